@@ -1,0 +1,5 @@
+workspace(name = "npukit")
+
+load("//third_party:workspace.bzl", "npukit_repositories")
+
+npukit_repositories()

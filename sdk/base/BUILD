@@ -1,0 +1,75 @@
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "status",
+    visibility = ["//:sdk_users"],
+)
+
+npukit_library(
+    name = "testing",
+    testonly = True,
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":status",
+        "@conda//:gtest",
+    ],
+)
+
+npukit_library(
+    name = "utf8",
+    visibility = ["//:sdk_users"],
+    deps = ["@conda//:utf8proc"],
+)
+
+npukit_library(
+    name = "file",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":status",
+        ":utf8",
+    ],
+)
+
+npukit_test(
+    name = "file_test",
+    deps = [
+        ":file",
+        ":testing",
+    ],
+)
+
+npukit_library(
+    name = "json",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":file",
+        ":status",
+        "@conda//:json",
+    ],
+)
+
+npukit_test(
+    name = "json_test",
+    deps = [
+        ":json",
+        ":testing",
+    ],
+)
+
+npukit_library(
+    name = "settings",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":file",
+        ":json",
+        ":status",
+    ],
+)
+
+npukit_test(
+    name = "settings_test",
+    deps = [
+        ":settings",
+        ":testing",
+    ],
+)

@@ -1,0 +1,237 @@
+#include "sdk/base/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_split.h"
+#include "sdk/base/status.h"
+#include "sdk/base/utf8.h"
+
+namespace npukit {
+namespace {
+
+namespace fs = std::filesystem;
+
+// RENAME_EXCHANGE, which older C libraries do not declare.
+constexpr unsigned kExchange = 2;
+
+absl::Status SystemError(int error, std::string_view action, std::string_view path) {
+  const std::string message = absl::StrCat("cannot ", action, " ", path, ": ", strerror(error));
+  if (error == ENOENT) return absl::NotFoundError(message);
+  if (error == ENOSPC || error == EDQUOT) return absl::ResourceExhaustedError(message);
+  return absl::FailedPreconditionError(message);
+}
+
+// Windows PowerShell writes UTF-16 when output is redirected.
+std::string Utf16ToUtf8(std::string_view bytes, size_t high_byte) {
+  const auto unit = [&](size_t at) -> char32_t {
+    return static_cast<uint8_t>(bytes[at + high_byte]) << 8 |
+           static_cast<uint8_t>(bytes[at + 1 - high_byte]);
+  };
+  std::string text;
+  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    char32_t code = unit(at);
+    if ((code & 0xFC00) == 0xD800 && at + 3 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
+    }
+    AppendUtf8(code, text);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string JoinPath(std::string_view directory, std::string_view name) {
+  return (fs::path(directory) / name).string();
+}
+
+bool IsFile(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool IsDirectory(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool IsContainedPath(std::string_view name) {
+  if (name.empty() || name.front() == '/' || name.find('\0') != std::string_view::npos) {
+    return false;
+  }
+  const std::vector<std::string_view> parts = absl::StrSplit(name, '/');
+  return std::ranges::find(parts, "..") == parts.end();
+}
+
+absl::StatusOr<std::vector<std::string>> ListDirectory(const std::string& path) {
+  std::error_code error;
+  std::vector<std::string> names;
+  for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    names.push_back(entry->path().filename().string());
+  }
+  if (error) return SystemError(error.value(), "list", path);
+  std::ranges::sort(names);
+  return names;
+}
+
+absl::StatusOr<std::string> ReadFile(const std::string& path, int64_t max_bytes) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return SystemError(errno, "read", path);
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  std::string contents;
+  std::array<char, 1 << 16> block;
+  while (true) {
+    const ssize_t count = read(descriptor, block.data(), block.size());
+    if (count == 0) return contents;
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return SystemError(errno, "read", path);
+    if (std::ssize(contents) + count > max_bytes) {
+      return InvalidArgument(path, " is larger than the limit of ", max_bytes, " bytes");
+    }
+    contents.append(block.data(), count);
+  }
+}
+
+absl::StatusOr<std::string> ReadTextFile(const std::string& path, int64_t max_bytes) {
+  NPUKIT_ASSIGN_OR_RETURN(std::string contents, ReadFile(path, max_bytes));
+  const std::string_view bytes = contents;
+  if (bytes.starts_with("\xFF\xFE")) return Utf16ToUtf8(bytes.substr(2), 1);
+  if (bytes.starts_with("\xFE\xFF")) return Utf16ToUtf8(bytes.substr(2), 0);
+  if (bytes.starts_with("\xEF\xBB\xBF")) contents.erase(0, 3);
+  return contents;
+}
+
+absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return SystemError(errno, "read", path);
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  struct stat info;
+  if (fstat(descriptor, &info) != 0) return SystemError(errno, "read", path);
+  if (!S_ISREG(info.st_mode)) return InvalidArgument(path, " is not a regular file");
+  const auto size = static_cast<size_t>(info.st_size);
+  void* address = size == 0 ? nullptr : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (address == MAP_FAILED) return SystemError(errno, "map", path);
+  return std::shared_ptr<const MappedFile>(
+      new MappedFile({static_cast<const std::byte*>(address), size}));
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
+}
+
+void MappedFile::Evict(std::span<const std::byte> range) const {
+  const size_t offset = range.data() - bytes_.data();
+  const size_t slack = offset % getpagesize();
+  madvise(const_cast<std::byte*>(range.data()) - slack, range.size() + slack, MADV_DONTNEED);
+}
+
+AtomicFile::AtomicFile(std::string path, std::string temporary, int descriptor)
+    : path_(std::move(path)), temporary_(std::move(temporary)), descriptor_(descriptor) {}
+
+absl::StatusOr<std::unique_ptr<AtomicFile>> AtomicFile::Create(const std::string& path) {
+  static std::atomic<int> serial = 0;
+  struct stat info;
+  if (stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+    return InvalidArgument("cannot write ", path, ": it exists and is not a regular file");
+  }
+  std::string temporary = absl::StrCat(path, ".partial-", getpid(), "-", serial++);
+  const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor < 0) return SystemError(errno, "write", path);
+  return std::unique_ptr<AtomicFile>(new AtomicFile(path, std::move(temporary), descriptor));
+}
+
+AtomicFile::~AtomicFile() {
+  close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+absl::Status AtomicFile::Append(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return SystemError(errno, "write", path_);
+    bytes = bytes.subspan(count);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AtomicFile::Commit() {
+  if (fsync(descriptor_) != 0 || rename(temporary_.c_str(), path_.c_str()) != 0) {
+    return SystemError(errno, "write", path_);
+  }
+  temporary_.clear();
+  return absl::OkStatus();
+}
+
+absl::Status WriteFile(const std::string& path, std::string_view contents) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto file, AtomicFile::Create(path));
+  NPUKIT_RETURN_IF_ERROR(file->Append(contents));
+  return file->Commit();
+}
+
+AtomicDirectory::AtomicDirectory(std::string path, std::string staging, int lock)
+    : path_(std::move(path)), staging_(std::move(staging)), lock_(lock) {}
+
+absl::StatusOr<std::unique_ptr<AtomicDirectory>> AtomicDirectory::Create(const std::string& path) {
+  std::error_code error;
+  fs::path target = fs::absolute(path, error);
+  if (!error) target = fs::weakly_canonical(target, error);
+  if (error) return SystemError(error.value(), "write", path);
+  if (!target.has_filename()) target = target.parent_path();
+  const std::string staging = target.string() + ".npukit-partial";
+  fs::create_directories(staging, error);
+  if (error) return SystemError(error.value(), "write", path);
+  const int lock = open(staging.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (lock < 0) return SystemError(errno, "write", path);
+  if (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(lock);
+    return absl::FailedPreconditionError(absl::StrCat("another process is writing ", path));
+  }
+  std::unique_ptr<AtomicDirectory> directory(new AtomicDirectory(target.string(), staging, lock));
+  NPUKIT_ASSIGN_OR_RETURN(const auto leftovers, ListDirectory(staging));
+  for (const std::string& name : leftovers) fs::remove_all(JoinPath(staging, name), error);
+  return directory;
+}
+
+AtomicDirectory::~AtomicDirectory() {
+  std::error_code ignored;
+  fs::remove_all(staging_, ignored);
+  close(lock_);
+}
+
+absl::Status AtomicDirectory::Commit() {
+  if (rename(staging_.c_str(), path_.c_str()) == 0) return absl::OkStatus();
+  if (errno != ENOTEMPTY && errno != EEXIST) return SystemError(errno, "write", path_);
+  if (syscall(SYS_renameat2, AT_FDCWD, staging_.c_str(), AT_FDCWD, path_.c_str(), kExchange) == 0) {
+    return absl::OkStatus();
+  }
+  // Some file systems (NFS) cannot exchange. The old folder then survives a crash under this name.
+  const std::string previous = absl::StrCat(path_, ".npukit-previous-", getpid());
+  if (rename(path_.c_str(), previous.c_str()) != 0) return SystemError(errno, "replace", path_);
+  if (rename(staging_.c_str(), path_.c_str()) != 0) {
+    const int error = errno;
+    rename(previous.c_str(), path_.c_str());
+    return SystemError(error, "replace", path_);
+  }
+  std::error_code ignored;
+  fs::remove_all(previous, ignored);
+  return absl::OkStatus();
+}
+
+}  // namespace npukit

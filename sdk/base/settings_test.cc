@@ -1,0 +1,33 @@
+#include "sdk/base/settings.h"
+
+#include "sdk/base/testing.h"
+
+namespace npukit {
+namespace {
+
+Settings From(std::string_view text) { return {*Json::Parse(text), "c.json"}; }
+
+TEST(SettingsTest, NullsTakeTheDefaultAndWholeFloatsAreIntegers) {
+  const Settings settings = From(R"({"a": null, "b": 4.0, "c": 7})");
+  EXPECT_EQ(settings.Size("a", 3), 3);
+  EXPECT_EQ(settings.Size("b"), 4);
+  EXPECT_THAT(settings.Ints("c"), testing::ElementsAre(7));
+  EXPECT_OK(settings.status());
+}
+
+TEST(SettingsTest, KeepsTheFirstErrorOfAnyChild) {
+  const Settings settings = From(R"({"rope": {"factor": "8"}})");
+  settings.Child("rope").Float("factor");
+  settings.Size("absent");
+  EXPECT_ERROR(settings.status(), "c.json: `rope.factor` is \"8\"; it must be a finite number");
+}
+
+TEST(SettingsTest, RefusesWhatIsNotImplemented) {
+  const Settings settings = From(R"({"tp": 1.0, "cross": true})");
+  settings.Require("tp", 1);
+  settings.Require("cross", false);
+  EXPECT_ERROR(settings.status(), "`cross` is true; only false is implemented");
+}
+
+}  // namespace
+}  // namespace npukit

@@ -1,0 +1,42 @@
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "dtype",
+    copts = HOT_COPTS,
+    visibility = ["//visibility:public"],
+)
+
+npukit_test(
+    name = "dtype_test",
+    deps = [":dtype"],
+)
+
+npukit_library(
+    name = "tensor",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":dtype",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "safetensors",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":tensor",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_test(
+    name = "safetensors_test",
+    deps = [
+        ":safetensors",
+        "//sdk/base:file",
+        "//sdk/base:testing",
+    ],
+)

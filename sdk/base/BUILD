@@ -73,3 +73,9 @@ npukit_test(
         ":testing",
     ],
 )
+
+npukit_library(
+    name = "checksum",
+    visibility = ["//:sdk_users"],
+    deps = ["@conda//:xxhash"],
+)

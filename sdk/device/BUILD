@@ -1,0 +1,62 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//third_party:rules.bzl", "npukit_library")
+
+exports_files(
+    [
+        "npukit_device.h",
+        "plugin.lds",
+    ],
+    visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "abi",
+    hdrs = ["npukit_device.h"],
+    visibility = ["//visibility:public"],
+)
+
+npukit_library(
+    name = "description",
+    visibility = ["//:sdk_users"],
+)
+
+npukit_library(
+    name = "abi_graph",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":abi",
+        "//sdk/base:status",
+        "//sdk/ir:graph",
+        "//sdk/ir:ops",
+        "//sdk/ir:verifier",
+    ],
+)
+
+npukit_library(
+    name = "device",
+    linkopts = ["-ldl"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":abi",
+        ":abi_graph",
+        ":description",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/ir:graph",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "backend",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":abi",
+        ":abi_graph",
+        ":description",
+        "//sdk/base:checksum",
+        "//sdk/base:status",
+        "//sdk/ir:graph",
+        "//sdk/ir:text",
+    ],
+)

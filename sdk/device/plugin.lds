@@ -1,0 +1,4 @@
+{
+  global: npukit_get_device_api;
+  local: *;
+};

@@ -1,0 +1,76 @@
+load("//third_party:rules.bzl", "npukit_library", "npukit_proto_library", "npukit_test")
+
+npukit_library(
+    name = "graph",
+    visibility = ["//:sdk_users"],
+    deps = ["//sdk/tensor"],
+)
+
+npukit_library(
+    name = "ops",
+    srcs = [
+        "ops.cc",
+        "shape_rules.cc",
+        "shape_rules.h",
+    ],
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":graph",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "verifier",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":graph",
+        ":ops",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "builder",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":graph",
+        ":ops",
+        ":verifier",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "text",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":graph",
+        ":ops",
+        ":verifier",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_proto_library(
+    name = "graph_proto",
+    src = "graph.proto",
+)
+
+npukit_library(
+    name = "serialize",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":graph",
+        ":graph_proto",
+        ":ops",
+        ":verifier",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "liveness",
+    visibility = ["//:sdk_users"],
+    deps = [":graph"],
+)

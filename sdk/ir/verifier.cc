@@ -1,0 +1,78 @@
+#include "sdk/ir/verifier.h"
+
+#include <set>
+
+#include "sdk/base/status.h"
+#include "sdk/ir/ops.h"
+
+namespace npukit {
+namespace {
+
+bool IsPool(const Node& node) { return node.op == Op::kState || node.op == Op::kKvWrite; }
+
+bool TakesPool(Op op, size_t operand) {
+  if (op == Op::kPagedAttention) return operand == 1 || operand == 2;
+  return (op == Op::kKvWrite || op == Op::kGather) && operand == 0;
+}
+
+absl::Status VerifyNode(const Graph& graph, ValueId id, std::vector<bool>& overwritten) {
+  const Node& node = graph.nodes[id];
+  for (size_t i = 0; i < node.operands.size(); ++i) {
+    const ValueId operand = node.operands[i];
+    if (operand == kNoValue) continue;
+    if (operand < 0 || operand >= id) return InvalidArgument("%", operand, " is not defined yet");
+    if (overwritten[operand]) {
+      return InvalidArgument("%", operand, " was replaced by a kv_write; use its result");
+    }
+    if (IsPool(graph.nodes[operand]) && !TakesPool(node.op, i)) {
+      return InvalidArgument(NameOf(node.op), " cannot read the state %", operand);
+    }
+  }
+  NPUKIT_ASSIGN_OR_RETURN(const TensorType type, InferType(graph, node));
+  if (type != node.type) {
+    return InvalidArgument(NameOf(node.op), " gives ", ToString(type), ", not ",
+                           ToString(node.type));
+  }
+  if (node.op == Op::kKvWrite) {
+    if (!IsPool(graph.nodes[node.operands[0]])) return InvalidArgument("kv_write needs a state");
+    overwritten[node.operands[0]] = true;
+  }
+  if (node.op == Op::kAllGather && node.Int("chips") != graph.chips) {
+    return InvalidArgument("all_gather must span the graph's ", graph.chips, " chips");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status VerifyGraph(const Graph& graph) {
+  if (graph.chips < 1 || graph.chips > kMaxChips || std::ssize(graph.nodes) > kMaxNodes) {
+    return InvalidArgument("a graph has 1 to ", kMaxChips, " chips and at most ", kMaxNodes,
+                           " nodes");
+  }
+  std::vector<bool> overwritten(graph.nodes.size());
+  std::set<std::string_view> names;
+  for (ValueId id = 0; id < std::ssize(graph.nodes); ++id) {
+    const absl::Status status = VerifyNode(graph, id, overwritten);
+    if (!status.ok()) return WithContext(status, absl::StrCat("%", id));
+    const Node& node = graph.nodes[id];
+    if (node.is_parameter() && (node.name.empty() || !names.insert(node.name).second)) {
+      return InvalidArgument("%", id, ": parameter name \"", node.name, "\" is empty or taken");
+    }
+  }
+  names.clear();
+  for (const Output& output : graph.outputs) {
+    if (output.value < 0 || output.value >= std::ssize(graph.nodes) ||
+        IsPool(graph.nodes[output.value]) || !names.insert(output.name).second) {
+      return InvalidArgument("output \"", output.name,
+                             "\" needs a name of its own and a value that is not a state");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Verify(const Graph& graph) {
+  return WithContext(VerifyGraph(graph), absl::StrCat("graph ", graph.name));
+}
+
+}  // namespace npukit

@@ -1,0 +1,216 @@
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "unicode",
+    visibility = [":__subpackages__"],
+    deps = [
+        "//sdk/base:status",
+        "//sdk/base:utf8",
+        "@conda//:utf8proc",
+    ],
+)
+
+npukit_library(
+    name = "byte_alphabet",
+    deps = [
+        ":unicode",
+        "//sdk/base:utf8",
+    ],
+)
+
+npukit_library(
+    name = "trie",
+)
+
+npukit_library(
+    name = "pattern",
+    deps = [
+        ":unicode",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "@conda//:pcre2",
+    ],
+)
+
+npukit_library(
+    name = "steps",
+    deps = [
+        ":unicode",
+        "//sdk/base:json",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "charsmap",
+    deps = [
+        ":unicode",
+        "//sdk/base:status",
+        "@conda//:utf8proc",
+    ],
+)
+
+npukit_library(
+    name = "normalizer",
+    deps = [
+        ":charsmap",
+        ":pattern",
+        ":steps",
+        ":unicode",
+        "//sdk/base:json",
+        "//sdk/base:status",
+        "@conda//:utf8proc",
+    ],
+)
+
+npukit_library(
+    name = "pre_tokenizer",
+    deps = [
+        ":byte_alphabet",
+        ":pattern",
+        ":steps",
+        "//sdk/base:json",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "vocabulary",
+    deps = [
+        ":byte_alphabet",
+        ":unicode",
+        "//sdk/base:json",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "subword_model",
+    srcs = [
+        "bpe.cc",
+        "unigram.cc",
+        "word_piece.cc",
+    ],
+    deps = [
+        ":trie",
+        ":unicode",
+        ":vocabulary",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "post_processor",
+    deps = [
+        ":steps",
+        ":vocabulary",
+        "//sdk/base:json",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "decoder",
+    deps = [
+        ":byte_alphabet",
+        ":steps",
+        ":unicode",
+        "//sdk/base:json",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "tokenizer_config",
+    deps = [
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "added_tokens",
+    deps = [
+        ":normalizer",
+        ":tokenizer_config",
+        ":trie",
+        ":unicode",
+        ":vocabulary",
+        "//sdk/base:status",
+        "@conda//:utf8proc",
+    ],
+)
+
+npukit_library(
+    name = "sentence_piece",
+    deps = [
+        ":subword_model",
+        ":tokenizer_config",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "@conda//:protobuf",
+        "@conda//:sentencepiece",
+    ],
+)
+
+npukit_library(
+    name = "blueprint",
+    deps = [
+        ":sentence_piece",
+        ":subword_model",
+        ":tokenizer_config",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "tokenizer",
+    visibility = ["//:models_users"],
+    deps = [
+        ":added_tokens",
+        ":blueprint",
+        ":decoder",
+        ":post_processor",
+        ":pre_tokenizer",
+        ":unicode",
+        "//sdk/base:status",
+    ],
+)
+
+# A byte-level tokenizer with a chat template, for the tests of other packages. Its folder is
+# models/text/testdata/tiny. It has 320 tokens, of which <|endoftext|>, the EOS, is 0.
+filegroup(
+    name = "tiny_tokenizer",
+    srcs = glob(["testdata/tiny/*"]),
+    visibility = ["//:models_users"],
+)
+
+npukit_library(
+    name = "golden_digests",
+    testonly = True,
+    data = ["testdata/strings.json"],
+    deps = [
+        ":tokenizer",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+        "@conda//:zlib",
+    ],
+)
+
+npukit_test(
+    name = "tokenizer_test",
+    data = glob(["testdata/**"]),
+    deps = [
+        ":golden_digests",
+        ":tokenizer",
+        ":unicode",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+    ],
+)

@@ -1,0 +1,48 @@
+#include "models/text/golden_digests.h"
+
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "models/text/tokenizer.h"
+#include "sdk/base/testing.h"
+#include "zlib.h"
+
+namespace npukit::text {
+namespace {
+
+constexpr size_t kDigestSize = 4;
+
+absl::StatusOr<std::string> Describe(const Tokenizer& tokenizer, const std::string& text) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto ids, tokenizer.Encode(text));
+  NPUKIT_ASSIGN_OR_RETURN(const auto bare, tokenizer.Encode(text, {.add_special_tokens = false}));
+  return absl::StrCat(absl::StrJoin(ids, ","), "|", absl::StrJoin(bare, ","), "|",
+                      tokenizer.Decode(ids), "|",
+                      tokenizer.Decode(ids, {.skip_special_tokens = false}), "|",
+                      tokenizer.Decode(std::vector(ids.rbegin(), ids.rend())));
+}
+
+std::string Digest(const std::string& text) {
+  return absl::StrFormat(
+      "%04x", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()) & 0xFFFF);
+}
+
+}  // namespace
+
+void ExpectGoldenDigests(const std::string& folder, const Json& golden, size_t min_strings) {
+  SCOPED_TRACE(folder);
+  ASSERT_OK_AND_ASSIGN(const Json strings, Json::Load("models/text/testdata/strings.json"));
+  ASSERT_OK_AND_ASSIGN(const Tokenizer tokenizer, Tokenizer::Load(folder));
+  EXPECT_EQ(tokenizer.size(), golden["size"].as_int());
+  const std::string& digests = golden["digests"].as_string();
+  ASSERT_GE(digests.size(), min_strings * kDigestSize);
+  std::vector<std::string> wrong;
+  for (size_t i = 0; i < digests.size() / kDigestSize; ++i) {
+    ASSERT_OK_AND_ASSIGN(const std::string found, Describe(tokenizer, strings.at(i).as_string()));
+    if (Digest(found) == digests.substr(i * kDigestSize, kDigestSize)) continue;
+    wrong.push_back(absl::StrCat(strings.at(i).Dump(), " gives ", Json(found).Dump()));
+  }
+  EXPECT_EQ(wrong.size(), 0) << "the first: " << wrong.front();
+}
+
+}  // namespace npukit::text

@@ -1,0 +1,29 @@
+#ifndef NPUKIT_MODELS_TEXT_NORMALIZER_H_
+#define NPUKIT_MODELS_TEXT_NORMALIZER_H_
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sdk/base/json.h"
+
+namespace npukit::text {
+
+// The `normalizer` of tokenizer.json: it rewrites text before the text is split.
+class Normalizer {
+ public:
+  using Step = std::function<absl::StatusOr<std::string>(std::string_view)>;
+
+  static absl::StatusOr<Normalizer> Read(const Json& stage, std::string_view source);
+
+  absl::StatusOr<std::string> Apply(std::string_view text) const;
+
+ private:
+  std::vector<Step> steps_;
+};
+
+}  // namespace npukit::text
+
+#endif  // NPUKIT_MODELS_TEXT_NORMALIZER_H_

@@ -1,0 +1,49 @@
+#include "models/text/steps.h"
+
+#include "models/text/unicode.h"
+#include "sdk/base/status.h"
+
+namespace npukit::text {
+namespace {
+
+constexpr size_t kMaxSteps = 256;
+
+}  // namespace
+
+absl::StatusOr<std::vector<Settings>> ReadSteps(const Json& stage, std::string_view list_key,
+                                                std::string_view source) {
+  std::vector<Settings> steps;
+  if (stage.is_null()) return steps;
+  if (!stage.is_object()) return InvalidArgument(source, " must be an object or null");
+  if (stage["type"].as_string() != "Sequence") {
+    steps.emplace_back(stage, std::string(source));
+    return steps;
+  }
+  if (!stage[list_key].is_array()) {
+    return InvalidArgument(source, ": a Sequence needs the list `", list_key, "`");
+  }
+  for (const Json& item : stage[list_key].items()) {
+    NPUKIT_ASSIGN_OR_RETURN(const std::vector<Settings> inner, ReadSteps(item, list_key, source));
+    steps.insert(steps.end(), inner.begin(), inner.end());
+    if (steps.size() > kMaxSteps) {
+      return InvalidArgument(source, " has more than ", kMaxSteps, " steps");
+    }
+  }
+  return steps;
+}
+
+Metaspace Metaspace::Read(const Settings& step) {
+  Metaspace result = {.replacement = step.String("replacement")};
+  if (CountCharacters(result.replacement) != 1) step.Reject("replacement", "give one character");
+  const std::string scheme = step.String("prepend_scheme", "always");
+  if (scheme == "never" || !step.Bool("add_prefix_space", true)) {
+    result.prepend = Prepend::kNever;
+  } else if (scheme == "first") {
+    result.prepend = Prepend::kFirst;
+  } else if (scheme != "always") {
+    step.Reject("prepend_scheme", "use always, first or never");
+  }
+  return result;
+}
+
+}  // namespace npukit::text

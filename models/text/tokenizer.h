@@ -1,0 +1,91 @@
+// Public API. Text to token ids and back, from the tokenizer files of a Hugging Face checkpoint.
+//
+//   NPUKIT_ASSIGN_OR_RETURN(const Tokenizer tokenizer, Tokenizer::Load(folder));
+//   NPUKIT_ASSIGN_OR_RETURN(const std::vector<int32_t> prompt, tokenizer.Encode("Hello"));
+//   TextStream stream(tokenizer, prompt);
+//   for (const int32_t id : generated) std::cout << stream.Push(id);
+//   std::cout << stream.Flush();
+#ifndef NPUKIT_MODELS_TEXT_TOKENIZER_H_
+#define NPUKIT_MODELS_TEXT_TOKENIZER_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace npukit {
+
+struct EncodeOptions {
+  // Adds what the tokenizer puts around a text, such as a BOS token. Turn it off for a rendered
+  // chat, which spells those out. Special tokens within the text are recognised either way.
+  bool add_special_tokens = true;
+};
+
+struct DecodeOptions {
+  bool skip_special_tokens = true;
+};
+
+// Immutable and thread-safe. Copies share one vocabulary.
+class Tokenizer {
+ public:
+  // Reads tokenizer.json, or else vocab.json with merges.txt, a SentencePiece model, or vocab.txt.
+  // The error is NotFound if the folder has none of them.
+  static absl::StatusOr<Tokenizer> Load(const std::string& folder);
+
+  // `text` must be UTF-8. Nothing is truncated or padded.
+  absl::StatusOr<std::vector<int32_t>> Encode(std::string_view text,
+                                              EncodeOptions options = {}) const;
+
+  // Skips ids that have no token. Bytes that form no character become U+FFFD.
+  std::string Decode(std::span<const int32_t> ids, DecodeOptions options = {}) const;
+
+  // Tokens are spelled as in the vocabulary: "Ġthe", "▁the", "<|endoftext|>".
+  std::optional<int32_t> TokenId(std::string_view token) const;
+  std::optional<std::string> Token(int32_t id) const;
+
+  // One more than the highest id, added tokens included.
+  int32_t size() const;
+
+ private:
+  friend class TextStream;
+  struct Impl;
+
+  explicit Tokenizer(std::shared_ptr<const Impl> impl);
+
+  std::shared_ptr<const Impl> impl_;
+};
+
+// Decodes ids as they arrive. Every piece is whole UTF-8, and the pieces add up to what Decode
+// gives for all the ids. For one thread at a time.
+class TextStream {
+ public:
+  explicit TextStream(Tokenizer tokenizer, DecodeOptions options = {});
+
+  // Continues after `context`, whose own text is not returned. Given the prompt, the first new
+  // word keeps the space before it.
+  TextStream(Tokenizer tokenizer, std::span<const int32_t> context, DecodeOptions options = {});
+
+  TextStream(TextStream&& other) noexcept;
+  TextStream& operator=(TextStream&& other) noexcept;
+  ~TextStream();
+
+  // Returns the text that no later id can change, which may be none.
+  std::string Push(int32_t id);
+
+  // Returns what is still held back. Call it after the last id.
+  std::string Flush();
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_MODELS_TEXT_TOKENIZER_H_

@@ -1,0 +1,109 @@
+"""Writes the small tokenizers of models/text/testdata, and digests of what tokenizers make.
+
+    tools/oracle -m tools.goldens.text_tokenizers
+
+Small tokenizers are judged by transformers' AutoTokenizer, and published ones by `tokenizers`.
+"""
+
+import json
+import shutil
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import tokenizers
+import transformers
+from huggingface_hub import snapshot_download
+
+from tools.goldens.text_families import Files, families
+from tools.goldens.text_strings import strings
+
+TESTDATA = Path("models/text/testdata")
+OFFLINE_STRINGS = 600
+PUBLISHED = (
+    "FacebookAI/roberta-base",
+    "FacebookAI/xlm-roberta-base",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "distilbert/distilbert-base-uncased",
+    "facebook/bart-large-cnn",
+    "google-bert/bert-base-cased",
+    "google-bert/bert-base-multilingual-cased",
+    "google-bert/bert-base-uncased",
+    "google-t5/t5-small",
+    "google/flan-t5-small",
+    "openai-community/gpt2",
+    "openai/whisper-tiny",
+)
+
+
+def digests(texts: list[str], encode: Callable[..., list[int]], decode: Callable[..., str]) -> str:
+    """Four hex digits for each text. Must agree with models/text/golden_digests.cc."""
+    result = []
+    for text in texts:
+        ids = encode(text, add_special_tokens=True)
+        bare = encode(text, add_special_tokens=False)
+        parts = (
+            ",".join(map(str, ids)),
+            ",".join(map(str, bare)),
+            decode(ids, skip_special_tokens=True),
+            decode(ids, skip_special_tokens=False),
+            decode(ids[::-1], skip_special_tokens=True),
+        )
+        result.append(f"{zlib.crc32('|'.join(parts).encode()) & 0xFFFF:04x}")
+    return "".join(result)
+
+
+def write_folder(folder: Path, files: Files) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for name, value in files.items():
+        if isinstance(value, dict):
+            text = json.dumps(value, ensure_ascii=False, separators=(",", ":")) + "\n"
+            (folder / name).write_text(text)
+        else:
+            (folder / name).write_bytes(value.encode() if isinstance(value, str) else value)
+
+
+def small_golden(folder: Path, texts: list[str]) -> dict[str, object]:
+    auto = transformers.AutoTokenizer.from_pretrained(folder)
+    return {"size": len(auto), "digests": digests(texts, auto.encode, auto.decode)}
+
+
+def published_golden(model: str, texts: list[str]) -> dict[str, object]:
+    folder = snapshot_download(model, allow_patterns=["*token*.json", "config.json"])
+    library = tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json")
+    auto = transformers.AutoTokenizer.from_pretrained(folder)
+    is_bpe = isinstance(library.model, tokenizers.models.BPE)
+
+    def encode(text: str, add_special_tokens: bool) -> list[int]:
+        return list(library.encode(text, add_special_tokens=add_special_tokens).ids)
+
+    def decode(ids: list[int], skip_special_tokens: bool) -> str:
+        text = library.decode(ids, skip_special_tokens=skip_special_tokens)
+        clean_up = auto.clean_up_tokenization_spaces and not is_bpe
+        return str(auto.clean_up_tokenization(text) if clean_up else text)
+
+    differ = [text for text in texts if auto.encode(text) != encode(text, add_special_tokens=True)]
+    print(f"{model}: AutoTokenizer gives other ids for {len(differ)} strings {differ[:2]}")
+    return {"size": library.get_vocab_size(), "digests": digests(texts, encode, decode)}
+
+
+def write_goldens(name: str, goldens: dict[str, dict[str, object]]) -> None:
+    versions = {"tokenizers": tokenizers.__version__, "transformers": transformers.__version__}
+    text = json.dumps({"versions": versions, "goldens": goldens}, indent=1)
+    (TESTDATA / name).write_text(text + "\n")
+
+
+def main() -> None:
+    texts = strings()
+    small = {}
+    for name, files in families().items():
+        write_folder(TESTDATA / name, files)
+        small[name] = small_golden(TESTDATA / name, texts[:OFFLINE_STRINGS])
+    (TESTDATA / "strings.json").write_text(json.dumps(texts, ensure_ascii=False, indent=0) + "\n")
+    write_goldens("small.json", small)
+    write_goldens("published.json", {model: published_golden(model, texts) for model in PUBLISHED})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,188 @@
+// The reference device: an interpreter over the float64 kernels. With the setting `round=1` it
+// rounds each result to its declared type; otherwise only outputs and states are rounded.
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "ATen/Parallel.h"
+#include "ATen/ops/cat.h"
+#include "ATen/ops/from_blob.h"
+#include "c10/core/InferenceMode.h"
+#include "conformance/reference/host_buffer.h"
+#include "conformance/reference/kernels.h"
+#include "sdk/base/status.h"
+#include "sdk/device/backend.h"
+#include "sdk/ir/liveness.h"
+#include "sdk/ir/ops.h"
+#include "sdk/ir/text.h"
+
+namespace npukit::reference {
+namespace {
+
+// A value on each chip. Chips that must agree share one tensor, which is computed once.
+using Replicas = std::vector<at::Tensor>;
+
+struct Options {
+  bool round = false;
+};
+
+at::ScalarType ScalarTypeOf(DType dtype) {
+  switch (dtype) {
+    case DType::kBF16:
+      return at::kBFloat16;
+    case DType::kF16:
+      return at::kHalf;
+    case DType::kI32:
+      return at::kInt;
+    case DType::kU8:
+      return at::kByte;
+    default:
+      return at::kFloat;
+  }
+}
+
+at::Tensor ViewOf(BackendBuffer* buffer, const TensorType& type, int64_t part = 0) {
+  return at::from_blob(HostBuffer::BytesOf(buffer).data() + part * type.bytes(), type.shape,
+                       at::TensorOptions(ScalarTypeOf(type.dtype)));
+}
+
+bool IsShared(const Replicas& value) {
+  return std::ranges::all_of(value, [&](const at::Tensor& x) { return x.is_same(value[0]); });
+}
+
+bool ChipsAgree(const Replicas& value) {
+  return IsShared(value) || std::ranges::all_of(value, [&](const at::Tensor& x) {
+           return x.allclose(value[0], 0, 0, /*equal_nan=*/true);
+         });
+}
+
+class Interpreter : public BackendExecutable {
+ public:
+  Interpreter(const Graph& graph, Options options)
+      : graph_(graph), options_(options), last_use_(AnalyzeLiveness(graph).last_use) {}
+
+  absl::Status Execute(std::span<BackendBuffer* const> parameters,
+                       std::span<BackendBuffer* const> outputs) override {
+    // The order of a sum, and so its last bit, would depend on the number of threads.
+    if (at::get_num_threads() != 1) at::set_num_threads(1);
+    const c10::InferenceMode no_gradients;
+    std::vector<Replicas> values(graph_.nodes.size());
+    auto parameter = parameters.begin();
+    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
+      const Node& node = graph_.nodes[id];
+      if (node.is_parameter()) {
+        values[id] = Bind(node, *parameter++);
+        continue;
+      }
+      absl::StatusOr<Replicas> result = Compute(node, values);
+      if (!result.ok()) {
+        return WithContext(result.status(), absl::StrCat("graph ", graph_.name, ": %", id, " ",
+                                                         NameOf(node.op), " \"", node.name, "\""));
+      }
+      values[id] = *std::move(result);
+      for (const ValueId operand : node.operands) {
+        if (operand != kNoValue && last_use_[operand] == id) values[operand].clear();
+      }
+    }
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const auto& [name, id] = graph_.outputs[i];
+      if (!ChipsAgree(values[id])) {
+        return InvalidArgument("graph ", graph_.name, ": output ", name, " differs between chips");
+      }
+      ViewOf(outputs[i], graph_.type(id)).copy_(values[id][0]);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::string> Disassemble() const override { return ToText(graph_); }
+
+ private:
+  Replicas Bind(const Node& node, BackendBuffer* buffer) const {
+    Replicas value(graph_.chips, ViewOf(buffer, node.type));
+    for (int chip = 1; node.is_sharded() && chip < graph_.chips; ++chip) {
+      value[chip] = ViewOf(buffer, node.type, chip);
+    }
+    return value;
+  }
+
+  at::Tensor Finish(const Node& node, const at::Tensor& result) const {
+    return options_.round ? result.to(ScalarTypeOf(node.type.dtype)) : result;
+  }
+
+  absl::StatusOr<Replicas> Compute(const Node& node, const std::vector<Replicas>& values) const {
+    const Replicas& first = values[node.operands[0]];
+    if (node.op == Op::kAllGather) return Replicas(graph_.chips, at::cat(first, -1));
+    if (node.op == Op::kAllReduce) {
+      at::Tensor sum = Wide(first[0]);
+      for (int chip = 1; chip < graph_.chips; ++chip) sum = sum.add(Wide(first[chip]));
+      return Replicas(graph_.chips, Finish(node, sum));
+    }
+    if (node.op == Op::kKvWrite && IsShared(first) &&
+        !(ChipsAgree(values[node.operands[1]]) && ChipsAgree(values[node.operands[2]]))) {
+      return InvalidArgument("the chips write different things to a state that is not sharded");
+    }
+    const bool shared = std::ranges::all_of(
+        node.operands, [&](ValueId id) { return id == kNoValue || IsShared(values[id]); });
+    Replicas result;
+    for (int chip = 0; chip < (shared ? 1 : graph_.chips); ++chip) {
+      std::vector<at::Tensor> operands;
+      operands.reserve(node.operands.size());
+      for (const ValueId id : node.operands) {
+        operands.push_back(id == kNoValue ? at::Tensor() : values[id][chip]);
+      }
+      NPUKIT_ASSIGN_OR_RETURN(const at::Tensor value, Evaluate(node, operands));
+      result.push_back(Finish(node, value));
+    }
+    return shared ? Replicas(graph_.chips, result[0]) : result;
+  }
+
+  const Graph& graph_;
+  Options options_;
+  std::vector<ValueId> last_use_;
+};
+
+class ReferenceBackend : public Backend {
+ public:
+  explicit ReferenceBackend(Options options) : options_(options) {}
+
+  static absl::StatusOr<std::unique_ptr<Backend>> Open(const DeviceOptions& device) {
+    Options options;
+    for (const auto& [key, value] : device.settings) {
+      if (key != "round" || (value != "0" && value != "1")) {
+        return Unsupported("the reference device has no setting ", key, "=", value,
+                           "; it takes round=0 or round=1");
+      }
+      options.round = value == "1";
+    }
+    return std::make_unique<ReferenceBackend>(options);
+  }
+
+  DeviceInfo Describe() const override {
+    return {.name = "reference",
+            .vendor = "npukit",
+            .version = "1",
+            .fingerprint = "npukit-reference-1",
+            .precisions = {"fp32", "bf16", "fp16"},
+            .features = {"w4a16", "w8a16", "lora", "multi_chip"},
+            .memory_bytes = HostBuffer::kCapacity};
+  }
+
+  absl::StatusOr<std::unique_ptr<BackendBuffer>> CreateBuffer(
+      const BufferOptions& options) override {
+    return HostBuffer::Create(options);
+  }
+
+  absl::StatusOr<std::unique_ptr<BackendExecutable>> Compile(const Graph& graph) override {
+    return std::make_unique<Interpreter>(graph, options_);
+  }
+
+ private:
+  Options options_;
+};
+
+}  // namespace
+}  // namespace npukit::reference
+
+const NpukitDeviceApi* npukit_get_device_api() {
+  return npukit::BackendApi<&npukit::reference::ReferenceBackend::Open>();
+}

@@ -29,13 +29,6 @@ namespace fs = std::filesystem;
 // RENAME_EXCHANGE, which older C libraries do not declare.
 constexpr unsigned kExchange = 2;
 
-absl::Status SystemError(int error, std::string_view action, std::string_view path) {
-  const std::string message = absl::StrCat("cannot ", action, " ", path, ": ", strerror(error));
-  if (error == ENOENT) return absl::NotFoundError(message);
-  if (error == ENOSPC || error == EDQUOT) return absl::ResourceExhaustedError(message);
-  return absl::FailedPreconditionError(message);
-}
-
 // Windows PowerShell writes UTF-16 when output is redirected.
 std::string Utf16ToUtf8(std::string_view bytes, size_t high_byte) {
   const auto unit = [&](size_t at) -> char32_t {
@@ -55,6 +48,13 @@ std::string Utf16ToUtf8(std::string_view bytes, size_t high_byte) {
 }
 
 }  // namespace
+
+absl::Status SystemError(int error, std::string_view action, std::string_view path) {
+  const std::string message = absl::StrCat("cannot ", action, " ", path, ": ", strerror(error));
+  if (error == ENOENT) return absl::NotFoundError(message);
+  if (error == ENOSPC || error == EDQUOT) return absl::ResourceExhaustedError(message);
+  return absl::FailedPreconditionError(message);
+}
 
 std::string JoinPath(std::string_view directory, std::string_view name) {
   return (fs::path(directory) / name).string();

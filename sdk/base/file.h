@@ -15,6 +15,9 @@
 
 namespace npukit {
 
+// "cannot `action` `path`: REASON", for an errno.
+absl::Status SystemError(int error, std::string_view action, std::string_view path);
+
 std::string JoinPath(std::string_view directory, std::string_view name);
 
 // Both follow symbolic links.

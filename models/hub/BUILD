@@ -1,0 +1,65 @@
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "hub",
+    srcs = [
+        "blob.cc",
+        "blob.h",
+        "cache.cc",
+        "cache.h",
+        "environment.cc",
+        "environment.h",
+        "http.cc",
+        "http.h",
+        "hub.cc",
+        "remote.cc",
+        "remote.h",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:status",
+        "@conda//:crypto",
+        "@conda//:curl",
+    ],
+)
+
+npukit_library(
+    name = "progress_bar",
+    visibility = ["//:models_users"],
+    deps = [":hub"],
+)
+
+npukit_library(
+    name = "mock_server",
+    testonly = True,
+)
+
+npukit_test(
+    name = "hub_test",
+    deps = [
+        ":hub",
+        ":mock_server",
+        ":progress_bar",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "download_test",
+    size = "medium",
+    tags = [
+        "hub",
+        "no-sandbox",
+        "requires-network",
+    ],
+    deps = [
+        ":hub",
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:testing",
+    ],
+)

@@ -191,10 +191,14 @@ filegroup(
 )
 
 npukit_library(
-    name = "golden_digests",
+    name = "goldens",
     testonly = True,
-    data = ["testdata/strings.json"],
+    data = [
+        "testdata/chats/goldens.json",
+        "testdata/strings.json",
+    ],
     deps = [
+        ":chat_template",
         ":tokenizer",
         "//sdk/base:json",
         "//sdk/base:testing",
@@ -206,11 +210,35 @@ npukit_test(
     name = "tokenizer_test",
     data = glob(["testdata/**"]),
     deps = [
-        ":golden_digests",
+        ":goldens",
         ":tokenizer",
         ":unicode",
         "//sdk/base:file",
         "//sdk/base:json",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_library(
+    name = "chat_template",
+    visibility = ["//:models_users"],
+    deps = [
+        ":tokenizer_config",
+        "//models/text/jinja:interpreter",
+        "//models/text/jinja:parser",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_test(
+    name = "chat_template_test",
+    data = glob(["testdata/chats/*"]) + [":tiny_tokenizer"],
+    deps = [
+        ":chat_template",
+        ":goldens",
+        "//sdk/base:file",
         "//sdk/base:testing",
     ],
 )

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "absl/strings/str_replace.h"
-#include "models/text/golden_digests.h"
+#include "models/text/goldens.h"
 #include "models/text/unicode.h"
 #include "sdk/base/file.h"
 #include "sdk/base/json.h"

@@ -37,7 +37,7 @@ PUBLISHED = (
 
 
 def digests(texts: list[str], encode: Callable[..., list[int]], decode: Callable[..., str]) -> str:
-    """Four hex digits for each text. Must agree with models/text/golden_digests.cc."""
+    """Four hex digits for each text. Must agree with models/text/goldens.cc."""
     result = []
     for text in texts:
         ids = encode(text, add_special_tokens=True)

@@ -1,9 +1,10 @@
-#include "models/text/golden_digests.h"
+#include "models/text/goldens.h"
 
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "models/text/chat_template.h"
 #include "models/text/tokenizer.h"
 #include "sdk/base/testing.h"
 #include "zlib.h"
@@ -44,5 +45,24 @@ void ExpectGoldenDigests(const std::string& folder, const Json& golden, size_t m
   }
   EXPECT_EQ(wrong.size(), 0) << "the first: " << wrong.front();
 }
+
+void ExpectGoldenChats(const std::string& folder, const Json& golden) {
+  ASSERT_OK_AND_ASSIGN(const ChatTemplate chat, ChatTemplate::Load(folder));
+  const Json conversations = ChatGoldens()["conversations"];
+  ASSERT_GT(golden.size(), 0);
+  for (const std::string& name : golden.keys()) {
+    const Json& input = conversations[name];
+    const absl::StatusOr<std::string> prompt = chat.Render(
+        input["messages"], {.add_generation_prompt = input["add_generation_prompt"] != false,
+                            .variables = input["variables"]});
+    if (golden[name].is_string()) {
+      EXPECT_EQ(prompt.value_or(prompt.status().ToString()), golden[name].as_string()) << name;
+    } else {
+      EXPECT_ERROR(prompt, golden[name]["error"].as_string()) << name;
+    }
+  }
+}
+
+Json ChatGoldens() { return Json::Load("models/text/testdata/chats/goldens.json").value(); }
 
 }  // namespace npukit::text

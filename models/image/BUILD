@@ -1,0 +1,107 @@
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "image",
+    visibility = ["//visibility:public"],
+    deps = ["//sdk/base:status"],
+)
+
+npukit_library(
+    name = "decode",
+    srcs = [
+        "codecs.h",
+        "decode.cc",
+        "jpeg.cc",
+        "orientation.cc",
+        "orientation.h",
+        "png.cc",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":image",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "@conda//:jpeg",
+        "@conda//:png",
+    ],
+)
+
+npukit_library(
+    name = "resize",
+    copts = HOT_COPTS,
+    deps = [":image"],
+)
+
+npukit_library(
+    name = "anyres",
+    visibility = ["//:models_users"],
+    deps = [
+        ":image",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "pixel_settings",
+    deps = [
+        ":image",
+        ":resize",
+        "//sdk/base:settings",
+    ],
+)
+
+npukit_library(
+    name = "gemma3_processor",
+    visibility = ["//:models_users"],
+    deps = [
+        ":image",
+        ":pixel_settings",
+        "//models/processor:processor_config",
+        "//sdk/base:status",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "llava_next_processor",
+    visibility = ["//:models_users"],
+    deps = [
+        ":anyres",
+        ":image",
+        ":pixel_settings",
+        "//models/processor:processor_config",
+        "//sdk/base:status",
+        "//sdk/tensor",
+    ],
+)
+
+# Drawn by tools/goldens/image.py.
+filegroup(
+    name = "samples",
+    srcs = [
+        "testdata/landscape.jpg",
+        "testdata/panorama.jpg",
+        "testdata/portrait.png",
+    ],
+    visibility = ["//:models_users"],
+)
+
+npukit_test(
+    name = "image_test",
+    data = [
+        "testdata/goldens.json",
+        "testdata/goldens.safetensors",
+        ":samples",
+    ],
+    deps = [
+        ":anyres",
+        ":decode",
+        ":gemma3_processor",
+        ":llava_next_processor",
+        ":resize",
+        "//sdk/base:file",
+        "//sdk/base:testing",
+        "//sdk/tensor:safetensors",
+        "@conda//:zlib",
+    ],
+)

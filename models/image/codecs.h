@@ -1,0 +1,24 @@
+#ifndef NPUKIT_MODELS_IMAGE_CODECS_H_
+#define NPUKIT_MODELS_IMAGE_CODECS_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "models/image/image.h"
+
+namespace npukit {
+
+// Pixels in the order that the file stores them, and the metadata that may say to turn them.
+struct StoredImage {
+  Image image;
+  std::string exif;
+  std::string xmp;
+};
+
+absl::StatusOr<StoredImage> DecodeJpeg(std::string_view bytes);
+absl::StatusOr<StoredImage> DecodePng(std::string_view bytes);
+
+}  // namespace npukit
+
+#endif  // NPUKIT_MODELS_IMAGE_CODECS_H_

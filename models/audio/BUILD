@@ -1,0 +1,60 @@
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "audio",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "@conda//:sndfile",
+        "@conda//:soxr",
+    ],
+)
+
+npukit_library(
+    name = "fourier",
+    copts = HOT_COPTS,
+)
+
+npukit_library(
+    name = "log_mel",
+    copts = HOT_COPTS,
+    visibility = ["//:models_users"],
+    deps = [
+        ":audio",
+        ":fourier",
+        "//models/processor:processor_config",
+        "//sdk/base:status",
+        "//sdk/tensor",
+    ],
+)
+
+# Synthetic English at 16 kHz and its text, from tools/goldens/speech.py.
+filegroup(
+    name = "speech",
+    srcs = [
+        "testdata/long.ogg",
+        "testdata/long.txt",
+        "testdata/short.flac",
+        "testdata/short.txt",
+    ],
+    visibility = ["//:models_users"],
+)
+
+npukit_test(
+    name = "audio_test",
+    data = [
+        "testdata/goldens.json",
+        "testdata/goldens.safetensors",
+        ":speech",
+    ],
+    deps = [
+        ":audio",
+        ":log_mel",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+        "//sdk/tensor:safetensors",
+        "@conda//:sndfile",
+    ],
+)

@@ -1,0 +1,166 @@
+#include "models/audio/audio.h"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <numbers>
+
+#include "models/audio/log_mel.h"
+#include "sdk/base/file.h"
+#include "sdk/base/json.h"
+#include "sdk/base/testing.h"
+#include "sdk/tensor/safetensors.h"
+#include "sndfile.h"
+
+namespace npukit {
+namespace {
+
+constexpr std::string_view kFolder = "models/audio/testdata";
+constexpr int kRate = 16000;
+constexpr int kWav = SF_FORMAT_WAV | SF_FORMAT_PCM_16;
+constexpr int kFloatWav = SF_FORMAT_WAV | SF_FORMAT_FLOAT;
+
+double Tone(double hertz, int64_t index, int rate) {
+  return std::sin(2 * std::numbers::pi * hertz * index / rate);
+}
+
+// The file has no extension, so its contents must give the format.
+std::string Save(int format, int rate, int channels, const std::vector<float>& interleaved) {
+  std::string path = JoinPath(MakeScratchDirectory(), "sound");
+  SF_INFO info{.samplerate = rate, .channels = channels, .format = format};
+  SNDFILE* file = sf_open(path.c_str(), SFM_WRITE, &info);
+  EXPECT_NE(file, nullptr) << sf_strerror(nullptr);
+  sf_write_float(file, interleaved.data(), std::ssize(interleaved));
+  sf_close(file);
+  return path;
+}
+
+std::string SaveBytes(std::string_view name, std::string_view bytes) {
+  std::string path = JoinPath(MakeScratchDirectory(), name);
+  EXPECT_OK(WriteFile(path, bytes));
+  return path;
+}
+
+absl::StatusOr<LogMel> LoadLogMel(std::string_view file, std::string_view config) {
+  return LogMel::Load(std::filesystem::path(SaveBytes(file, config)).parent_path());
+}
+
+TEST(LoadAudioTest, MixesAndResamplesEveryFormat) {
+  struct Case {
+    int format;
+    int rate;
+    int channels;
+    double tolerance;
+  };
+  // Lossless formats may be off by their quantization, and lossy ones by a tenth of the tone.
+  for (const auto& [format, rate, channels, tolerance] : std::vector<Case>{
+           {kWav, kRate, 1, 1e-4},
+           {kWav, 8000, 2, 1e-4},
+           {kFloatWav, 96000, 6, 1e-5},
+           {SF_FORMAT_WAV | SF_FORMAT_PCM_U8, 11025, 1, 2e-2},
+           {SF_FORMAT_FLAC | SF_FORMAT_PCM_24, 44100, 2, 1e-5},
+           {SF_FORMAT_OGG | SF_FORMAT_VORBIS, 22050, 2, 3e-2},
+           {SF_FORMAT_OGG | SF_FORMAT_OPUS, 48000, 1, 3e-2},
+           {SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, 44100, 2, 3e-2},
+       }) {
+    SCOPED_TRACE(testing::Message() << std::hex << format << std::dec << " at " << rate);
+    // The channels' gains average 0.3. The high tone must be filtered out, or it would alias.
+    std::vector<float> interleaved;
+    for (int i = 0; i < rate; ++i) {
+      for (int c = 1; c <= channels; ++c) {
+        interleaved.push_back(0.6 * c / (channels + 1) * Tone(440, i, rate) +
+                              (rate > 22000 ? 0.2 * Tone(10000, i, rate) : 0));
+      }
+    }
+    ASSERT_OK_AND_ASSIGN(const auto samples,
+                         LoadAudio(Save(format, rate, channels, interleaved), kRate));
+    ASSERT_EQ(samples.size(), kRate);
+    double worst = 0;
+    for (int i = kRate / 10; i < kRate - kRate / 10; ++i) {
+      worst = std::max(worst, std::abs(samples[i] - 0.3 * Tone(440, i, kRate)));
+    }
+    EXPECT_LT(worst, tolerance);
+  }
+}
+
+TEST(LoadAudioTest, NamesWhatIsWrong) {
+  EXPECT_ERROR(LoadAudio("absent.wav", kRate), "cannot read absent.wav");
+  EXPECT_ERROR(LoadAudio(SaveBytes("a.wav", ""), kRate), "a.wav: the audio file is empty");
+  EXPECT_ERROR(LoadAudio(SaveBytes("a.wav", std::string(99, 'x')), kRate), "not WAV, FLAC, OGG");
+  EXPECT_ERROR(LoadAudio(Save(kWav, 44100, 1, {}), kRate), "no samples");
+  EXPECT_ERROR(LoadAudio(Save(kWav, 5, 1, {0}), kRate), "sample rate is 5 Hz");
+  EXPECT_ERROR(LoadAudio(Save(kWav, kRate, 1, {0}), 0), "requested sample rate is 0 Hz");
+  EXPECT_ERROR(LoadAudio(Save(kFloatWav, kRate, 1, {0, NAN}), kRate), "sample 1 is nan");
+
+  for (const char* name : {"short.flac", "long.ogg"}) {
+    ASSERT_OK_AND_ASSIGN(std::string file, ReadFile(JoinPath(kFolder, name), 1 << 20));
+    file.replace(file.size() / 2, 100, 100, 'x');
+    EXPECT_ERROR(LoadAudio(SaveBytes(name, file), kRate), "corrupt");
+  }
+  ASSERT_OK_AND_ASSIGN(std::string flac, ReadFile(JoinPath(kFolder, "short.flac"), 1 << 20));
+  EXPECT_ERROR(LoadAudio(SaveBytes("a", flac.substr(0, flac.size() / 2)), kRate), "truncated");
+  // Bytes 22 to 25 of a FLAC file are the low 32 bits of its length in samples.
+  flac[22] = 0x7F;
+  EXPECT_ERROR(LoadAudio(SaveBytes("a", flac), kRate), "limit of 4 hours");
+}
+
+TEST(LoadAudioTest, ReadsFilesThatWereWrittenToAPipe) {
+  // A writer that cannot seek leaves the length unknown.
+  ASSERT_OK_AND_ASSIGN(std::string wav, ReadFile(Save(kWav, kRate, 1, {0.5, 0, 0}), 100));
+  wav.replace(4, 4, 4, '\xFF').replace(wav.find("data") + 4, 4, 4, '\xFF');
+  ASSERT_OK_AND_ASSIGN(const auto samples, LoadAudio(SaveBytes("a", wav), kRate));
+  EXPECT_THAT(samples, testing::ElementsAre(0.5, 0, 0));
+
+  const std::string path = JoinPath(kFolder, "short.flac");
+  ASSERT_OK_AND_ASSIGN(std::string flac, ReadFile(path, 1 << 20));
+  flac.replace(22, 4, 4, '\0');
+  ASSERT_OK_AND_ASSIGN(const auto speech, LoadAudio(SaveBytes("a", flac), kRate));
+  EXPECT_TRUE(speech == *LoadAudio(path, kRate));
+}
+
+// Expected values come from WhisperFeatureExtractor, through tools/goldens/audio.py.
+TEST(LogMelTest, IsWithinATenThousandthOfTransformers) {
+  ASSERT_OK_AND_ASSIGN(const Json goldens, Json::Load(JoinPath(kFolder, "goldens.json")));
+  ASSERT_OK_AND_ASSIGN(const TensorMap arrays,
+                       LoadSafetensors(JoinPath(kFolder, "goldens.safetensors")));
+  ASSERT_GE(goldens["cases"].size(), 5);
+  for (const Json& each : goldens["cases"].items()) {
+    const std::string& name = each["name"].as_string();
+    SCOPED_TRACE(name);
+    ASSERT_OK_AND_ASSIGN(const LogMel mel,
+                         LoadLogMel(each["file"].as_string(), each["config"].Dump()));
+    ASSERT_OK_AND_ASSIGN(const auto clip,
+                         LoadAudio(JoinPath(kFolder, each["clip"].as_string()), kRate));
+    const Tensor features =
+        mel.Compute(std::span(clip).subspan(each["start"].as_int(), each["samples"].as_int()));
+    ASSERT_EQ(Json::ArrayOf(features.shape()), each["shape"]);
+
+    const std::span<const float> expected = arrays.at(name).values<float>();
+    auto next = expected.begin();
+    for (int64_t bin = 0; bin < mel.bins(); ++bin) {
+      for (const int32_t frame : arrays.at(name + ".frames").values<int32_t>()) {
+        ASSERT_NEAR(features.values<float>()[bin * features.dim(1) + frame], *next++, 1e-4)
+            << "bin " << bin << " of frame " << frame;
+      }
+    }
+  }
+}
+
+TEST(LogMelTest, SilenceIsTheFloor) {
+  ASSERT_OK_AND_ASSIGN(const LogMel mel, LoadLogMel("preprocessor_config.json", "{}"));
+  // (log10(1e-10) + 4) / 4.
+  EXPECT_EQ(std::ranges::count(mel.Compute({}).ToFloats(), -1.5f), 80 * 3000);
+}
+
+TEST(LogMelTest, NamesABadSetting) {
+  for (const char* member :
+       {R"("n_fft": 401)", R"("hop_length": 0)", R"("dither": 0.1)", R"("feature_size": 100000)",
+        R"("chunk_length": -1)", R"("feature_extractor_type": "Wav2Vec2FeatureExtractor")"}) {
+    const std::string config = absl::StrCat("{", member, "}");
+    EXPECT_ERROR(LoadLogMel("preprocessor_config.json", config), Json::Parse(config)->keys()[0]);
+  }
+  EXPECT_ERROR(LogMel::Load(MakeScratchDirectory()), "no preprocessor_config.json");
+}
+
+}  // namespace
+}  // namespace npukit

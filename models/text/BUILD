@@ -170,7 +170,7 @@ npukit_library(
 
 npukit_library(
     name = "tokenizer",
-    visibility = ["//:models_users"],
+    visibility = ["//visibility:public"],
     deps = [
         ":added_tokens",
         ":blueprint",
@@ -221,7 +221,7 @@ npukit_test(
 
 npukit_library(
     name = "chat_template",
-    visibility = ["//:models_users"],
+    visibility = ["//visibility:public"],
     deps = [
         ":tokenizer_config",
         "//models/text/jinja:interpreter",
@@ -239,6 +239,22 @@ npukit_test(
         ":chat_template",
         ":goldens",
         "//sdk/base:file",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "published_test",
+    size = "medium",
+    data = ["testdata/published.json"],
+    tags = [
+        "hub",
+        "no-sandbox",
+        "requires-network",
+    ],
+    deps = [
+        ":goldens",
+        "//models/hub",
         "//sdk/base:testing",
     ],
 )

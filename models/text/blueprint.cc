@@ -122,7 +122,8 @@ absl::Status ReadTokenizerJson(const TokenizerConfig& config, std::map<int64_t, 
     if (!config.overrides_added || !added.contains(id)) added[id] = std::move(token);
   }
   // Some byte-level checkpoints name the Llama class too, and its settings do not apply to them.
-  if (config.family == Family::kLlama && model.Bool("byte_fallback", false) &&
+  if (config.family == Family::kLlama && !config.keeps_pipeline &&
+      model.Bool("byte_fallback", false) &&
       (config.settings.Has("legacy") || config.settings.Has("add_prefix_space"))) {
     blueprint.normalizer = Json();
     UseSpaceMarks(config.settings, /*prefix_by_default=*/true, blueprint);

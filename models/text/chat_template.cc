@@ -1,5 +1,6 @@
 #include "models/text/chat_template.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <utility>
@@ -81,6 +82,12 @@ Json TextParts(const Json& text) {
   return Json::Array({Json::Object({{"type", "text"}, {"text", text}})});
 }
 
+bool HasParts(const Json& content) {
+  return content.is_array() && std::ranges::all_of(content.items(), [](const Json& part) {
+           return part["type"].is_string();
+         });
+}
+
 absl::Status CheckMessage(const Json& message) {
   if (!message["role"].is_string()) {
     return InvalidArgument(R"(it needs a `role`, as in {"role": "user", "content": "Hello"})");
@@ -89,10 +96,10 @@ absl::Status CheckMessage(const Json& message) {
   if (content.is_string() || (content.is_null() && message["role"] == "assistant")) {
     return absl::OkStatus();  // A turn of tool calls may have no content.
   }
-  if (!content.is_array() && message["role"] != "tool" && message["role"] != "ipython") {
-    return InvalidArgument("its `content` must be a string or a list of parts");
+  if (HasParts(content) || message["role"] == "tool" || message["role"] == "ipython") {
+    return absl::OkStatus();  // A tool's result may be any data.
   }
-  return absl::OkStatus();
+  return InvalidArgument("its `content` must be a string, or a list of parts that have a `type`");
 }
 
 // One parsed template.
@@ -140,8 +147,7 @@ class Program {
     NPUKIT_RETURN_IF_ERROR(CheckMessage(message));
     const Json content = message["content"];
     if (content.is_string() && needs_parts_) message.Set("content", TextParts(content));
-    // A tool's result may be a list of any data.
-    if (!content.is_array() || !needs_strings_ || !content.at(0).contains("type")) return message;
+    if (!needs_strings_ || !HasParts(content)) return message;
     std::string text;
     for (const Json& part : content.items()) {
       if (part["type"] != "text" || !part["text"].is_string()) {

@@ -102,6 +102,7 @@ TEST(ChatTemplateTest, NamesBadInput) {
   EXPECT_ERROR(Render(Only("a"), "[]"), "at least one");
   EXPECT_ERROR(Render(Only("a"), R"(["Hi"])"), "message 1: it needs a `role`");
   EXPECT_ERROR(Render(Only("a"), R"([{"role": "user", "text": "Hi"}])"), "its `content` must be");
+  EXPECT_ERROR(Render(Only("a"), R"([{"role": "user", "content": ["Hi"]}])"), "have a `type`");
   EXPECT_ERROR(Render(Only("a"), kHello, {.variables = 3}), "must be a JSON object");
   EXPECT_ERROR(Render(Only("a"), kHello, {.variables = Json::Object({{"x", "\xE9"}})}), "UTF-8");
 }

@@ -51,20 +51,14 @@ bool ListHas(std::string_view list, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
 }
 
-absl::StatusOr<FamilyTraits> FindFamily(const std::string& folder, const Settings& settings) {
-  std::string name = settings.String("tokenizer_class", "");
-  std::string model_type;
-  if (name.empty()) {
-    NPUKIT_ASSIGN_OR_RETURN(const Settings model,
-                            Settings::LoadOptional(JoinPath(folder, "config.json")));
-    name = model.json()["tokenizer_class"].as_string();
-    if (name.empty()) model_type = model.json()["model_type"].as_string();
-  }
+FamilyTraits FindFamily(const Settings& settings, const Json& model) {
+  const std::string name = settings.String("tokenizer_class", model["tokenizer_class"].as_string());
+  const std::string model_type = name.empty() ? model["model_type"].as_string() : "";
   const std::string_view stem = absl::StripSuffix(absl::StripSuffix(name, "Fast"), "Tokenizer");
   for (const FamilyTraits& traits : kFamilies) {
     if (ListHas(traits.classes, stem) || ListHas(traits.model_types, model_type)) return traits;
   }
-  return FamilyTraits{.family = Family::kGeneric};
+  return {.family = Family::kGeneric};
 }
 
 // A null takes the token away.
@@ -168,10 +162,14 @@ absl::StatusOr<TokenizerConfig> TokenizerConfig::Load(const std::string& folder)
   if (!IsDirectory(folder)) return absl::NotFoundError(absl::StrCat(folder, ": no such folder"));
   const std::string path = JoinPath(folder, "tokenizer_config.json");
   NPUKIT_ASSIGN_OR_RETURN(const Settings settings, Settings::LoadOptional(path));
-  NPUKIT_ASSIGN_OR_RETURN(const FamilyTraits traits, FindFamily(folder, settings));
+  NPUKIT_ASSIGN_OR_RETURN(const Settings model,
+                          Settings::LoadOptional(JoinPath(folder, "config.json")));
+  const FamilyTraits traits = FindFamily(settings, model.json());
   TokenizerConfig config = {.settings = settings,
                             .family = traits.family,
                             .overrides_added = settings.Has("added_tokens_decoder")};
+  config.keeps_pipeline =
+      ListHas("mistral llava llava_next", model.json()["model_type"].as_string());
   for (size_t i = 0; i < kTokenNames.size(); ++i) {
     config.named.emplace_back(
         kTokenNames[i], AddedToken{.content = std::string(traits.tokens[i]), .special = true});

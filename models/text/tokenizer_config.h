@@ -50,6 +50,7 @@ struct TokenizerConfig {
 
   Settings settings;  // All of tokenizer_config.json.
   Family family = Family::kGeneric;
+  bool keeps_pipeline = false;  // For this model type, transformers ignores the Llama class.
   std::map<int64_t, AddedToken> added;  // By id.
   bool overrides_added = false;         // Whether `added` takes precedence over tokenizer.json.
   std::vector<std::pair<std::string, AddedToken>> named;

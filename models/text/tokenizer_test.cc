@@ -39,7 +39,7 @@ absl::StatusOr<Tokenizer> LoadWith(std::string_view name, std::string_view file,
 TEST(TokenizerTest, EveryFamilyMatchesTransformers) {
   ASSERT_OK_AND_ASSIGN(const Json file, Json::Load(Folder("small.json")));
   const Json& goldens = file["goldens"];
-  ASSERT_GE(goldens.size(), 18);
+  ASSERT_GE(goldens.size(), 19);
   for (const std::string& name : goldens.keys()) {
     text::ExpectGoldenDigests(Folder(name), goldens[name], /*min_strings=*/600);
   }

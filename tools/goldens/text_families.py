@@ -167,10 +167,12 @@ def _byte_fallback_families() -> dict[str, Files]:
     gemma = transformers.GemmaTokenizer(
         vocab, merges, add_bos_token=True, extra_special_tokens={"boi_token": "<image>"}
     )
+    restated = _files(llama, "LlamaTokenizer", legacy=False, pad_token="<pad>")
     config = {"tokenizer_class": "LlamaTokenizer", "add_bos_token": True, "legacy": True}
     return {
         "llama2": _files(llama),
-        "mistral": _files(llama, "LlamaTokenizer", legacy=False, pad_token="<pad>"),
+        "llama2_restated": restated,
+        "mistral": restated | {"config.json": {"model_type": "mistral"}},
         "gemma": _saved(gemma),
         "llama2_model": {
             "tokenizer.model": proto.SerializeToString(),

@@ -170,13 +170,14 @@ constexpr auto kStringMethods = std::to_array<Builtin>({
 });
 
 Value Get(const Call& call) {
-  const Value item = Index(call.self, call.Arg(0), call.run);
+  Value item = Index(call.self, call.Arg(0), call.run);
   if (item.is_defined()) return item;
   return call.args.size() > 1 ? call.Arg(1) : Value::None();
 }
 
 Value Items(const Call& call) {
   std::vector<Value> pairs;
+  pairs.reserve(call.self.keys().size());
   for (size_t i = 0; i < call.self.keys().size(); ++i) {
     pairs.push_back(Value::List({call.self.keys()[i], call.self.items()[i]}, Value::Kind::kTuple));
   }

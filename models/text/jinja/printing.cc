@@ -30,10 +30,11 @@ std::string FloatText(double number) {
 // Appends the escape of `code` if it is `quote`, a backslash or one of `controls`.
 bool AppendShortEscape(char32_t code, char quote, std::string_view controls, std::string& out) {
   if (code > 0x7F) return false;
-  const size_t control = controls.find(static_cast<char>(code));
-  if (control == std::string_view::npos && code != quote && code != '\\') return false;
+  const auto ascii = static_cast<char>(code);
+  const size_t control = controls.find(ascii);
+  if (control == std::string_view::npos && ascii != quote && ascii != '\\') return false;
   out += '\\';
-  out += control == std::string_view::npos ? static_cast<char>(code) : "nrtbf"[control];
+  out += control == std::string_view::npos ? ascii : "nrtbf"[control];
   return true;
 }
 

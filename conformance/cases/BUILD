@@ -1,0 +1,58 @@
+load("//third_party:rules.bzl", "npukit_library")
+
+npukit_library(
+    name = "random",
+    visibility = ["//conformance:__subpackages__"],
+    deps = ["//sdk/tensor"],
+)
+
+npukit_library(
+    name = "case",
+    visibility = ["//:conformance_users"],
+    deps = [
+        "//conformance/judge:judgement",
+        "//conformance/judge:op_problem",
+        "//sdk/device",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "op_case",
+    deps = [
+        ":case",
+        ":random",
+        "//conformance/judge:op_judge",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+    ],
+)
+
+# Tables and scripts that run once, so they are compiled for build speed.
+npukit_library(
+    name = "suite",
+    srcs = [
+        "abi_cases.cc",
+        "abi_cases.h",
+        "attention_ops.cc",
+        "state_cases.cc",
+        "state_cases.h",
+        "suite.cc",
+        "tensor_ops.cc",
+    ],
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    visibility = ["//:conformance_users"],
+    deps = [
+        ":case",
+        ":op_case",
+        ":random",
+        "//conformance/judge:op_judge",
+        "//sdk/base:checksum",
+        "//sdk/base:status",
+        "//sdk/ir:builder",
+        "//sdk/ir:ops",
+    ],
+)

@@ -1,0 +1,114 @@
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "child_process",
+    deps = ["//sdk/base:status"],
+)
+
+npukit_library(
+    name = "signing",
+    visibility = ["//:conformance_users"],
+    deps = [
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "@conda//:sodium",
+    ],
+)
+
+npukit_library(
+    name = "waivers",
+    visibility = ["//:conformance_users"],
+    deps = [
+        "//conformance/cases:suite",
+        "//sdk/base:json",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "results",
+    deps = [
+        ":signing",
+        ":waivers",
+        "//conformance/cases:suite",
+        "//conformance/judge:judgement",
+        "//sdk/base:json",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "result_folder",
+    visibility = ["//:conformance_users"],
+    deps = [
+        ":results",
+        "//sdk/base:file",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "reports",
+    srcs = [
+        "html_report.cc",
+        "reports.cc",
+    ],
+    visibility = ["//:conformance_users"],
+    deps = [":results"],
+)
+
+npukit_library(
+    name = "certificate",
+    deps = [
+        ":reports",
+        ":result_folder",
+        ":results",
+        ":signing",
+        "//sdk/base:file",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "diagnosis",
+    visibility = ["//:conformance_users"],
+    deps = [
+        ":results",
+        "//conformance/judge:departure",
+        "//conformance/judge:op_judge",
+        "//conformance/judge:op_problem",
+        "//conformance/judge:row_judge",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "verify",
+    visibility = ["//:conformance_users"],
+    deps = [
+        ":certificate",
+        ":result_folder",
+        ":results",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/tensor:safetensors",
+    ],
+)
+
+npukit_library(
+    name = "certify",
+    visibility = ["//:conformance_users"],
+    deps = [
+        ":certificate",
+        ":child_process",
+        ":diagnosis",
+        ":result_folder",
+        ":results",
+        ":verify",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/tensor:safetensors",
+    ],
+)

@@ -1,0 +1,58 @@
+// Runs the suite on a device, and writes a result folder.
+#ifndef NPUKIT_CONFORMANCE_CERTIFICATION_CERTIFY_H_
+#define NPUKIT_CONFORMANCE_CERTIFICATION_CERTIFY_H_
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "conformance/certification/certificate.h"
+#include "conformance/certification/results.h"
+
+namespace npukit::conformance {
+
+struct DeviceUnderTest {
+  // Called only in child processes, so that nothing the plug-in does can end the run.
+  std::function<absl::StatusOr<Plugin>()> load;
+
+  // The file that holds the device's code.
+  std::string binary;
+
+  // What names the device on npukit's command line, for the commands that replay failures.
+  std::string flags;
+
+  static DeviceUnderTest FromLibrary(const std::string& path, const DeviceOptions& options = {});
+};
+
+struct CertifyOptions {
+  std::vector<std::string> precisions = {"bf16"};
+  std::string challenge;
+  std::string filter;
+
+  // Of the cases that the filter picks, every `shards`-th from this one, counted from 0.
+  int shard = 0;
+  int shards = 1;
+
+  // Keeps the cases that the folder already has.
+  bool resume = false;
+  bool stop_at_failure = false;
+  absl::Duration case_time_limit = absl::Minutes(2);
+  Issuer issuer;
+
+  std::function<void(const CaseResult& result, int64_t done, int64_t total)> on_result;
+};
+
+// A device that fails is a verdict. Only what keeps the suite from running is an error.
+absl::StatusOr<Results> Certify(const DeviceUnderTest& device, const Plugin& reference,
+                                const std::string& folder, const CertifyOptions& options);
+
+// Joins the intact result folders of one run's shards.
+absl::StatusOr<Results> Merge(std::span<const std::string> shards, const std::string& folder,
+                              const Issuer& issuer);
+
+}  // namespace npukit::conformance
+
+#endif  // NPUKIT_CONFORMANCE_CERTIFICATION_CERTIFY_H_

@@ -1,0 +1,157 @@
+#include "conformance/certification/results.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "conformance/certification/signing.h"
+#include "sdk/base/status.h"
+
+namespace npukit::conformance {
+namespace {
+
+constexpr std::array<std::string_view, 5> kOutcomeNames = {"pass", "fail", "waived", "not claimed",
+                                                           "not run"};
+
+std::vector<std::string> StringsOf(const Json& array) {
+  std::vector<std::string> strings;
+  for (const Json& item : array.items()) strings.push_back(item.as_string());
+  return strings;
+}
+
+// JSON has no infinity, and writes null for one.
+double NumberOf(const Json& json) {
+  return json.is_null() ? std::numeric_limits<double>::infinity() : json.as_double();
+}
+
+std::vector<double> NumbersOf(const Json& array) {
+  std::vector<double> numbers;
+  for (const Json& item : array.items()) numbers.push_back(NumberOf(item));
+  return numbers;
+}
+
+// To four digits, which keeps the files small.
+Json Brief(double value) { return std::strtod(absl::StrFormat("%.4g", value).c_str(), nullptr); }
+
+Json Brief(const std::vector<double>& values) {
+  Json array = Json::Array();
+  for (const double value : values) array.Append(Brief(value));
+  return array;
+}
+
+}  // namespace
+
+RunIdentity RunIdentity::FromJson(const Json& json) {
+  return {json["suite_version"].as_int(),    json["device"],
+          json["plugin_sha256"].as_string(), json["challenge"].as_string(),
+          StringsOf(json["precisions"]),     StringsOf(json["features"])};
+}
+
+Json RunIdentity::ToJson() const {
+  return Json::Object({{"suite_version", suite_version},
+                       {"device", device},
+                       {"plugin_sha256", plugin_sha256},
+                       {"challenge", challenge},
+                       {"seed", absl::StrFormat("%016x", Seed())},
+                       {"precisions", Json::ArrayOf(precisions)},
+                       {"features", Json::ArrayOf(features)}});
+}
+
+uint64_t RunIdentity::Seed() const {
+  const std::string digest =
+      Sha256(absl::StrCat("npukit suite ", suite_version, "\n", plugin_sha256, "\n", challenge));
+  return std::stoull(digest.substr(0, 16), nullptr, 16);
+}
+
+bool RunIdentity::Claims(std::string_view feature) const {
+  return feature.empty() || std::ranges::count(features, feature) > 0;
+}
+
+absl::Status CheckSameRun(const Json& found, const Json& wanted) {
+  for (const std::string& key : wanted.keys()) {
+    if (found[key] == wanted[key]) continue;
+    return InvalidArgument("its ", key, " is ", found[key].Dump(), ", not ", wanted[key].Dump());
+  }
+  return absl::OkStatus();
+}
+
+std::string_view NameOf(Outcome outcome) { return kOutcomeNames[static_cast<int>(outcome)]; }
+
+CaseResult CaseResult::FromJson(const Json& json) {
+  CaseResult result{
+      .name = json["name"].as_string(),
+      .outcome = json["outcome"].as_string() == "pass" ? Outcome::kPass : Outcome::kFail,
+      .judgement = {json["failure"].as_string(),
+                    json.contains("ratio") ? NumberOf(json["ratio"]) : 0, NumbersOf(json["errors"]),
+                    NumbersOf(json["bounds"])},
+      .seconds = json["seconds"].as_double()};
+  result.judgement.bounds.resize(result.judgement.errors.size());
+  if (const Json& agreement = json["agreement"]; agreement.is_object()) {
+    result.judgement.agreement = {NumberOf(agreement["max_kl"]), agreement["top1"].as_double(),
+                                  agreement["top5"].as_double()};
+  }
+  if (const Json& found = json["first_departure"]; found.is_object()) {
+    result.diagnosis = {found["op"].as_string(), found["detail"].as_string(),
+                        found["command"].as_string()};
+  }
+  return result;
+}
+
+Json CaseResult::ToJson() const {
+  Json json =
+      Json::Object({{"name", name}, {"outcome", NameOf(outcome)}, {"seconds", Brief(seconds)}});
+  if (!judgement.passed()) json.Set("failure", judgement.failure);
+  if (diagnosis) {
+    json.Set("first_departure", Json::Object({{"op", diagnosis->op},
+                                              {"detail", diagnosis->detail},
+                                              {"command", diagnosis->command}}));
+  }
+  if (const auto& agreement = judgement.agreement) {
+    json.Set("agreement", Json::Object({{"max_kl", Brief(agreement->max_kl)},
+                                        {"top1", Brief(agreement->top1)},
+                                        {"top5", Brief(agreement->top5)}}));
+  }
+  if (!judgement.errors.empty()) {
+    json.Set("ratio", Brief(judgement.ratio));
+    json.Set("errors", Brief(judgement.errors));
+    json.Set("bounds", Brief(judgement.bounds));
+  }
+  return json;
+}
+
+void Results::Waive(std::span<const Waiver> candidates, absl::CivilDay day) {
+  for (const Waiver& waiver : candidates) {
+    const auto found = std::ranges::find(cases, waiver.name, &CaseResult::name);
+    if (found == cases.end() || found->outcome != Outcome::kFail || day > waiver.expires) continue;
+    found->outcome = Outcome::kWaived;
+    waivers.push_back(waiver);
+  }
+}
+
+int64_t Results::Count(Outcome outcome) const {
+  return std::ranges::count(cases, outcome, &CaseResult::outcome);
+}
+
+std::string_view Results::Verdict() const {
+  if (Count(Outcome::kFail) > 0) return "fail";
+  return Count(Outcome::kNotRun) > 0 ? "incomplete" : "pass";
+}
+
+Json Results::Summary() const {
+  Json counts;
+  for (size_t i = 0; i < kOutcomeNames.size(); ++i) {
+    counts.Set(kOutcomeNames[i], Count(static_cast<Outcome>(i)));
+  }
+  Json claims;
+  for (const std::string_view feature : kOptionalFeatures) {
+    claims.Set(feature, identity.Claims(feature) ? "claimed" : "not claimed");
+  }
+  Json excuses = Json::Array();
+  for (const Waiver& waiver : waivers) excuses.Append(conformance::ToJson(waiver));
+  return Json::Object(
+      {{"verdict", Verdict()}, {"counts", counts}, {"claims", claims}, {"waivers", excuses}});
+}
+
+}  // namespace npukit::conformance

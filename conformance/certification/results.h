@@ -1,0 +1,81 @@
+// What a run was of, and how its cases came out.
+#ifndef NPUKIT_CONFORMANCE_CERTIFICATION_RESULTS_H_
+#define NPUKIT_CONFORMANCE_CERTIFICATION_RESULTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "conformance/cases/suite.h"
+#include "conformance/certification/waivers.h"
+#include "conformance/judge/judgement.h"
+#include "sdk/base/json.h"
+
+namespace npukit::conformance {
+
+// Results can be resumed or merged only if these are equal.
+struct RunIdentity {
+  int64_t suite_version = kSuiteVersion;
+  Json device;  // Its name, vendor, version, fingerprint and settings.
+  std::string plugin_sha256;
+  std::string challenge;
+  std::vector<std::string> precisions;
+  std::vector<std::string> features;  // Those that the device declares.
+
+  static RunIdentity FromJson(const Json& json);
+  Json ToJson() const;
+
+  // Follows from the plug-in and the challenge, so a plug-in cannot hold its own answers.
+  uint64_t Seed() const;
+
+  bool Claims(std::string_view feature) const;
+};
+
+// Names the first field in which two identities differ.
+absl::Status CheckSameRun(const Json& found, const Json& wanted);
+
+enum class Outcome : uint8_t { kPass, kFail, kWaived, kNotClaimed, kNotRun };
+std::string_view NameOf(Outcome outcome);
+
+// Where a failure starts.
+struct Diagnosis {
+  std::string op;
+  std::string detail;
+  std::string command;  // Replays the op alone.
+};
+
+struct CaseResult {
+  std::string name;
+  Outcome outcome = Outcome::kNotRun;
+  Judgement judgement;
+  std::optional<Diagnosis> diagnosis;
+  double seconds = 0;
+
+  static CaseResult FromJson(const Json& json);
+  Json ToJson() const;
+};
+
+struct Results {
+  RunIdentity identity;
+  std::vector<CaseResult> cases;  // The whole suite, in its order.
+  std::vector<Waiver> waivers;    // Those that excuse a failure.
+
+  // Marks the failures that `candidates` excuse on `day`.
+  void Waive(std::span<const Waiver> candidates, absl::CivilDay day);
+
+  int64_t Count(Outcome outcome) const;
+
+  // "fail" if a case failed, otherwise "incomplete" if one was not run, otherwise "pass".
+  std::string_view Verdict() const;
+
+  // The verdict, the counts, each optional feature's standing, and the waivers.
+  Json Summary() const;
+};
+
+}  // namespace npukit::conformance
+
+#endif  // NPUKIT_CONFORMANCE_CERTIFICATION_RESULTS_H_

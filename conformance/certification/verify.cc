@@ -1,0 +1,80 @@
+#include "conformance/certification/verify.h"
+
+#include "conformance/certification/certificate.h"
+#include "conformance/certification/result_folder.h"
+#include "sdk/base/file.h"
+#include "sdk/base/status.h"
+#include "sdk/tensor/safetensors.h"
+
+namespace npukit::conformance {
+namespace {
+
+absl::Status Rejudge(const std::string& folder, const Plugin& reference, Results& results) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto suite, ListSuite(results.identity.precisions));
+  for (size_t i = 0; i < suite.size(); ++i) {
+    CaseResult& result = results.cases[i];
+    if (result.outcome != Outcome::kPass) continue;
+    NPUKIT_ASSIGN_OR_RETURN(
+        result.judgement,
+        JudgeOutputs(reference, suite[i], suite[i].TrialFor(results.identity.Seed()),
+                     CaseDirectory(folder, result.name)));
+    if (!result.judgement.passed()) result.outcome = Outcome::kFail;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Judgement> JudgeOutputs(const Plugin& reference, const SuiteEntry& entry,
+                                       const Trial& trial, const std::string& directory) {
+  if (!entry.test->judge) return Judgement{};
+  const absl::StatusOr<TensorMap> outputs = LoadSafetensors(JoinPath(directory, kCaseOutputsFile));
+  if (!outputs.ok()) return Judgement{std::string(outputs.status().message())};
+  return entry.test->judge(reference, trial, *outputs);
+}
+
+absl::StatusOr<Verification> VerifyResults(const std::string& folder, const Plugin& reference,
+                                           const Expectations& expected) {
+  const absl::StatusOr<Json> statement = ReadStatement(folder);
+  if (absl::IsDataLoss(statement.status())) {
+    return Verification{{std::string(statement.status().message())}};
+  }
+  NPUKIT_RETURN_IF_ERROR(statement.status());
+  Verification verification{.statement = *statement};
+  const auto report = [&](const auto&... parts) {
+    verification.problems.push_back(absl::StrCat(parts...));
+  };
+  const auto insist = [&](const char* what, const Json& found,
+                          const std::optional<std::string>& wanted) {
+    if (!wanted || found == Json(*wanted)) return;
+    report("the ", what, " is ", found.Dump(), ", not \"", *wanted, "\"");
+  };
+  const Json& run = (*statement)["run"];
+  const RunIdentity identity = RunIdentity::FromJson(run);
+  insist("signer", (*statement)["signer"], expected.signer);
+  insist("challenge", run["challenge"], expected.challenge);
+  insist("plug-in's SHA-256", run["plugin_sha256"], expected.plugin_sha256);
+  insist("seed", run["seed"], identity.ToJson()["seed"].as_string());
+
+  NPUKIT_ASSIGN_OR_RETURN(Results results, LoadResults(folder, identity));
+  NPUKIT_RETURN_IF_ERROR(Rejudge(folder, reference, results));
+  const Json& summary = (*statement)["summary"];
+  NPUKIT_ASSIGN_OR_RETURN(const auto waivers,
+                          ParseWaivers(summary["waivers"], JoinPath(folder, kCertificateFile)));
+  results.Waive(waivers, expected.today);
+  for (const Waiver& waiver : waivers) {
+    if (expected.today <= waiver.expires) continue;
+    report("the waiver of ", waiver.name, " expired on ", absl::FormatCivilTime(waiver.expires));
+  }
+  for (const CaseResult& result : results.cases) {
+    if (result.outcome == Outcome::kFail) report(result.name, " fails: ", result.judgement.failure);
+    if (result.outcome == Outcome::kNotRun) report(result.name, " is missing");
+  }
+  if (verification.problems.empty() && results.Summary() != summary) {
+    report("the certificate's summary is not that of its cases, which is ",
+           results.Summary().Dump());
+  }
+  return verification;
+}
+
+}  // namespace npukit::conformance

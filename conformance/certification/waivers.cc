@@ -1,0 +1,51 @@
+#include "conformance/certification/waivers.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/time/clock.h"
+#include "conformance/cases/suite.h"
+#include "sdk/base/settings.h"
+#include "sdk/base/status.h"
+
+namespace npukit::conformance {
+
+absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::string& source) {
+  if (!list.is_array()) {
+    return InvalidArgument(source, " must be a list of objects with case, reason and expires");
+  }
+  NPUKIT_ASSIGN_OR_RETURN(const auto suite,
+                          ListSuite(std::vector<std::string>{"fp32", "bf16", "fp16"}));
+  std::vector<Waiver> waivers;
+  for (const Json& item : list.items()) {
+    const Settings fields(item, absl::StrCat(source, ", waiver ", waivers.size() + 1));
+    Waiver waiver{fields.String("case"), fields.String("reason")};
+    if (std::ranges::count(suite, waiver.name, &SuiteEntry::name) == 0) {
+      fields.Reject("case", "it must be a whole name from `certify --list`");
+    }
+    if (absl::StripAsciiWhitespace(waiver.reason).empty()) {
+      fields.Reject("reason", "say why the failure is acceptable");
+    }
+    if (!absl::ParseCivilTime(fields.String("expires"), &waiver.expires)) {
+      fields.Reject("expires", "it must be a date such as 2030-01-31");
+    }
+    NPUKIT_RETURN_IF_ERROR(fields.status());
+    waivers.push_back(std::move(waiver));
+  }
+  return waivers;
+}
+
+absl::StatusOr<std::vector<Waiver>> LoadWaivers(const std::string& path) {
+  NPUKIT_ASSIGN_OR_RETURN(const Json list, Json::Load(path));
+  return ParseWaivers(list, path);
+}
+
+Json ToJson(const Waiver& waiver) {
+  return Json::Object({{"case", waiver.name},
+                       {"reason", waiver.reason},
+                       {"expires", absl::FormatCivilTime(waiver.expires)}});
+}
+
+absl::CivilDay Today() { return absl::ToCivilDay(absl::Now(), absl::UTCTimeZone()); }
+
+}  // namespace npukit::conformance

@@ -1,0 +1,32 @@
+#ifndef NPUKIT_CONFORMANCE_CERTIFICATION_WAIVERS_H_
+#define NPUKIT_CONFORMANCE_CERTIFICATION_WAIVERS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/civil_time.h"
+#include "sdk/base/json.h"
+
+namespace npukit::conformance {
+
+// Excuses the failure of one case, up to and including the day that it expires.
+struct Waiver {
+  std::string name;
+  std::string reason;
+  absl::CivilDay expires;
+};
+
+// `list` is [{"case": "bf16/op/...", "reason": "...", "expires": "2030-01-31"}, ...], and `source`
+// names it in errors. A waiver names its case in full: there are no patterns.
+absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::string& source);
+absl::StatusOr<std::vector<Waiver>> LoadWaivers(const std::string& path);
+
+Json ToJson(const Waiver& waiver);
+
+// In UTC.
+absl::CivilDay Today();
+
+}  // namespace npukit::conformance
+
+#endif  // NPUKIT_CONFORMANCE_CERTIFICATION_WAIVERS_H_

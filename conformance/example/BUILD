@@ -1,0 +1,26 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//conformance:defs.bzl", "npukit_conformance_test")
+load("//conformance:plugin.bzl", "npukit_plugin")
+
+npukit_plugin(
+    name = "libexample.so",
+    srcs = ["example_device.c"],
+    linkopts = ["-lm"],
+    visibility = ["//:conformance_users"],
+)
+
+npukit_conformance_test(
+    name = "example_test",
+    plugin = ":libexample.so",
+    precisions = ["fp32"],
+    shard_count = 2,
+)
+
+# The same kernels under another entry point, for the test devices to build on.
+cc_library(
+    name = "embedded",
+    srcs = ["example_device.c"],
+    local_defines = ["npukit_get_device_api=ExampleDeviceApi"],
+    visibility = ["//conformance/test_devices:__pkg__"],
+    deps = ["//sdk/device:abi"],
+)

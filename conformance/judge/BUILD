@@ -1,0 +1,57 @@
+load("//third_party:rules.bzl", "npukit_library")
+
+package(default_visibility = ["//:conformance_users"])
+
+npukit_library(name = "judgement")
+
+npukit_library(
+    name = "op_problem",
+    deps = [
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//sdk/ir:builder",
+        "//sdk/ir:graph",
+        "//sdk/ir:ops",
+        "//sdk/ir:text",
+        "//sdk/tensor",
+        "//sdk/tensor:safetensors",
+    ],
+)
+
+npukit_library(
+    name = "op_judge",
+    srcs = [
+        "bounds.cc",
+        "bounds.h",
+        "op_judge.cc",
+    ],
+    deps = [
+        ":judgement",
+        ":op_problem",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "row_judge",
+    deps = [
+        ":judgement",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "departure",
+    deps = [
+        ":op_judge",
+        ":op_problem",
+        ":row_judge",
+        "//sdk/base:status",
+        "//sdk/device:backend",
+        "//sdk/ir:liveness",
+    ],
+)

@@ -1,0 +1,209 @@
+#include "conformance/judge/departure.h"
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "conformance/judge/op_judge.h"
+#include "sdk/base/status.h"
+#include "sdk/device/backend.h"
+#include "sdk/ir/liveness.h"
+
+namespace npukit::conformance {
+namespace {
+
+struct Search {
+  const Plugin& device;
+  const Plugin& reference;
+  int executions = 0;
+  std::optional<Departure> found;
+};
+
+// The ABI has no way to hand a context to `open`.
+thread_local Search* current_search = nullptr;
+
+struct ForwardedBuffer : BackendBuffer {
+  static ForwardedBuffer& Of(BackendBuffer* buffer) {
+    return *static_cast<ForwardedBuffer*>(buffer);
+  }
+
+  absl::Status Write(int64_t offset, std::span<const std::byte> bytes) override {
+    return buffer.Write(offset, bytes);
+  }
+  absl::Status Read(int64_t offset, std::span<std::byte> bytes) override {
+    return buffer.Read(offset, bytes);
+  }
+  absl::Status CopyFrom(int64_t offset, BackendBuffer& source, int64_t source_offset,
+                        int64_t size) override {
+    return buffer.CopyFrom(offset, Of(&source).buffer, source_offset, size);
+  }
+
+  absl::StatusOr<Tensor> Snapshot(const TensorType& type) const {
+    if (constant_data != nullptr) return Tensor::View(type, constant_data, nullptr);
+    return buffer.ReadTensor(type);
+  }
+
+  Buffer buffer;
+  const void* constant_data = nullptr;
+};
+
+class ExaminedExecutable : public BackendExecutable {
+ public:
+  ExaminedExecutable(Search& search, Graph graph) : search_(search), graph_(std::move(graph)) {}
+
+  absl::Status Compile(const Device& device) {
+    std::vector<bool> is_output(graph_.nodes.size());
+    for (const Output& output : graph_.outputs) is_output[output.value] = true;
+    for (ValueId id = 0; graph_.chips == 1 && id < std::ssize(graph_.nodes); ++id) {
+      const Node& node = graph_.nodes[id];
+      if (is_output[id] || node.is_parameter() || node.op == Op::kKvWrite) continue;
+      graph_.outputs.push_back({absl::StrCat("examined.", id), id});
+      NPUKIT_ASSIGN_OR_RETURN(added_outputs_.emplace_back(),
+                              device.CreateBuffer({.size = node.type.bytes()}));
+    }
+    NPUKIT_ASSIGN_OR_RETURN(executable_, device.Compile(graph_));
+    return absl::OkStatus();
+  }
+
+  absl::Status Execute(std::span<BackendBuffer* const> parameters,
+                       std::span<BackendBuffer* const> outputs) override {
+    const std::vector<Buffer> bound = Unwrap(parameters);
+    std::vector<Buffer> results = Unwrap(outputs);
+    results.insert(results.end(), added_outputs_.begin(), added_outputs_.end());
+    ++search_.executions;
+    if (graph_.chips > 1) return executable_.Execute(bound, results);
+
+    std::vector<Tensor> values(graph_.nodes.size());
+    const std::vector<ValueId> ids = graph_.Parameters();
+    for (size_t i = 0; i < ids.size(); ++i) {
+      NPUKIT_ASSIGN_OR_RETURN(values[ids[i]],
+                              ForwardedBuffer::Of(parameters[i]).Snapshot(graph_.type(ids[i])));
+    }
+    NPUKIT_RETURN_IF_ERROR(executable_.Execute(bound, results));
+    for (size_t i = 0; i < results.size(); ++i) {
+      const ValueId id = graph_.outputs[i].value;
+      NPUKIT_ASSIGN_OR_RETURN(values[id], results[i].ReadTensor(graph_.type(id)));
+    }
+    const std::vector<ValueId> last_writes = LastWrites();
+    for (size_t i = 0; i < ids.size(); ++i) {
+      const ValueId id = last_writes[ids[i]];
+      if (id == kNoValue) continue;
+      NPUKIT_ASSIGN_OR_RETURN(values[id], bound[i].ReadTensor(graph_.type(id)));
+    }
+    return Examine(values);
+  }
+
+ private:
+  static std::vector<Buffer> Unwrap(std::span<BackendBuffer* const> buffers) {
+    std::vector<Buffer> unwrapped;
+    for (BackendBuffer* buffer : buffers) unwrapped.push_back(ForwardedBuffer::Of(buffer).buffer);
+    return unwrapped;
+  }
+
+  // For each state, the kv_write whose result stays in its buffer.
+  std::vector<ValueId> LastWrites() const {
+    const std::vector<ValueId> storage = AnalyzeLiveness(graph_).storage;
+    std::vector<ValueId> last(graph_.nodes.size(), kNoValue);
+    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
+      if (graph_.nodes[id].op == Op::kKvWrite) last[storage[id]] = id;
+    }
+    return last;
+  }
+
+  OpProblem ProblemOf(const Node& node, const std::vector<Tensor>& values) const {
+    OpProblem problem = OpProblem::Of(node, {});
+    for (const ValueId id : node.operands) {
+      Operand& operand = problem.operands.emplace_back();
+      if (id == kNoValue) continue;
+      const Node& source = graph_.nodes[id];
+      operand.value = values[id];
+      if (source.is_parameter()) operand.kind = source.op;
+      if (source.op == Op::kKvWrite) operand.kind = Op::kState;
+    }
+    return problem;
+  }
+
+  absl::Status Examine(std::vector<Tensor>& values) {
+    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
+      const Node& node = graph_.nodes[id];
+      if (node.is_parameter()) continue;
+      OpProblem problem = ProblemOf(node, values);
+      if (values[id].elements() == 0) {
+        // A later kv_write hides this one, and answers for both.
+        NPUKIT_ASSIGN_OR_RETURN(values[id], Solve(search_.reference, problem));
+        continue;
+      }
+      NPUKIT_ASSIGN_OR_RETURN(const Judgement judgement,
+                              JudgeOp(search_.reference, problem, values[id]));
+      if (judgement.passed()) continue;
+      // A weight is borrowed from the workload, which is about to end.
+      for (Operand& operand : problem.operands) {
+        Tensor copy = Tensor::Uninitialized(operand.value.type());
+        std::ranges::copy(operand.value.bytes(), copy.mutable_bytes().begin());
+        operand.value = copy;
+      }
+      search_.found = {absl::StrCat("%", id, " \"", node.name, "\" of graph ", graph_.name,
+                                    ", execution ", search_.executions),
+                       judgement.failure, std::move(problem)};
+      return absl::AbortedError("an op departed");
+    }
+    return absl::OkStatus();
+  }
+
+  Search& search_;
+  Graph graph_;
+  std::vector<Buffer> added_outputs_;
+  Executable executable_;
+};
+
+class ExaminingBackend : public Backend {
+ public:
+  ExaminingBackend(Search& search, Device device) : search_(search), device_(std::move(device)) {}
+
+  static absl::StatusOr<std::unique_ptr<Backend>> Open(const DeviceOptions& options) {
+    if (current_search == nullptr) return absl::InternalError("no search runs on this thread");
+    NPUKIT_ASSIGN_OR_RETURN(Device device, Device::Open({current_search->device.api, options}));
+    return std::make_unique<ExaminingBackend>(*current_search, std::move(device));
+  }
+
+  DeviceInfo Describe() const override {
+    DeviceInfo info = device_.info();
+    info.fingerprint = "examined";
+    return info;
+  }
+
+  absl::StatusOr<std::unique_ptr<BackendBuffer>> CreateBuffer(
+      const BufferOptions& options) override {
+    auto forwarded = std::make_unique<ForwardedBuffer>();
+    NPUKIT_ASSIGN_OR_RETURN(forwarded->buffer, device_.CreateBuffer(options));
+    forwarded->constant_data = options.constant_data;
+    return forwarded;
+  }
+
+  absl::StatusOr<std::unique_ptr<BackendExecutable>> Compile(const Graph& graph) override {
+    auto executable = std::make_unique<ExaminedExecutable>(search_, graph);
+    NPUKIT_RETURN_IF_ERROR(executable->Compile(device_));
+    return executable;
+  }
+
+ private:
+  Search& search_;
+  Device device_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::optional<Departure>> FindDeparture(const Plugin& device,
+                                                       const Plugin& reference,
+                                                       const Workload& workload) {
+  Search search{device, reference};
+  current_search = &search;
+  const absl::Cleanup forget = [] { current_search = nullptr; };
+  const absl::Status status =
+      workload({BackendApi<&ExaminingBackend::Open>(), device.options}).status();
+  if (!search.found && !status.ok()) return status;
+  return std::move(search.found);
+}
+
+}  // namespace npukit::conformance

@@ -1,0 +1,176 @@
+#include "conformance/judge/op_problem.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "sdk/base/file.h"
+#include "sdk/base/status.h"
+#include "sdk/ir/builder.h"
+#include "sdk/ir/ops.h"
+#include "sdk/ir/text.h"
+#include "sdk/tensor/safetensors.h"
+
+namespace npukit::conformance {
+namespace {
+
+constexpr int64_t kGuardBytes = 256;
+constexpr std::byte kGuard{0xFF};
+constexpr int64_t kMaxGraphBytes = 1 << 20;
+
+struct Program {
+  Graph graph;
+  TensorMap parameters;
+
+  // The output, or the state that kv_write updates.
+  std::string result;
+};
+
+absl::StatusOr<Program> ProgramOf(const OpProblem& problem) {
+  const OpDefinition& definition = DefinitionOf(problem.op);
+  GraphBuilder builder(std::string(definition.name), problem.chips);
+  Program program{.result = problem.op == Op::kKvWrite ? "pool" : "y"};
+  Node node{.op = problem.op, .attributes = problem.attributes, .type = {problem.result}};
+  for (size_t i = 0; i < problem.operands.size(); ++i) {
+    const Operand& operand = problem.operands[i];
+    if (!operand.present()) {
+      node.operands.push_back(kNoValue);
+      continue;
+    }
+    Node parameter{.op = operand.kind,
+                   .type = operand.value.type(),
+                   .name = definition.variadic ? absl::StrCat("x", i)
+                                               : std::string(definition.operands[i].name)};
+    if (problem.chips > 1) {
+      parameter.attributes["sharded"] = int64_t{1};
+      parameter.type = operand.value.Row(0).type();
+    }
+    program.parameters[parameter.name] = operand.value;
+    node.operands.push_back(builder.Add(std::move(parameter)));
+  }
+  const ValueId y = builder.Add(std::move(node));
+  if (problem.op != Op::kKvWrite) builder.AddOutput("y", y);
+  NPUKIT_ASSIGN_OR_RETURN(program.graph, std::move(builder).Finish());
+  return program;
+}
+
+// Holds `contents`, or else NaNs, and then the guard.
+absl::StatusOr<Buffer> GuardedBuffer(const Device& device, int64_t size,
+                                     std::span<const std::byte> contents) {
+  std::vector<std::byte> bytes(size + kGuardBytes, kGuard);
+  std::ranges::copy(contents, bytes.begin());
+  return Upload(device, bytes);
+}
+
+absl::Status CheckUntouched(const Buffer& buffer, std::span<const std::byte> contents,
+                            std::string_view name) {
+  std::vector<std::byte> bytes(buffer.size());
+  NPUKIT_RETURN_IF_ERROR(buffer.Read(0, bytes));
+  if (std::count(bytes.end() - kGuardBytes, bytes.end(), kGuard) != kGuardBytes) {
+    return absl::InternalError(absl::StrCat("the device wrote past the end of \"", name, "\""));
+  }
+  if (!std::ranges::equal(contents, std::span(bytes).first(contents.size()))) {
+    return absl::InternalError(absl::StrCat("the device changed the operand \"", name, "\""));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+OpProblem OpProblem::Of(const Node& node, std::vector<Operand> operands) {
+  return {node.op, std::move(operands), node.attributes, node.type.dtype};
+}
+
+absl::StatusOr<Device> OpenChips(Plugin plugin, int chips) {
+  plugin.options.chip_ids.resize(chips);
+  std::iota(plugin.options.chip_ids.begin(), plugin.options.chip_ids.end(), 0);
+  return Device::Open(plugin);
+}
+
+absl::StatusOr<Buffer> Upload(const Device& device, std::span<const std::byte> bytes) {
+  NPUKIT_ASSIGN_OR_RETURN(Buffer buffer, device.CreateBuffer({.size = std::ssize(bytes)}));
+  NPUKIT_RETURN_IF_ERROR(buffer.Write(0, bytes));
+  return buffer;
+}
+
+absl::StatusOr<Tensor> Solve(const Plugin& plugin, const OpProblem& problem) {
+  NPUKIT_ASSIGN_OR_RETURN(const Program program, ProgramOf(problem));
+  NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenChips(plugin, problem.chips));
+  NPUKIT_ASSIGN_OR_RETURN(TensorMap results, RunGraph(device, program.graph, program.parameters));
+  return results[program.result];
+}
+
+absl::StatusOr<Tensor> SolveGuarded(const Plugin& plugin, const OpProblem& problem) {
+  NPUKIT_ASSIGN_OR_RETURN(const Program program, ProgramOf(problem));
+  const std::vector<Node>& nodes = program.graph.nodes;
+  NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenChips(plugin, problem.chips));
+  NPUKIT_ASSIGN_OR_RETURN(const Executable executable, device.Compile(program.graph));
+
+  // One buffer for each node: the operands, then the result.
+  std::vector<Buffer> buffers;
+  const size_t count = nodes.size() - 1;
+  for (const Node& node : std::span(nodes).first(count)) {
+    const auto bytes = program.parameters.at(node.name).bytes();
+    NPUKIT_ASSIGN_OR_RETURN(
+        buffers.emplace_back(),
+        node.op == Op::kWeight
+            ? device.CreateBuffer({std::ssize(bytes), node.is_sharded(), bytes.data()})
+            : GuardedBuffer(device, std::ssize(bytes), bytes));
+  }
+  const bool in_place = problem.op == Op::kKvWrite;
+  if (!in_place) {
+    NPUKIT_ASSIGN_OR_RETURN(buffers.emplace_back(),
+                            GuardedBuffer(device, nodes.back().type.bytes(), {}));
+  }
+  NPUKIT_RETURN_IF_ERROR(
+      executable.Execute(std::span(buffers).first(count), std::span(buffers).subspan(count)));
+
+  const size_t result = in_place ? 0 : count;
+  NPUKIT_RETURN_IF_ERROR(CheckUntouched(buffers[result], {}, program.result));
+  for (size_t i = 0; i < count; ++i) {
+    if (i == result || nodes[i].op == Op::kWeight) continue;
+    const std::string& name = nodes[i].name;
+    NPUKIT_RETURN_IF_ERROR(CheckUntouched(buffers[i], program.parameters.at(name).bytes(), name));
+  }
+  return buffers[result].ReadTensor(nodes.back().type);
+}
+
+absl::Status SaveProblem(const OpProblem& problem, const std::string& directory) {
+  NPUKIT_ASSIGN_OR_RETURN(const Program program, ProgramOf(problem));
+  NPUKIT_ASSIGN_OR_RETURN(const auto folder, AtomicDirectory::Create(directory));
+  NPUKIT_RETURN_IF_ERROR(
+      WriteFile(JoinPath(folder->staging(), "graph.txt"), ToText(program.graph)));
+  NPUKIT_RETURN_IF_ERROR(
+      SaveSafetensors(JoinPath(folder->staging(), "operands.safetensors"), program.parameters));
+  return folder->Commit();
+}
+
+absl::StatusOr<OpProblem> LoadProblem(const std::string& directory) {
+  const std::string graph_path = JoinPath(directory, "graph.txt");
+  const std::string values_path = JoinPath(directory, "operands.safetensors");
+  NPUKIT_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(graph_path, kMaxGraphBytes));
+  NPUKIT_ASSIGN_OR_RETURN(const Graph graph, WithContext(ParseGraph(text), graph_path));
+  NPUKIT_ASSIGN_OR_RETURN(TensorMap values, LoadSafetensors(values_path));
+  if (graph.Parameters().size() + 1 != graph.nodes.size() || graph.nodes.back().is_parameter()) {
+    return InvalidArgument(graph_path, " must hold parameters and then exactly one op");
+  }
+  OpProblem problem = OpProblem::Of(graph.nodes.back(), {});
+  problem.chips = graph.chips;
+  if (graph.chips > 1 && problem.op != Op::kAllReduce && problem.op != Op::kAllGather) {
+    return InvalidArgument(graph_path, ": only a collective may span several chips");
+  }
+  for (const ValueId id : graph.nodes.back().operands) {
+    Operand& operand = problem.operands.emplace_back();
+    if (id == kNoValue) continue;
+    const Node& node = graph.nodes[id];
+    operand = {values[node.name], node.op};
+    if (operand.value.type() != graph.BufferType(id) || node.is_sharded() != (graph.chips > 1)) {
+      return InvalidArgument(values_path, " needs \"", node.name, "\" as ",
+                             ToString(graph.BufferType(id)),
+                             ", sharded if there are several chips");
+    }
+  }
+  return problem;
+}
+
+}  // namespace npukit::conformance

@@ -1,0 +1,61 @@
+// One op with the values of its operands: an op case, a step of a model, or a reproducer.
+#ifndef NPUKIT_CONFORMANCE_JUDGE_OP_PROBLEM_H_
+#define NPUKIT_CONFORMANCE_JUDGE_OP_PROBLEM_H_
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "sdk/device/device.h"
+#include "sdk/ir/graph.h"
+#include "sdk/tensor/tensor.h"
+
+namespace npukit::conformance {
+
+struct Operand {
+  Tensor value;  // Without elements if the operand is absent.
+  Op kind = Op::kInput;
+
+  bool present() const { return value.elements() > 0; }
+};
+
+struct OpProblem {
+  Op op = Op::kCast;
+  std::vector<Operand> operands;  // Every operand of the op.
+  Attributes attributes;          // Every attribute of the op.
+  DType result = DType::kF32;
+
+  // With several chips, the operands are sharded weights and have a leading axis of chips.
+  int chips = 1;
+
+  // `node` with these operands.
+  static OpProblem Of(const Node& node, std::vector<Operand> operands);
+
+  const Tensor& operator[](size_t operand) const { return operands[operand].value; }
+  double Float(const std::string& key) const { return std::get<double>(attributes.at(key)); }
+  int64_t Int(const std::string& key) const { return std::get<int64_t>(attributes.at(key)); }
+};
+
+// Opens chips 0 to `chips` - 1.
+absl::StatusOr<Device> OpenChips(Plugin plugin, int chips);
+
+// A new buffer that holds `bytes` and may be written.
+absl::StatusOr<Buffer> Upload(const Device& device, std::span<const std::byte> bytes);
+
+// The op's result; for kv_write, the pool.
+absl::StatusOr<Tensor> Solve(const Plugin& plugin, const OpProblem& problem);
+
+// As Solve, for a device that is not trusted. The result's buffer starts as NaNs, and it is an
+// error to change an input or the guard bytes that follow each value.
+absl::StatusOr<Tensor> SolveGuarded(const Plugin& plugin, const OpProblem& problem);
+
+// A folder with graph.txt and operands.safetensors.
+absl::Status SaveProblem(const OpProblem& problem, const std::string& directory);
+absl::StatusOr<OpProblem> LoadProblem(const std::string& directory);
+
+}  // namespace npukit::conformance
+
+#endif  // NPUKIT_CONFORMANCE_JUDGE_OP_PROBLEM_H_

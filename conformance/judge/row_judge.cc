@@ -1,0 +1,147 @@
+#include "conformance/judge/row_judge.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "sdk/base/status.h"
+
+namespace npukit::conformance {
+namespace {
+
+using Row = std::span<const float>;
+
+class Rows {
+ public:
+  explicit Rows(const Tensor& tensor) : values_(tensor.ToFloats()), width_(tensor.dim(-1)) {}
+
+  size_t size() const { return values_.size() / width_; }
+  Row operator[](size_t row) const { return Row(values_).subspan(row * width_, width_); }
+
+ private:
+  std::vector<float> values_;
+  size_t width_;
+};
+
+// Infinite if `row` has a NaN or an infinity that `exact` lacks, or the other way round.
+double RelativeError(Row row, Row exact) {
+  double difference = 0;
+  double length = 0;
+  for (size_t i = 0; i < row.size(); ++i) {
+    if (std::isfinite(row[i]) && std::isfinite(exact[i])) {
+      const double error = double{row[i]} - exact[i];
+      difference += error * error;
+      length += double{exact[i]} * exact[i];
+    } else if (row[i] != exact[i] && !(std::isnan(row[i]) && std::isnan(exact[i]))) {
+      return std::numeric_limits<double>::infinity();
+    }
+  }
+  return difference == 0 ? 0 : std::sqrt(difference / length);
+}
+
+double LogSumExp(Row row) {
+  const double top = std::ranges::max(row);
+  double sum = 0;
+  for (const float logit : row) sum += std::exp(logit - top);
+  return top + std::log(sum);
+}
+
+double KlDivergence(Row exact, Row row) {
+  const double exact_total = LogSumExp(exact);
+  const double total = LogSumExp(row);
+  double divergence = 0;
+  for (size_t i = 0; i < row.size(); ++i) {
+    const double log_p = exact[i] - exact_total;
+    if (std::isfinite(log_p)) divergence += std::exp(log_p) * (log_p - (row[i] - total));
+  }
+  return divergence;
+}
+
+std::vector<int> BestFive(Row row) {
+  std::vector<int> tokens(row.size());
+  std::iota(tokens.begin(), tokens.end(), 0);
+  const auto end = tokens.begin() + std::min<size_t>(5, row.size());
+  std::partial_sort(tokens.begin(), end, tokens.end(),
+                    [&](int a, int b) { return row[a] > row[b] || (row[a] == row[b] && a < b); });
+  return {tokens.begin(), end};
+}
+
+Agreement MeasureAgreement(const Rows& actual, const Rows& exact) {
+  Agreement agreement;
+  for (size_t row = 0; row < exact.size(); ++row) {
+    agreement.max_kl = std::max(agreement.max_kl, KlDivergence(exact[row], actual[row]));
+    const std::vector<int> want = BestFive(exact[row]);
+    const std::vector<int> got = BestFive(actual[row]);
+    agreement.top1 += want[0] == got[0];
+    for (const int token : want) {
+      agreement.top5 += static_cast<double>(std::ranges::count(got, token)) / want.size();
+    }
+  }
+  agreement.top1 /= exact.size();
+  agreement.top5 /= exact.size();
+  return agreement;
+}
+
+absl::Status JudgeTensor(const std::string& name, const Rows& actual, const Rows& exact,
+                         const Rows& rounded, DType precision, Judgement& judgement) {
+  std::vector<double> noise(exact.size());
+  for (size_t row = 0; row < exact.size(); ++row) {
+    noise[row] = RelativeError(rounded[row], exact[row]);
+  }
+  const double typical =
+      std::sqrt(std::inner_product(noise.begin(), noise.end(), noise.begin(), 0.0) / noise.size());
+  if (!std::isfinite(typical)) {
+    return InvalidArgument(name, " overflows ", NameOf(precision),
+                           " on the reference itself; choose a wider precision");
+  }
+  for (size_t row = 0; row < exact.size(); ++row) {
+    const double error = RelativeError(actual[row], exact[row]);
+    const double bound = NoiseMultiple(precision) * std::max(noise[row], typical);
+    judgement.errors.push_back(error);
+    judgement.bounds.push_back(bound);
+    if (error > 0) judgement.ratio = std::max(judgement.ratio, error / bound);
+    if (error <= bound || !judgement.passed()) continue;
+    judgement.failure =
+        std::isfinite(error)
+            ? absl::StrFormat(
+                  "row %d of %s is the first to depart: its relative error is %.3g, "
+                  "and the bound is %.3g",
+                  row, name, error, bound)
+            : absl::StrFormat("row %d of %s has a NaN or an infinity, unlike the reference", row,
+                              name);
+  }
+  if (name == "logits" && std::isfinite(judgement.ratio)) {
+    judgement.agreement = MeasureAgreement(actual, exact);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+// The reference sums in float64. At 16 bits a device's fp32 sums add nothing that shows, but at
+// fp32 they outweigh the rounding of results, by about the root of their length.
+double NoiseMultiple(DType precision) { return precision == DType::kF32 ? 32 : 4; }
+
+absl::StatusOr<Judgement> JudgeRows(const Plugin& reference, const Workload& workload,
+                                    DType precision, const TensorMap& actual) {
+  Plugin rounding = reference;
+  rounding.options.settings["round"] = "1";
+  NPUKIT_ASSIGN_OR_RETURN(const TensorMap exact, workload(reference));
+  NPUKIT_ASSIGN_OR_RETURN(const TensorMap rounded, workload(rounding));
+  Judgement judgement;
+  for (const auto& [name, tensor] : exact) {
+    const auto found = actual.find(name);
+    if (found == actual.end() || found->second.type() != tensor.type()) {
+      return Judgement{absl::StrCat("there is no ", name, " of ", ToString(tensor.type()))};
+    }
+    NPUKIT_RETURN_IF_ERROR(JudgeTensor(name, Rows(found->second), Rows(tensor),
+                                       Rows(rounded.at(name)), precision, judgement));
+  }
+  return judgement;
+}
+
+}  // namespace npukit::conformance

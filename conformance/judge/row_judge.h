@@ -1,0 +1,28 @@
+// Judges a whole model, whose error has no useful worst case, against the reference's own rounding.
+#ifndef NPUKIT_CONFORMANCE_JUDGE_ROW_JUDGE_H_
+#define NPUKIT_CONFORMANCE_JUDGE_ROW_JUDGE_H_
+
+#include <functional>
+
+#include "absl/status/statusor.h"
+#include "conformance/judge/judgement.h"
+#include "sdk/device/device.h"
+#include "sdk/tensor/tensor.h"
+
+namespace npukit::conformance {
+
+// Does the same work on whichever device it is given.
+using Workload = std::function<absl::StatusOr<TensorMap>(const Plugin& plugin)>;
+
+// How many times the reference's rounding error a device may show.
+double NoiseMultiple(DType precision);
+
+// Runs `workload` on the reference, once unrounded and once rounding every value to its declared
+// type. Each row of each tensor of `actual` may differ from the first, in relative L2 norm, by a
+// multiple of what the second does: in that row or in the typical row, whichever is more.
+absl::StatusOr<Judgement> JudgeRows(const Plugin& reference, const Workload& workload,
+                                    DType precision, const TensorMap& actual);
+
+}  // namespace npukit::conformance
+
+#endif  // NPUKIT_CONFORMANCE_JUDGE_ROW_JUDGE_H_

@@ -1,0 +1,52 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//conformance:plugin.bzl", "npukit_plugin")
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library")
+
+npukit_library(
+    name = "variant",
+    deps = [
+        "//sdk/ir:graph",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "kernels",
+    copts = HOT_COPTS,
+    deps = [
+        ":variant",
+        "//conformance/example:embedded",
+        "//conformance/judge:op_problem",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_plugin(
+    name = "libtest_devices.so",
+    srcs = ["test_device.cc"],
+    visibility = ["//:conformance_users"],
+    deps = [
+        ":kernels",
+        ":variant",
+        "//conformance/reference:host_buffer",
+        "//sdk/base:status",
+        "//sdk/device:backend",
+        "//sdk/ir:liveness",
+    ],
+)
+
+cc_binary(
+    name = "measure_rates",
+    srcs = ["measure_rates.cc"],
+    data = [
+        ":libtest_devices.so",
+        "//conformance/reference:libnpukit_reference.so",
+    ],
+    deps = [
+        ":variant",
+        "//conformance/certification:certify",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+        "@conda//:abseil",
+    ],
+)

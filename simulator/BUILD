@@ -1,0 +1,75 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "dram",
+    deps = [
+        "//sdk/base:status",
+        "//sdk/device:backend",
+        "//simulator/execution:zeroed_memory",
+        "//simulator/isa:address",
+        "//simulator/report:ledger",
+    ],
+)
+
+npukit_library(
+    name = "backend",
+    deps = [
+        ":dram",
+        "//sdk/base:status",
+        "//sdk/device:abi",
+        "//sdk/device:backend",
+        "//simulator/codegen",
+        "//simulator/execution:executor",
+        "//simulator/isa:disassembler",
+        "//simulator/report:ledger",
+        "//simulator/spec:presets",
+        "//simulator/timing:event_loop",
+        "//simulator/timing:hazards",
+    ],
+)
+
+npukit_library(
+    name = "plugin",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":backend",
+        "//sdk/device",
+        "//simulator/spec:presets",
+    ],
+)
+
+cc_binary(
+    name = "libnpukit_sim.so",
+    srcs = ["library.cc"],
+    additional_linker_inputs = ["//sdk/device:plugin.lds"],
+    linkopts = ["-Wl,--version-script=$(location //sdk/device:plugin.lds)"],
+    linkshared = True,
+    visibility = ["//visibility:public"],
+    deps = [":backend"],
+)
+
+npukit_library(
+    name = "test_graphs",
+    testonly = True,
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    visibility = ["//simulator:__subpackages__"],
+    deps = [
+        "//sdk/ir:builder",
+        "//sdk/ir:graph",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_test(
+    name = "values_test",
+    deps = [
+        ":plugin",
+        ":test_graphs",
+        "//sdk/base:testing",
+        "@conda//:highway",
+    ],
+)

@@ -1,0 +1,198 @@
+#include "simulator/backend.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "sdk/base/status.h"
+#include "sdk/device/backend.h"
+#include "simulator/codegen/codegen.h"
+#include "simulator/dram.h"
+#include "simulator/execution/executor.h"
+#include "simulator/isa/disassembler.h"
+#include "simulator/report/ledger.h"
+#include "simulator/spec/presets.h"
+#include "simulator/timing/event_loop.h"
+#include "simulator/timing/hazards.h"
+
+namespace npukit::sim {
+namespace {
+
+constexpr int kMaxThreads = 256;
+
+struct Settings {
+  std::string spec = "atom";
+  SpecOverrides overrides;
+  bool timing_only = false;
+  bool hazard_check = false;
+  bool profile = false;
+  bool trace = false;
+};
+
+absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
+  Settings settings;
+  const std::map<std::string_view, bool*> switches = {{"timing_only", &settings.timing_only},
+                                                      {"hazard_check", &settings.hazard_check},
+                                                      {"profile", &settings.profile},
+                                                      {"trace", &settings.trace}};
+  for (const auto& [key, value] : options.settings) {
+    if (key == "spec") {
+      settings.spec = value;
+    } else if (key.starts_with("spec.")) {
+      settings.overrides[key.substr(key.find('.') + 1)] = value;
+    } else if (!switches.contains(key)) {
+      return Unsupported(
+          "the simulator has no setting \"", key,
+          "\"; it has spec, spec.FIELD, timing_only, hazard_check, profile and trace");
+    } else if (!absl::SimpleAtob(value, switches.at(key))) {
+      return InvalidArgument("the setting ", key, " is \"", value, "\"; it must be 0 or 1");
+    }
+  }
+  return settings;
+}
+
+// What the executables of one device share.
+struct Machine {
+  Machine(Settings options, const Spec& spec, int chips, int threads)
+      : settings(std::move(options)),
+        ledger{
+            .spec = spec, .chips = chips, .profiles = settings.profile, .traces = settings.trace},
+        dram(ledger),
+        executor(settings.timing_only ? 1 : threads) {}
+
+  Settings settings;
+  Ledger ledger;
+  Dram dram;
+  Executor executor;
+  ZeroedMemory arena;
+  ZeroedMemory shared_memory;
+  AddressMap memory;
+  Timeline timeline;
+};
+
+class TileExecutable : public BackendExecutable {
+ public:
+  TileExecutable(Machine& machine, const Graph& graph, Program program)
+      : machine_(machine), graph_(graph), program_(std::make_shared<Program>(std::move(program))) {
+    for (const ValueId id : graph.Parameters()) buffer_types_.push_back(graph.type(id).dtype);
+    for (const Output& output : graph.outputs)
+      buffer_types_.push_back(graph.type(output.value).dtype);
+  }
+  TileExecutable(const TileExecutable&) = delete;
+  TileExecutable& operator=(const TileExecutable&) = delete;
+  ~TileExecutable() override { machine_.dram.RemoveArena(program_->arena_bytes); }
+
+  absl::Status Execute(std::span<BackendBuffer* const> parameters,
+                       std::span<BackendBuffer* const> outputs) override {
+    Machine& m = machine_;
+    const Program& program = *program_;
+    Bind(parameters, outputs);
+    // Indices depend only on other indices, and timing on nothing else.
+    for (const Kernel& kernel : program.kernels) {
+      if (kernel.computes_indices) m.executor.Run(kernel, m.memory, program.chips);
+    }
+    NPUKIT_RETURN_IF_ERROR(IssueCommands(m.ledger.spec, program, m.memory, m.timeline));
+    NPUKIT_RETURN_IF_ERROR(SimulateEvents(m.ledger.spec, program, m.timeline));
+    if (m.settings.hazard_check)
+      NPUKIT_RETURN_IF_ERROR(CheckHazards(program, m.memory, m.timeline));
+    for (const Kernel& kernel : program.kernels) {
+      if (m.settings.timing_only) break;
+      if (!kernel.computes_indices) m.executor.Run(kernel, m.memory, program.chips);
+    }
+    m.ledger.AddExecution(program_, m.timeline);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::string> Disassemble() const override { return sim::Disassemble(*program_); }
+
+ private:
+  void Bind(std::span<BackendBuffer* const> parameters, std::span<BackendBuffer* const> outputs) {
+    Machine& m = machine_;
+    m.memory.buffers.assign(buffer_types_.size(), {});
+    for (size_t i = 0; i < buffer_types_.size(); ++i) {
+      const bool is_output = i >= parameters.size();
+      auto& buffer =
+          static_cast<DramBuffer&>(is_output ? *outputs[i - parameters.size()] : *parameters[i]);
+      if (!m.settings.timing_only || buffer_types_[i] == DType::kI32) {
+        m.memory.buffers[i] = buffer.Bind();
+      } else if (is_output) {
+        buffer.Clear(graph_.type(graph_.outputs[i - parameters.size()].value).bytes());
+      }
+    }
+    const auto bind = [&](ZeroedMemory& memory, int64_t bytes) {
+      return Binding{memory.Reserve(bytes * program_->chips), bytes};
+    };
+    m.memory.arena = bind(m.arena, program_->arena_bytes);
+    m.memory.shared = bind(m.shared_memory, m.settings.timing_only ? 0 : program_->shared_bytes);
+  }
+
+  Machine& machine_;
+  const Graph& graph_;
+  std::shared_ptr<const Program> program_;
+  std::vector<DType> buffer_types_;
+};
+
+class Simulator : public Backend {
+ public:
+  static absl::StatusOr<std::unique_ptr<Backend>> Open(const DeviceOptions& options) {
+    NPUKIT_ASSIGN_OR_RETURN(const Settings settings, ParseSettings(options));
+    NPUKIT_ASSIGN_OR_RETURN(const LoadedSpec spec, LoadSpec(settings.spec, settings.overrides));
+    const int threads = options.host_threads > 0 ? options.host_threads : AvailableThreads();
+    return std::make_unique<Simulator>(settings, spec, options.chip_ids.size(),
+                                       std::min(threads, kMaxThreads));
+  }
+
+  Simulator(const Settings& settings, const LoadedSpec& spec, int chips, int threads)
+      : spec_text_(spec.text), machine_(settings, spec.spec, chips, threads) {}
+
+  DeviceInfo Describe() const override {
+    const Spec& spec = machine_.ledger.spec;
+    // An executable is stored as its graph, so any spec can load it.
+    return {.name = "sim:" + spec.name,
+            .vendor = "npukit",
+            .version = "1",
+            .fingerprint = "npukit-simulator-1",
+            .precisions = {"fp32", "bf16", "fp16"},
+            .features = {"w4a16", "w8a16", "lora", "multi_chip"},
+            .memory_bytes = spec.dram.bytes};
+  }
+
+  absl::StatusOr<std::unique_ptr<BackendBuffer>> CreateBuffer(
+      const BufferOptions& options) override {
+    return DramBuffer::Create(machine_.dram, options);
+  }
+
+  absl::StatusOr<std::unique_ptr<BackendExecutable>> Compile(const Graph& graph) override {
+    int64_t parameters = 0;
+    int64_t largest = 0;
+    for (const Node& node : graph.nodes) {
+      if (node.is_parameter())
+        parameters = std::min(parameters + node.type.bytes(), int64_t{1} << 62);
+      largest = std::max(largest, node.type.bytes());
+    }
+    NPUKIT_RETURN_IF_ERROR(
+        machine_.dram.CheckFits("graph " + graph.name, std::max(parameters, largest)));
+    NPUKIT_ASSIGN_OR_RETURN(Program program, GenerateProgram(machine_.ledger.spec, graph));
+    NPUKIT_RETURN_IF_ERROR(machine_.dram.AddArena(graph.name, program.arena_bytes));
+    return std::make_unique<TileExecutable>(machine_, graph, std::move(program));
+  }
+
+  Counters ReadCounters() const override { return machine_.ledger.ToCounters(); }
+
+  absl::StatusOr<std::string> Report(std::string_view kind) override {
+    if (kind == "spec") return spec_text_;
+    return Backend::Report(kind);
+  }
+
+ private:
+  std::string spec_text_;
+  Machine machine_;
+};
+
+}  // namespace
+
+const NpukitDeviceApi* SimulatorApi() { return BackendApi<&Simulator::Open>(); }
+
+}  // namespace npukit::sim

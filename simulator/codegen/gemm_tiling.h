@@ -1,0 +1,54 @@
+// Chooses the tiles, loop order and residency of a matrix product by their cost.
+#ifndef NPUKIT_SIMULATOR_CODEGEN_GEMM_TILING_H_
+#define NPUKIT_SIMULATOR_CODEGEN_GEMM_TILING_H_
+
+#include <cstdint>
+
+#include "simulator/spec/spec.h"
+#include "simulator/timing/costs.h"
+
+namespace npukit::sim {
+
+// `batch` products c[m,n] = a[m,k] x b[k,n].
+struct GemmProblem {
+  struct Operand {
+    double element_bytes = 0;
+    Channel channel = kDramChannel;
+    bool constant = false;
+  };
+
+  int64_t batch = 1;
+  int64_t m = 1;
+  int64_t n = 1;
+  int64_t k = 1;
+  DType precision = DType::kF32;
+  Operand a;
+  Operand b;
+  Operand c;
+
+  // Scratchpad bytes beside the operands': for each element of c, and for each of its columns.
+  int64_t element_bytes = 0;
+  int64_t column_bytes = 0;
+};
+
+// The tiles of c are dealt to the cores in runs, in the order of the loops. If `k` is the whole
+// depth, the operand of the outer loop stays in the scratchpad throughout the inner loop.
+struct GemmTiling {
+  int64_t m = 1;
+  int64_t n = 1;
+  int64_t k = 1;
+  bool rows_outer = true;
+  int64_t cores = 1;
+
+  // More than two where the scratchpad has room to fetch weights further ahead.
+  int64_t a_slots = 2;
+  int64_t b_slots = 2;
+  int64_t c_slots = 2;
+};
+
+// If nothing fits the scratchpad, gives the smallest tiling.
+GemmTiling ChooseGemmTiling(const Spec& spec, const GemmProblem& problem);
+
+}  // namespace npukit::sim
+
+#endif  // NPUKIT_SIMULATOR_CODEGEN_GEMM_TILING_H_

@@ -1,0 +1,163 @@
+#include "simulator/codegen/lower_gemm.h"
+
+#include <algorithm>
+
+#include "simulator/codegen/gemm_tiling.h"
+
+namespace npukit::sim {
+namespace {
+
+class GemmLowering {
+ public:
+  explicit GemmLowering(Lowering& op) : op_(op), a_(op.AddKernel()) {
+    // Operands that the op does not have are absent.
+    op.operands.resize(kOperands);
+    const bool batched = op.node.op == Op::kMatmul;
+    transposed_ = !batched || op.node.Int("transpose_b") != 0;
+    activation_ = batched ? Activation::kNone : op.activation();
+    if (op.node.op == Op::kQuantizedLinear) {
+      bits_ = op.node.Int("bits");
+      groups_ = op.type(kScales).dim(1);
+    }
+    p_.k = op.type(kX).dim(-1);
+    p_.n = op.node.type.dim(-1);
+    p_.m = batched ? op.node.type.dim(-2) : op.node.type.elements() / p_.n;
+    p_.batch = op.node.type.elements() / (p_.m * p_.n);
+    const DType x = op.operands[kX].dtype;
+    p_.precision = bits_ != 0 || x == op.operands[kWeight].dtype ? x : DType::kF32;
+    p_.a = Describe(op.operands[kX]);
+    p_.b = Describe(op.operands[kWeight]);
+    p_.b.element_bytes /= CodesPerByte();
+    p_.c = Describe(op.result);
+    p_.element_bytes = BytesOf(kResidual);
+    p_.column_bytes = BytesOf(kBias) + groups_ * (BytesOf(kScales) + BytesOf(kZeroPoints));
+    t_ = ChooseGemmTiling(op.spec, p_);
+  }
+
+  void Emit() {
+    DeclareRings();
+    const int64_t down = CeilDiv(p_.m, t_.m);
+    const int64_t across = CeilDiv(p_.n, t_.n);
+    const int64_t outer = t_.rows_outer ? down : across;
+    const int64_t inner = t_.rows_outer ? across : down;
+    const int64_t items = p_.batch * outer * inner;
+    a_.kernel().cores = t_.cores;
+    const Scalar end = (a_.core() + 1) * items / t_.cores;
+    a_.While(a_.core() * items / t_.cores, end, [&](Scalar first) {
+      const Scalar turn = first / inner;
+      batch_ = p_.batch == 1 ? 0 : turn / outer;
+      Select(t_.rows_outer, turn % outer);
+      if (t_.k == p_.k) LoadOperand(t_.rows_outer, {0, p_.k});
+      const Scalar stop = Min(end, (turn + 1) * inner);
+      a_.For(first, stop, 1, [&](Scalar item) {
+        Select(!t_.rows_outer, item % inner);
+        EmitTile();
+      });
+      return stop;
+    });
+  }
+
+ private:
+  enum Operand : uint8_t { kX, kWeight, kBias, kResidual, kScales, kZeroPoints, kOperands };
+
+  static GemmProblem::Operand Describe(const Region& region) {
+    return {.element_bytes = static_cast<double>(SizeOf(region.dtype)),
+            .channel = region.space == Space::kShared ? kSharedChannel : kDramChannel,
+            .constant = region.constant};
+  }
+
+  int64_t BytesOf(Operand operand) const {
+    return op_.operands[operand].present() ? SizeOf(op_.operands[operand].dtype) : 0;
+  }
+
+  int64_t CodesPerByte() const { return bits_ == 4 ? 2 : 1; }
+
+  void DeclareRings() {
+    const auto declare = [&](Operand operand, std::string_view name, int64_t rows, int64_t columns,
+                             int64_t slots) {
+      tiles_[operand] = a_.RingFor(
+          op_.operands[operand], {.name = name, .rows = rows, .columns = columns, .slots = slots});
+    };
+    declare(kX, "x", t_.m, t_.k, t_.a_slots);
+    declare(kWeight, "w", transposed_ ? t_.n : t_.k, transposed_ ? t_.k / CodesPerByte() : t_.n,
+            t_.b_slots);
+    declare(kBias, "bias", 1, t_.n, t_.c_slots);
+    declare(kResidual, "residual", t_.m, t_.n, t_.c_slots);
+    declare(kScales, "scales", t_.n, groups_, t_.c_slots);
+    declare(kZeroPoints, "zeros", t_.n, groups_, t_.c_slots);
+    sums_ = a_.Ring({.name = "sums", .rows = t_.m, .columns = t_.n, .slots = t_.c_slots});
+  }
+
+  void Select(bool rows, Scalar index) {
+    if (rows) rows_ = PieceOf(index, t_.m, p_.m);
+    if (!rows) columns_ = PieceOf(index, t_.n, p_.n);
+  }
+
+  void Load(Operand operand, Piece rows, Piece columns, int64_t pitch, Scalar base = 0) {
+    if (!tiles_[operand].present()) return;
+    a_.Load(tiles_[operand], {op_.operands[operand], pitch}, TileAt(rows, columns, pitch, base));
+  }
+
+  // The operand that goes with the rows of the result, or the one that goes with its columns.
+  void LoadOperand(bool rows, Piece depth) {
+    if (rows) return Load(kX, rows_, depth, p_.k, batch_ * (p_.m * p_.k));
+    const Scalar base = batch_ * (p_.n * p_.k);
+    if (!transposed_) return Load(kWeight, depth, columns_, p_.n, base);
+    const int64_t packed = CodesPerByte();
+    Load(kWeight, columns_, {depth.start / packed, depth.size / packed}, p_.k / packed, base);
+  }
+
+  void EmitTile() {
+    Load(kScales, columns_, {0, groups_}, groups_);
+    Load(kZeroPoints, columns_, {0, groups_}, groups_);
+    a_.Rotate(sums_);
+    a_.For(0, CeilDiv(p_.k, t_.k), 1, [&](Scalar step) {
+      const Piece depth = PieceOf(step, t_.k, p_.k);
+      if (t_.k < p_.k) LoadOperand(t_.rows_outer, depth);
+      LoadOperand(!t_.rows_outer, depth);
+      a_.Issue({.opcode = Opcode::kMatmul,
+                .tiles = {sums_, tiles_[kX], tiles_[kWeight], tiles_[kScales], tiles_[kZeroPoints]},
+                .transposed = transposed_,
+                .precision = p_.precision,
+                .bits = bits_,
+                .group = p_.k / groups_},
+               {.rows = rows_.size,
+                .columns = columns_.size,
+                .depth = depth.size,
+                .origin = bits_ != 0 ? depth.start : 0,
+                .accumulate = step});
+    });
+    Load(kBias, {0, 1}, columns_, 0);
+    Load(kResidual, rows_, columns_, p_.n);
+    if (tiles_[kBias].present() || tiles_[kResidual].present() ||
+        activation_ != Activation::kNone) {
+      a_.Issue({.opcode = Opcode::kActivate,
+                .tiles = {sums_, sums_, tiles_[kBias], {}, tiles_[kResidual]},
+                .activation = activation_},
+               {.rows = rows_.size, .columns = columns_.size});
+    }
+    a_.Store(sums_, {op_.result, p_.n}, TileAt(rows_, columns_, p_.n, batch_ * (p_.m * p_.n)));
+  }
+
+  Lowering& op_;
+  Assembler& a_;
+  bool transposed_;
+  Activation activation_;
+  int bits_ = 0;
+  int64_t groups_ = 1;
+  GemmProblem p_;
+  GemmTiling t_;
+  std::array<TileOperand, kOperands> tiles_;
+  TileOperand sums_;
+
+  // The tile of the result that the loops have reached.
+  Scalar batch_;
+  Piece rows_;
+  Piece columns_;
+};
+
+}  // namespace
+
+void LowerGemm(Lowering& op) { GemmLowering(op).Emit(); }
+
+}  // namespace npukit::sim

@@ -1,0 +1,13 @@
+#ifndef NPUKIT_SIMULATOR_CODEGEN_LOWER_GEMM_H_
+#define NPUKIT_SIMULATOR_CODEGEN_LOWER_GEMM_H_
+
+#include "simulator/codegen/lowering.h"
+
+namespace npukit::sim {
+
+// linear, quantized_linear and matmul.
+void LowerGemm(Lowering& op);
+
+}  // namespace npukit::sim
+
+#endif  // NPUKIT_SIMULATOR_CODEGEN_LOWER_GEMM_H_

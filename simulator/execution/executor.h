@@ -1,0 +1,41 @@
+#ifndef NPUKIT_SIMULATOR_EXECUTION_EXECUTOR_H_
+#define NPUKIT_SIMULATOR_EXECUTION_EXECUTOR_H_
+
+#include <vector>
+
+#include "simulator/execution/thread_pool.h"
+#include "simulator/execution/zeroed_memory.h"
+#include "simulator/isa/address.h"
+#include "simulator/isa/program.h"
+#include "simulator/isa/sequencer.h"
+#include "simulator/kernels/gemm.h"
+
+namespace npukit::sim {
+
+// Computes values by running each core's commands in program order, within the tiles that the
+// program declares. Cores run on different host threads, and no result depends on which.
+class Executor {
+ public:
+  explicit Executor(int threads) : pool_(threads), cores_(threads) {}
+
+  // Runs a kernel to its end on every core of every chip.
+  void Run(const Kernel& kernel, const AddressMap& memory, int chips);
+
+ private:
+  // No tile outlives its kernel, so each host thread has one of these for all the cores it plays.
+  struct alignas(64) Core {
+    Sequencer sequencer;
+    ZeroedMemory scratchpad;
+    std::vector<MatrixView> slots;  // Where each slot's values are.
+  };
+
+  void RunCore(const Kernel& kernel, const AddressMap& memory, int chips, int64_t index,
+               int thread);
+
+  ThreadPool pool_;
+  std::vector<Core> cores_;
+};
+
+}  // namespace npukit::sim
+
+#endif  // NPUKIT_SIMULATOR_EXECUTION_EXECUTOR_H_

@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <cmath>
+
+#include "simulator/execution/units.h"
+#include "simulator/kernels/rows.h"
+
+namespace npukit::sim {
+namespace {
+
+// Less than this is not worth handing to another thread. It counts multiplications, with the
+// reading of a weight as eight.
+constexpr int64_t kSharedWork = 1 << 19;
+constexpr int64_t kSharedColumns = 32;
+
+void MultiplyInParts(const Gemm& gemm, ThreadPool& pool, int thread) {
+  const int64_t parts =
+      std::min<int64_t>({pool.idle_threads() + 1, (gemm.m + 8) * gemm.n * gemm.k / kSharedWork,
+                         gemm.n / kSharedColumns});
+  if (parts < 2) return Multiply(gemm, 0, gemm.n);
+  const int64_t width = RoundUp(CeilDiv(gemm.n, parts), kSharedColumns);
+  pool.Share(
+      CeilDiv(gemm.n, width),
+      [&](int64_t part, int) {
+        Multiply(gemm, part * width, std::min(gemm.n, (part + 1) * width));
+      },
+      thread);
+}
+
+// A row's weights outside its span are zeros, which is enough unless they meet an infinity or a
+// NaN.
+bool MasksMatter(const Operation& operation, const Gemm& gemm) {
+  KeySpan common{0, gemm.k};
+  for (int64_t row = 0; row < gemm.m; row += operation.command.group) {
+    const KeySpan span = operation.SpanOf(row, gemm.k);
+    common = {std::max(common.begin, span.begin), std::min(common.end, span.end)};
+  }
+  float values[256];
+  for (int64_t key = 0; key < gemm.k; ++key) {
+    if (key >= common.begin && key < common.end) continue;
+    for (int64_t i = 0; i < gemm.n; i += std::ssize(values)) {
+      const int64_t count = std::min(std::ssize(values), gemm.n - i);
+      Widen(gemm.b.dtype, gemm.b.From(key, i).data, values, count);
+      if (!std::isfinite(Sum(values, count))) return true;
+    }
+  }
+  return false;
+}
+
+// Gives the bits that finite values would: the product still runs over the whole depth, but on a
+// copy of b whose rows outside the span are zeros.
+void MultiplyMasked(const Operation& operation, const Gemm& gemm) {
+  std::vector<float> masked;
+  for (int64_t row = 0; row < gemm.m; row += operation.command.group) {
+    const KeySpan span = operation.SpanOf(row, gemm.k);
+    if (span.begin == span.end) continue;
+    masked.assign(gemm.k * gemm.n, 0);
+    Gemm part = gemm;
+    part.m = operation.command.group;
+    part.a = gemm.a.From(row);
+    part.b = {reinterpret_cast<std::byte*>(masked.data()), DType::kF32, gemm.n * 4};
+    part.c = gemm.c.From(row);
+    for (int64_t key = span.begin; key < span.end; ++key) {
+      Widen(gemm.b.dtype, gemm.b.Row(key), part.b.Floats(key), gemm.n);
+    }
+    Multiply(part, 0, gemm.n);
+  }
+}
+
+}  // namespace
+
+void RunMatrix(const Operation& operation, ThreadPool& pool, int thread) {
+  const auto& [kernel, command, arguments, tiles] = operation;
+  const Gemm gemm{.m = arguments.rows,
+                  .n = arguments.columns,
+                  .k = arguments.depth,
+                  .a = tiles[1],
+                  .b = tiles[2],
+                  .c = tiles[0],
+                  .transposed = command.transposed,
+                  .accumulate = arguments.accumulate != 0,
+                  .bits = command.bits,
+                  .group = command.group,
+                  .origin = arguments.origin,
+                  .scales = tiles[3],
+                  .zero_points = tiles[4]};
+  if (tiles[kSpansTile].data != nullptr && MasksMatter(operation, gemm)) {
+    return MultiplyMasked(operation, gemm);
+  }
+  MultiplyInParts(gemm, pool, thread);
+}
+
+}  // namespace npukit::sim

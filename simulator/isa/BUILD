@@ -1,0 +1,32 @@
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library")
+
+package(default_visibility = ["//simulator:__subpackages__"])
+
+npukit_library(
+    name = "program",
+    deps = [
+        "//sdk/ir:ops",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "address",
+    deps = [":program"],
+)
+
+npukit_library(
+    name = "sequencer",
+    copts = HOT_COPTS,
+    deps = [
+        ":address",
+        ":program",
+    ],
+)
+
+npukit_library(name = "range_map")
+
+npukit_library(
+    name = "disassembler",
+    deps = [":program"],
+)

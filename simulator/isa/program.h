@@ -1,0 +1,286 @@
+// The tile ISA.
+//
+// A program is a list of kernels. Each core's sequencer runs a kernel's scalar instructions, with
+// the core's number in a register, and issues commands to the core's queues. A queue starts its
+// commands in order and queues run side by side, held back only by the waits that the program
+// states. Commands work on tiles in the core's scratchpad, and DMA alone reaches other memory.
+#ifndef NPUKIT_SIMULATOR_ISA_PROGRAM_H_
+#define NPUKIT_SIMULATOR_ISA_PROGRAM_H_
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sdk/ir/ops.h"
+#include "sdk/tensor/dtype.h"
+
+namespace npukit::sim {
+
+constexpr int64_t CeilDiv(int64_t value, int64_t step) { return (value + step - 1) / step; }
+constexpr int64_t RoundUp(int64_t value, int64_t step) { return CeilDiv(value, step) * step; }
+
+// Of tiles and of values in memory, in bytes.
+inline constexpr int64_t kAlignment = 64;
+
+// Weights have a DMA queue of their own, so that they stream while activations are awaited.
+enum Queue : uint8_t { kPrefetch, kLoad, kStore, kMatrix, kVector, kLink };
+inline constexpr int kQueues = 6;
+std::string_view NameOf(Queue queue);
+
+// ---- Memory outside the core ----
+
+enum class Space : uint8_t {
+  kNone,
+  kBuffer,  // A parameter or an output, in DRAM.
+  kArena,   // Intermediate values in DRAM.
+  kShared,  // On the chip.
+};
+
+// Where one value lies.
+struct Region {
+  Space space = Space::kNone;
+  int32_t buffer = 0;  // Parameters count first, then outputs.
+  int64_t offset = 0;
+  int64_t bytes = 0;
+  DType dtype = DType::kF32;
+  bool constant = false;
+
+  bool present() const { return space != Space::kNone; }
+};
+
+// Maps the rows of a tile onto memory. Strides count elements. Tile row r is memory row
+// i = first_row + r, or with a table, i = table[table_offset + i / run % wrap] * run + i % run.
+// Row i starts at offset + i / block_rows * block_stride + i % block_rows * row_stride.
+struct Access {
+  Region region;
+  int64_t row_stride = 0;
+  int64_t column_stride = 1;
+  int64_t block_rows = kMaxElements;
+  int64_t block_stride = 0;
+
+  // A row outside 0 <= i < row_limit loads as zeros and is not stored.
+  Region table;
+  int64_t run = 1;
+  int64_t wrap = kMaxElements;
+  int64_t row_limit = 0;
+};
+
+// ---- Tiles ----
+
+// A ring of equal slots in the scratchpad. Commands name the ring and mean its current slot.
+struct TileRing {
+  std::string_view name;
+  DType dtype = DType::kF32;
+  int64_t rows = 1;
+  int64_t columns = 1;
+  int64_t slots = 2;
+  int64_t offset = 0;  // From the kernel's base.
+
+  int64_t slot_bytes() const { return RoundUp(rows * columns * SizeOf(dtype), kAlignment); }
+};
+
+struct TileOperand {
+  int16_t ring = -1;
+
+  // Whether the command waits on the slot's semaphores: for its last writer, and if it writes the
+  // slot, also for its readers.
+  bool wait = true;
+
+  bool present() const { return ring >= 0; }
+};
+
+// ---- Commands ----
+
+// t0 to t5 are a command's tiles, and those in brackets may be absent. Computed tiles are f32.
+enum class Opcode : uint8_t {
+  kLoad,        // t0 = memory
+  kStore,       // memory = t0, rounded to the memory's type
+  kStage,       // target = memory, as `columns` elements that bypass the core
+  kLinkLoad,    // t0 = the memory of the chip that is `origin` hops along the ring
+  kLinkReduce,  // t0 = the sum of that memory over all chips
+
+  // t0 = t1 x t2, plus t0 if `accumulate`. With scales t3 [and zero points t4], t2 holds codes
+  // from position `origin` of their rows. With spans t5, a row sums only over its span.
+  kMatmul,
+
+  kZero,      // t0 = 0
+  kAffine,    // t0 = t1 * scale + shift
+  kActivate,  // t0 = f(t1 [+ t2]) [* t3] [+ t4], where t2 is one row
+  kAdd,       // t0 = t1 + t2, and likewise the next three
+  kSub,
+  kMul,
+  kDiv,
+  kSumRows,     // The one row of t0 += each row of t1
+  kSumColumns,  // The one column of t0 += each column of t1
+  kSoftmax,     // t0 = softmax(t1), by rows
+  kRmsNorm,     // t0 = norm(t1) * t2, with epsilon in `shift`
+  kLayerNorm,   // t0 = norm(t1) * t2 [+ t3]
+  kRopeTable,   // t0 = cosines and sines of positions t1 times the frequencies t2
+  kRope,        // t0 = t1 rotated by the table t2, in heads of `group` elements
+
+  // One step of online softmax over the keys from `origin`. The scores t0 [with bias t3 and spans
+  // t5] become weights, the statistics t1 take them in, and the sums t2 of `depth` columns shrink.
+  kSoftmaxStep,
+  kSoftmaxEnd,  // t0 /= the totals in the statistics t1
+};
+std::string_view NameOf(Opcode opcode);
+
+// The columns of a tile of softmax statistics. All zeros stands for no key yet.
+enum Statistic : uint8_t { kSeen, kMaximum, kTotal, kStatistics };
+
+// The fields of a command that come from registers.
+template <typename T>
+struct Arguments {
+  T rows = {};
+  T columns = {};
+  T depth = {};
+  T offset = {};
+  T first_row = {};
+  T table_offset = {};
+  T origin = {};
+  T accumulate = {};
+
+  template <typename Function>
+  auto Map(Function f) const -> Arguments<decltype(f(rows))> {
+    return {f(rows),      f(columns),      f(depth),  f(offset),
+            f(first_row), f(table_offset), f(origin), f(accumulate)};
+  }
+};
+
+using Register = uint16_t;
+inline constexpr Register kZeroRegister = 0;
+inline constexpr Register kCoreRegister = 1;  // Counts from the kernel's first core.
+inline constexpr Register kChipRegister = 2;
+
+inline constexpr int kMaxTiles = 6;
+inline constexpr int kSpansTile = 5;
+
+struct Command {
+  Opcode opcode = Opcode::kZero;
+  std::array<TileOperand, kMaxTiles> tiles = {};
+  Access memory;
+  Region target;
+
+  Activation activation = Activation::kNone;
+  float scale = 1;
+  float shift = 0;
+  float softcap = 0;
+
+  bool transposed = false;        // Whether t2 of a matmul is [columns, depth].
+  DType precision = DType::kF32;  // The type at whose rate the array multiplies.
+  int bits = 0;                   // Of a code.
+  int64_t group = 1;              // Codes to a scale, rows to a span, or elements to a head.
+
+  Queue queue = kVector;
+  Arguments<Register> arguments;
+
+  bool is_transfer() const { return queue != kMatrix && queue != kVector; }
+
+  // Written tiles come first.
+  int written_tiles() const {
+    if (opcode == Opcode::kStore || opcode == Opcode::kStage) return 0;
+    return opcode == Opcode::kSoftmaxStep ? 3 : 1;
+  }
+};
+
+// ---- Scalar instructions ----
+
+enum class ScalarOp : uint8_t {
+  kAdd,  // result = a + b, and likewise the next five
+  kSub,
+  kMul,
+  kDiv,
+  kMod,
+  kMin,
+  kJumpUnlessLess,  // Go to instruction `result` unless a < b.
+  kRotate,          // Ring `a` moves to its next slot.
+  kIssue,           // Issue command `a`.
+
+  // These read the spans that command `b` loads.
+  kNextKey,  // result = the first key from a on that some span holds, or kMaxElements
+  kEndKey,   // result = the end of the last span
+};
+
+struct Instruction {
+  ScalarOp op;
+  uint16_t result = 0;
+  uint16_t a = 0;
+  uint16_t b = 0;
+};
+
+constexpr int64_t Evaluate(ScalarOp op, int64_t a, int64_t b) {
+  switch (op) {
+    case ScalarOp::kAdd:
+      return a + b;
+    case ScalarOp::kSub:
+      return a - b;
+    case ScalarOp::kMul:
+      return a * b;
+    case ScalarOp::kDiv:
+      return a / b;
+    case ScalarOp::kMod:
+      return a % b;
+    default:
+      return std::min(a, b);
+  }
+}
+
+// The keys with begin <= j < end.
+struct KeySpan {
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+// Keeps any span inside its buffers.
+struct SpanLimits {
+  int64_t end = kMaxElements;
+  int64_t length = kMaxElements;
+
+  KeySpan Clamp(int64_t first, int64_t last) const {
+    first = std::max<int64_t>(first, 0);
+    return {first, std::min({last, end, first + length})};
+  }
+};
+
+// ---- Kernels ----
+
+struct Kernel {
+  std::string label;    // The node's.
+  std::string_view op;  // The node's, or "stage" or "output" for a copy that the compiler added.
+
+  // It runs on `cores` cores from `first_core` on, wrapping around.
+  int cores = 1;
+  int first_core = 0;
+
+  // Sync: a queue starts on this kernel once that many kernels have retired on every core.
+  std::array<int32_t, kQueues> await = {};
+
+  int64_t scratchpad_base = 0;
+  int64_t scratchpad_bytes = 0;
+  std::vector<TileRing> rings;
+
+  std::vector<int64_t> registers;  // Their first values. One that is never written is a constant.
+  std::vector<Instruction> code;
+  std::vector<Command> commands;
+  SpanLimits span_limits;
+
+  // Whether its result is i32, which addresses and loop bounds may depend on.
+  bool computes_indices = false;
+};
+
+struct Program {
+  std::string name;
+  int chips = 1;
+  std::vector<Kernel> kernels;
+
+  // What each chip needs.
+  int64_t arena_bytes = 0;
+  int64_t shared_bytes = 0;
+};
+
+}  // namespace npukit::sim
+
+#endif  // NPUKIT_SIMULATOR_ISA_PROGRAM_H_

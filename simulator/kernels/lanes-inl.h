@@ -1,0 +1,69 @@
+// Loads and stores of the float types. Highway includes this file once for each target.
+#if defined(NPUKIT_SIMULATOR_KERNELS_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef NPUKIT_SIMULATOR_KERNELS_LANES_INL_H_
+#undef NPUKIT_SIMULATOR_KERNELS_LANES_INL_H_
+#else
+#define NPUKIT_SIMULATOR_KERNELS_LANES_INL_H_
+#endif
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "hwy/highway.h"
+#include "sdk/tensor/dtype.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace npukit::sim::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+inline constexpr Floats kFloats;
+inline constexpr int64_t kLanes = hn::MaxLanes(kFloats);
+
+// Where the host cannot convert f16, Highway's stand-in loses infinities and NaNs.
+template <typename T>
+inline constexpr bool kConvertsInLanes =
+    !std::is_same_v<T, hwy::float16_t> || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) ||
+    (HWY_ARCH_ARM_A64 && (HWY_TARGET & HWY_ALL_NEON) != 0);
+
+HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
+
+template <typename T, typename Tag = Floats>
+HWY_INLINE hn::Vec<Tag> LoadFloats(const T* source, Tag tag = {}) {
+  if constexpr (std::is_same_v<T, float>) {
+    return hn::LoadU(tag, source);
+  } else if constexpr (kConvertsInLanes<T>) {
+    return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<T, Tag>(), source));
+  } else {
+    float wide[hn::MaxLanes(Tag())];
+    ConvertElements(DType::kF16, source, DType::kF32, wide, hn::MaxLanes(Tag()));
+    return hn::LoadU(tag, wide);
+  }
+}
+
+// The lanes from `count` on are zero.
+template <typename T>
+HWY_INLINE Vector LoadFirstFloats(const T* source, int64_t count) {
+  T padded[kLanes] = {};
+  std::memcpy(padded, source, count * sizeof(T));
+  return LoadFloats(padded);
+}
+
+// Calls `body` with a null pointer to the element type of `dtype`.
+template <typename Body>
+HWY_INLINE void WithElementType(DType dtype, Body body) {
+  if (dtype == DType::kBF16) {
+    body(static_cast<hwy::bfloat16_t*>(nullptr));
+  } else if (dtype == DType::kF16) {
+    body(static_cast<hwy::float16_t*>(nullptr));
+  } else {
+    body(static_cast<float*>(nullptr));
+  }
+}
+
+}  // namespace npukit::sim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

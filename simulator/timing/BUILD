@@ -1,0 +1,45 @@
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library")
+
+package(default_visibility = ["//simulator:__subpackages__"])
+
+npukit_library(
+    name = "costs",
+    copts = HOT_COPTS,
+    deps = [
+        "//simulator/isa:program",
+        "//simulator/spec",
+    ],
+)
+
+npukit_library(
+    name = "timeline",
+    copts = HOT_COPTS,
+    deps = [
+        ":costs",
+        "//simulator/isa:address",
+        "//simulator/isa:program",
+        "//simulator/isa:sequencer",
+        "//simulator/spec",
+    ],
+)
+
+npukit_library(
+    name = "event_loop",
+    copts = HOT_COPTS,
+    deps = [
+        ":timeline",
+        "//simulator/isa:program",
+        "//simulator/spec",
+    ],
+)
+
+npukit_library(
+    name = "hazards",
+    deps = [
+        ":timeline",
+        "//simulator/isa:address",
+        "//simulator/isa:program",
+        "//simulator/isa:range_map",
+        "//simulator/isa:sequencer",
+    ],
+)

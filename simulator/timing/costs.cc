@@ -1,0 +1,189 @@
+#include "simulator/timing/costs.h"
+
+#include <algorithm>
+
+namespace npukit::sim {
+namespace {
+
+// How often each kind of vector instruction runs for one element.
+struct Mix {
+  int arithmetic = 0;
+  int transcendental = 0;
+  int reduce = 0;
+  int moment = 0;
+};
+
+Mix MixOf(Activation activation) {
+  switch (activation) {
+    case Activation::kNone:
+      return {};
+    case Activation::kRelu:
+      return {.arithmetic = 1};
+    case Activation::kTanh:
+    case Activation::kSigmoid:
+      return {.transcendental = 1};
+    case Activation::kSilu:
+      return {.arithmetic = 1, .transcendental = 1};
+    case Activation::kQuickGelu:
+      return {.arithmetic = 2, .transcendental = 1};
+    case Activation::kGelu:
+      return {.arithmetic = 3, .transcendental = 1};
+    default:
+      return {.arithmetic = 5, .transcendental = 1};
+  }
+}
+
+Mix MixOf(const Command& command) {
+  const auto has = [&](int tile) { return command.tiles[tile].present() ? 1 : 0; };
+  const int capped = command.softcap > 0 ? 1 : 0;
+  switch (command.opcode) {
+    case Opcode::kActivate: {
+      Mix mix = MixOf(command.activation);
+      mix.arithmetic = std::max(1, mix.arithmetic + has(2) + has(3) + has(4));
+      return mix;
+    }
+    case Opcode::kDiv:
+    case Opcode::kRopeTable:
+      return {.arithmetic = 1, .transcendental = 1};
+    case Opcode::kSumColumns:
+      return {.reduce = 1};
+    case Opcode::kSoftmax:
+      return {.arithmetic = 2, .transcendental = 1, .reduce = 2};
+    case Opcode::kSoftmaxStep:
+      return {.arithmetic = 1 + has(3) + has(kSpansTile) + capped,
+              .transcendental = 1 + capped,
+              .reduce = 2};
+    case Opcode::kRmsNorm:
+      return {.arithmetic = 2, .moment = 1};
+    case Opcode::kLayerNorm:
+      return {.arithmetic = 3, .reduce = 1, .moment = 1};
+    case Opcode::kRope:
+      return {.arithmetic = 2};
+    default:
+      return {.arithmetic = 1};
+  }
+}
+
+Cost VectorCost(const Spec& spec, const Command& command, const Arguments<int64_t>& arguments,
+                Work& work) {
+  const Spec::Vector& unit = spec.vector;
+  const Mix mix = MixOf(command);
+  const int64_t elements = arguments.rows * arguments.columns;
+  const int64_t rescaled = arguments.rows * arguments.depth;
+  const double per_vector = mix.arithmetic * unit.arithmetic_cycles +
+                            mix.transcendental * unit.transcendental_cycles +
+                            mix.reduce * unit.reduce_cycles + mix.moment * unit.moment_cycles;
+  const double busy = unit.startup_cycles + CeilDiv(elements, unit.lanes) * per_vector +
+                      CeilDiv(rescaled, unit.lanes) * unit.arithmetic_cycles;
+  work.vector_ops +=
+      elements * (mix.arithmetic + mix.transcendental + mix.reduce + mix.moment) + rescaled;
+  work.vector_cycles += busy;
+  work.scratchpad_bytes += 2.0 * sizeof(float) * (elements + rescaled);
+  return {.busy = busy};
+}
+
+// What DRAM moves for an access: each contiguous run takes whole bursts.
+double BurstBytes(const Access& access, int64_t rows, int64_t columns, int64_t burst) {
+  const int64_t size = SizeOf(access.region.dtype);
+  if (access.column_stride == 0) columns = 1;
+  if (access.row_stride == 0 && (rows <= access.block_rows || access.block_stride == 0)) rows = 1;
+  const int64_t unbroken_rows =
+      std::min({rows, access.block_rows, access.table.present() ? access.run : rows});
+  int64_t run = access.column_stride == 1 ? columns : 1;
+  if (access.row_stride == run) run *= unbroken_rows;
+  return static_cast<double>(rows * columns) / run * RoundUp(run * size, burst);
+}
+
+Cost TransferCost(const Spec& spec, int chips, const Command& command,
+                  const Arguments<int64_t>& arguments, Work& work) {
+  const Access& access = command.memory;
+  const double bytes = arguments.rows * arguments.columns * SizeOf(access.region.dtype);
+  const bool staging = command.opcode == Opcode::kStage;
+  Cost cost{.busy =
+                std::max(spec.dma.issue_cycles, staging ? 0 : bytes / spec.dma.bytes_per_cycle)};
+  (staging ? work.shared_bytes : work.scratchpad_bytes) += bytes;
+
+  // A reduction scatters its parts once around the ring, and gathers them on a second lap.
+  const bool reduces = command.opcode == Opcode::kLinkReduce;
+  const int64_t hops = command.queue != kLink ? 0 : reduces ? 2 * (chips - 1) : arguments.origin;
+  if (hops > 0) {
+    cost.channel = kLinkChannel;
+    work.link_bytes += cost.bytes = reduces ? bytes * hops / chips : bytes;
+  } else if (access.region.space == Space::kShared) {
+    cost.channel = kSharedChannel;
+    work.shared_bytes += cost.bytes = bytes;
+  } else {
+    cost.channel = kDramChannel;
+    cost.bytes = BurstBytes(access, arguments.rows, arguments.columns, spec.dram.burst_bytes);
+    work.dram_bytes += cost.bytes;
+  }
+  cost.latency = LatencyCycles(spec, cost.channel) * std::max<int64_t>(hops, 1);
+  return cost;
+}
+
+}  // namespace
+
+Work& Work::operator+=(const Work& other) {
+  matrix_flops += other.matrix_flops;
+  vector_ops += other.vector_ops;
+  matrix_cycles += other.matrix_cycles;
+  vector_cycles += other.vector_cycles;
+  scratchpad_bytes += other.scratchpad_bytes;
+  shared_bytes += other.shared_bytes;
+  dram_bytes += other.dram_bytes;
+  link_bytes += other.link_bytes;
+  return *this;
+}
+
+double BytesPerCycle(const Spec& spec, Channel channel) {
+  if (channel == kLinkChannel) return spec.BytesPerCycle(spec.link.gigabytes_per_second);
+  if (channel == kSharedChannel) return spec.interconnect.bytes_per_cycle;
+  return std::min(spec.BytesPerCycle(spec.dram.gigabytes_per_second) * spec.dram.efficiency,
+                  spec.interconnect.bytes_per_cycle);
+}
+
+double LatencyCycles(const Spec& spec, Channel channel) {
+  if (channel == kLinkChannel) return spec.Cycles(spec.link.latency_ns);
+  return spec.interconnect.latency_cycles +
+         (channel == kDramChannel ? spec.Cycles(spec.dram.latency_ns) : 0);
+}
+
+Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, DType precision) {
+  const Spec::Matrix& unit = spec.matrix;
+  const double passes = precision == DType::kBF16  ? unit.bf16_passes
+                        : precision == DType::kF16 ? unit.f16_passes
+                                                   : unit.f32_passes;
+  // A fold holds weights or sums in the array while the other axis streams through it.
+  const bool holds_weights = unit.dataflow == Dataflow::kWeightStationary;
+  const int64_t folds =
+      CeilDiv(holds_weights ? depth : rows, unit.rows) * CeilDiv(columns, unit.columns);
+  const int64_t streamed = holds_weights ? rows : depth;
+  const double swap = unit.rows / unit.load_rows_per_cycle;  // Weights in, or sums out.
+  const double skew = unit.rows + unit.columns - 2;
+  const auto fold_cycles = [&](int64_t length) {
+    return unit.overlap ? std::max(length * passes, swap) : length * passes + swap + skew;
+  };
+  // The arrays take different folds, or each a part of every fold's stream.
+  const double busy = std::min(CeilDiv(folds, unit.arrays) * fold_cycles(streamed),
+                               folds * fold_cycles(CeilDiv(streamed, unit.arrays)));
+  return {.busy = busy / unit.efficiency, .latency = unit.overlap ? swap + skew : 0};
+}
+
+Cost CommandCost(const Spec& spec, int chips, const Command& command,
+                 const Arguments<int64_t>& arguments, Work& work) {
+  if (command.is_transfer()) return TransferCost(spec, chips, command, arguments, work);
+  if (command.queue == kVector) return VectorCost(spec, command, arguments, work);
+  const double m = arguments.rows;
+  const double n = arguments.columns;
+  const double k = arguments.depth;
+  const Cost cost =
+      MatrixCost(spec, arguments.rows, arguments.columns, arguments.depth, command.precision);
+  work.matrix_flops += 2 * m * n * k;
+  work.matrix_cycles += cost.busy;
+  // The streamed operand is read again for each fold of columns.
+  const double reads = m * k * CeilDiv(arguments.columns, spec.matrix.columns) + k * n;
+  work.scratchpad_bytes += reads * SizeOf(command.precision) + m * n * sizeof(float);
+  return cost;
+}
+
+}  // namespace npukit::sim

@@ -1,0 +1,194 @@
+#include "simulator/timing/event_loop.h"
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+namespace npukit::sim {
+namespace {
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+// Pairs of a key and a queue, least first. The queue breaks ties, so runs repeat exactly.
+using Heap = std::priority_queue<std::pair<double, int>, std::vector<std::pair<double, int>>,
+                                 std::greater<>>;
+
+// Processor sharing. All transfers in flight advance alike, so one running total of the bytes
+// served to each tells when any of them ends.
+class SharedChannel {
+ public:
+  explicit SharedChannel(double bytes_per_cycle) : rate_(bytes_per_cycle) {}
+
+  double next_end() const { return next_end_; }
+
+  void Begin(double now, double bytes, int queue) {
+    if (!ends_.empty()) served_ += (now - updated_) * rate_ / ends_.size();
+    ends_.emplace(served_ + bytes, queue);
+    Update(now);
+  }
+
+  // Returns the queue of the transfer that ends at next_end().
+  int End() {
+    const auto [served, queue] = ends_.top();
+    ends_.pop();
+    served_ = served;
+    Update(next_end_);
+    return queue;
+  }
+
+ private:
+  void Update(double now) {
+    updated_ = now;
+    next_end_ = ends_.empty()
+                    ? kNever
+                    : now + std::max(0.0, ends_.top().first - served_) * ends_.size() / rate_;
+  }
+
+  double rate_;
+  double served_ = 0;
+  double updated_ = 0;
+  double next_end_ = kNever;
+  Heap ends_;
+};
+
+// Only transfers need events in time order, since only they compete. Any other command is timed as
+// soon as the times of all that it waits for are known.
+class EventLoop {
+ public:
+  EventLoop(const Spec& spec, const Program& program, Timeline& timeline)
+      : spec_(spec), program_(program), timeline_(timeline), queues_(timeline.queues.size()) {
+    for (const Channel channel : {kDramChannel, kSharedChannel, kLinkChannel}) {
+      channels_.emplace_back(BytesPerCycle(spec, channel));
+    }
+    for (const KernelTiming& kernel : timeline.kernels) unfinished_.push_back(kernel.commands);
+    for (int index = 0; index < std::ssize(queues_); ++index) runnable_.push_back(index);
+  }
+
+  absl::Status Run() {
+    Retire();
+    while (true) {
+      while (!runnable_.empty()) {
+        const int index = runnable_.back();
+        runnable_.pop_back();
+        Advance(index);
+      }
+      SharedChannel& channel = *std::ranges::min_element(channels_, {}, &SharedChannel::next_end);
+      if (!starts_.empty() && starts_.top().first < channel.next_end()) {
+        const auto [now, index] = starts_.top();
+        starts_.pop();
+        const Cost& cost = Head(index).cost;
+        channels_[cost.channel].Begin(now, cost.bytes, index);
+      } else if (const double now = channel.next_end(); now != kNever) {
+        const int index = channel.End();
+        Finish(index, now);
+        runnable_.push_back(index);
+      } else {
+        return CheckAllFinished();
+      }
+    }
+  }
+
+ private:
+  struct QueueState {
+    uint32_t finished = 0;
+    double release = 0;
+    double finish = 0;
+    uint8_t blocked = 0;  // A bit for each queue of the core that waits for this one.
+  };
+
+  Task& Head(int index) { return timeline_.queues[index][queues_[index].finished]; }
+
+  // Times a queue's commands until one has to wait, or starts a transfer.
+  void Advance(int index) {
+    const int queue = index % kQueues;
+    const int first = index - queue;
+    while (queues_[index].finished < timeline_.queues[index].size()) {
+      Task& task = Head(index);
+      double ready = queues_[index].release;
+      if (const int32_t await = program_.kernels[task.kernel].await[queue]; await > retired_) {
+        awaiting_.emplace(await, index);
+        return;
+      } else if (await > 0) {
+        ready = std::max(ready, timeline_.kernels[await - 1].retired + spec_.sync_cycles);
+      }
+      for (int other = 0; other < kQueues; ++other) {
+        const uint32_t count = task.after[other];
+        if (count == 0) continue;
+        if (count > queues_[first + other].finished) {
+          queues_[first + other].blocked |= 1 << queue;
+          return;
+        }
+        ready = std::max(ready, timeline_.queues[first + other][count - 1].finish);
+      }
+      task.start = ready;
+      if (task.cost.channel != kNoChannel) {
+        starts_.emplace(ready, index);
+        return;
+      }
+      Finish(index, ready);
+    }
+  }
+
+  // `served` is when the channel, if any, had moved the last byte of the queue's first command.
+  void Finish(int index, double served) {
+    Task& task = Head(index);
+    QueueState& state = queues_[index];
+    task.release = state.release = std::max(served, task.start + task.cost.busy);
+    task.finish = state.finish = std::max(state.finish, task.release + task.cost.latency);
+    ++state.finished;
+    for (int other = 0; state.blocked != 0; ++other, state.blocked >>= 1) {
+      if ((state.blocked & 1) != 0) runnable_.push_back(index - index % kQueues + other);
+    }
+    double& retired = timeline_.kernels[task.kernel].retired;
+    retired = std::max(retired, task.finish);
+    if (--unfinished_[task.kernel] == 0) Retire();
+  }
+
+  void Retire() {
+    std::vector<KernelTiming>& kernels = timeline_.kernels;
+    for (; retired_ < std::ssize(kernels) && unfinished_[retired_] == 0; ++retired_) {
+      if (retired_ == 0) continue;
+      kernels[retired_].retired =
+          std::max(kernels[retired_].retired, kernels[retired_ - 1].retired);
+    }
+    for (; !awaiting_.empty() && awaiting_.top().first <= retired_; awaiting_.pop()) {
+      runnable_.push_back(awaiting_.top().second);
+    }
+  }
+
+  absl::Status CheckAllFinished() {
+    if (awaiting_.empty()) return absl::OkStatus();
+    const int index = awaiting_.top().second;
+    const int32_t kernel = Head(index).kernel;
+    return absl::InternalError(absl::StrCat(
+        "deadlock in ", program_.name, ": the ", NameOf(static_cast<Queue>(index % kQueues)),
+        " queue of core ", index / kQueues, " is in kernel ", kernel, " \"",
+        program_.kernels[kernel].label, "\" and awaits kernel ", awaiting_.top().first - 1));
+  }
+
+  const Spec& spec_;
+  const Program& program_;
+  Timeline& timeline_;
+  std::vector<QueueState> queues_;
+  std::vector<SharedChannel> channels_;
+  std::vector<int64_t> unfinished_;  // Commands, by kernel.
+  int32_t retired_ = 0;
+
+  // A queue with commands left is in one of these, in a channel, or blocked on another queue.
+  std::vector<int> runnable_;
+  Heap awaiting_;
+  Heap starts_;
+};
+
+}  // namespace
+
+absl::Status SimulateEvents(const Spec& spec, const Program& program, Timeline& timeline) {
+  return EventLoop(spec, program, timeline).Run();
+}
+
+}  // namespace npukit::sim

@@ -1,0 +1,77 @@
+#include "simulator/timing/timeline.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "simulator/isa/sequencer.h"
+
+namespace npukit::sim {
+namespace {
+
+// The semaphores of one slot.
+struct Semaphores {
+  Queue writer = kLoad;
+  uint32_t written = 0;
+  QueueCounts used = {};
+};
+
+// Makes `task` wait as `command` says, and signals from it. It is the `count`th on its queue.
+void Synchronize(const Command& command, const Sequencer& sequencer, uint32_t count,
+                 std::vector<Semaphores>& slots, Task& task) {
+  for (int i = 0; i < kMaxTiles; ++i) {
+    const TileOperand tile = command.tiles[i];
+    if (!tile.present()) continue;
+    Semaphores& slot = slots[sequencer.Slot(tile)];
+    if (i < command.written_tiles()) {
+      for (int queue = 0; tile.wait && queue < kQueues; ++queue) {
+        task.after[queue] = std::max(task.after[queue], slot.used[queue]);
+      }
+      slot.writer = command.queue;
+      slot.written = count;
+    } else if (tile.wait) {
+      task.after[slot.writer] = std::max(task.after[slot.writer], slot.written);
+    }
+    slot.used[command.queue] = count;
+  }
+  // A queue is a pipeline whose commands take effect in order.
+  task.after[command.queue] = 0;
+}
+
+}  // namespace
+
+absl::Status IssueCommands(const Spec& spec, const Program& program, const AddressMap& memory,
+                           Timeline& timeline) {
+  timeline.queues.resize(spec.cores * kQueues);
+  for (std::vector<Task>& queue : timeline.queues) queue.clear();
+  timeline.kernels.assign(program.kernels.size(), {});
+  Sequencer sequencer;
+  std::vector<Semaphores> slots;
+  int64_t commands = 0;
+  for (int32_t index = 0; index < std::ssize(program.kernels); ++index) {
+    const Kernel& kernel = program.kernels[index];
+    KernelTiming& timing = timeline.kernels[index];
+    for (int core = 0; core < kernel.cores; ++core) {
+      std::vector<Task>* queues =
+          &timeline.queues[(kernel.first_core + core) % spec.cores * kQueues];
+      sequencer.Start(kernel, memory, 0, core);
+      slots.assign(sequencer.slot_count(), {});
+      while (const Command* command = sequencer.Next()) {
+        if (++commands > kMaxCommands) {
+          return absl::ResourceExhaustedError(absl::StrCat(
+              "graph ", program.name, " issues more than ", kMaxCommands,
+              " commands in one execution; use a smaller chunk or a larger scratchpad"));
+        }
+        std::vector<Task>& queue = queues[command->queue];
+        Task& task = queue.emplace_back();
+        task.cost = CommandCost(spec, program.chips, *command, sequencer.arguments(), timing.work);
+        task.kernel = index;
+        task.opcode = command->opcode;
+        Synchronize(*command, sequencer, queue.size(), slots, task);
+        ++timing.commands;
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace npukit::sim

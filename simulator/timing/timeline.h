@@ -1,0 +1,56 @@
+// One execution of a program, as the commands that each queue of each core receives.
+#ifndef NPUKIT_SIMULATOR_TIMING_TIMELINE_H_
+#define NPUKIT_SIMULATOR_TIMING_TIMELINE_H_
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "simulator/isa/address.h"
+#include "simulator/isa/program.h"
+#include "simulator/spec/spec.h"
+#include "simulator/timing/costs.h"
+
+namespace npukit::sim {
+
+// Bounds the host memory that timing takes, at about 3 GB.
+inline constexpr int64_t kMaxCommands = int64_t{1} << 25;
+
+// For each queue of a core, a number of commands from its start.
+using QueueCounts = std::array<uint32_t, kQueues>;
+
+struct Task {
+  Cost cost;
+  QueueCounts after = {};  // The commands of its core that must finish first.
+  int32_t kernel = 0;
+  Opcode opcode = Opcode::kZero;
+
+  // In cycles from the launch: it starts, frees its queue, and has its result in place.
+  double start = 0;
+  double release = 0;
+  double finish = 0;
+};
+
+struct KernelTiming {
+  Work work;
+  int64_t commands = 0;
+  double retired = 0;  // When it and every kernel before it had finished.
+};
+
+// Every chip runs the same commands at the same times, so one stands for all. A timeline keeps its
+// memory when it is used again.
+struct Timeline {
+  std::vector<std::vector<Task>> queues;  // At core * kQueues + queue.
+  std::vector<KernelTiming> kernels;
+
+  double cycles() const { return kernels.empty() ? 0 : kernels.back().retired; }
+};
+
+// Runs the sequencers and prices each command. Of `memory`, only spans are read.
+absl::Status IssueCommands(const Spec& spec, const Program& program, const AddressMap& memory,
+                           Timeline& timeline);
+
+}  // namespace npukit::sim
+
+#endif  // NPUKIT_SIMULATOR_TIMING_TIMELINE_H_

@@ -148,7 +148,7 @@ TEST(TokenizerTest, NamesMissingAndTruncatedFiles) {
 }
 
 TEST(TokenizerTest, DamagedFilesGiveAnErrorOrValidText) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  std::mt19937 random(1);
   int loaded = 0;
   for (const char* name : {"llama2", "llama3", "t5", "bert"}) {
     const std::string whole = Read(JoinPath(Folder(name), "tokenizer.json"));
@@ -193,7 +193,7 @@ TEST(TextStreamTest, ContextKeepsTheLeadingSpaceAndIsNotRepeated) {
 }
 
 TEST(TextStreamTest, EveryPieceOfRandomIdsIsWholeUtf8) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  std::mt19937 random(1);
   for (const char* name : {"tiny", "llama2", "t5", "unigram_bytes", "bert"}) {
     const Tokenizer tokenizer = Small(name);
     Ids ids(2000);

@@ -84,7 +84,7 @@ TEST(JinjaTest, StopsAtItsLimits) {
 TEST(JinjaTest, DamagedTemplatesGiveTextOrAnErrorWithALine) {
   const Json goldens = Goldens();
   const std::vector<std::string>& sources = goldens["snippets"].keys();
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  std::mt19937 random(1);
   int rendered = 0;
   for (int round = 0; round < 5000; ++round) {
     std::string source = sources[random() % sources.size()];

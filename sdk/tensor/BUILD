@@ -40,3 +40,9 @@ npukit_test(
         "//sdk/base:testing",
     ],
 )
+
+npukit_library(
+    name = "layout",
+    visibility = ["//:sdk_users"],
+    deps = [":tensor"],
+)

@@ -90,7 +90,7 @@ std::vector<std::string> SafetensorsFile::names() const {
   return names;
 }
 
-absl::StatusOr<Tensor> SafetensorsFile::Get(std::string_view name) const {
+absl::StatusOr<TensorType> SafetensorsFile::TypeOf(std::string_view name) const {
   const auto found = entries_.find(name);
   if (found == entries_.end()) {
     return absl::NotFoundError(absl::StrCat(path_, " has no tensor ", name));
@@ -101,11 +101,17 @@ absl::StatusOr<Tensor> SafetensorsFile::Get(std::string_view name) const {
     return Unsupported(path_, ": tensor ", name, " has type ", absl::AsciiStrToUpper(entry.dtype),
                        "; save it as F32, F16 or BF16");
   }
-  TensorType type{*dtype, entry.shape};
+  return TensorType{*dtype, entry.shape};
+}
+
+absl::StatusOr<Tensor> SafetensorsFile::Get(std::string_view name) const {
+  NPUKIT_ASSIGN_OR_RETURN(TensorType type, TypeOf(name));
+  const Entry& entry = entries_.find(name)->second;
   const auto bytes = file_->bytes().subspan(entry.offset, type.bytes());
   const std::shared_ptr<const void> owner(
       bytes.data(), [file = file_, bytes](const void*) { file->Evict(bytes); });
-  if (entry.offset % SizeOf(*dtype) == 0) return Tensor::View(std::move(type), bytes.data(), owner);
+  if (entry.offset % SizeOf(type.dtype) == 0)
+    return Tensor::View(std::move(type), bytes.data(), owner);
   // Early writers did not pad the header.
   Tensor aligned = Tensor::Uninitialized(std::move(type));
   std::ranges::copy(bytes, aligned.mutable_bytes().begin());

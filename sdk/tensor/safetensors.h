@@ -28,6 +28,8 @@ class SafetensorsFile {
   std::vector<std::string> names() const;
   bool contains(std::string_view name) const { return entries_.contains(name); }
 
+  absl::StatusOr<TensorType> TypeOf(std::string_view name) const;
+
   // A view of the file. Its pages leave resident memory when the last copy of the tensor goes.
   absl::StatusOr<Tensor> Get(std::string_view name) const;
 

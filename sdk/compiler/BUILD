@@ -1,0 +1,122 @@
+load("//third_party:rules.bzl", "npukit_library")
+
+npukit_library(
+    name = "compiler",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":constant_folding",
+        ":dead_code",
+        ":fusion",
+        ":module",
+        ":options",
+        ":precision",
+        ":quantization",
+        ":tensor_parallel",
+        "//sdk/base:status",
+        "//sdk/tensor:dtype",
+    ],
+)
+
+npukit_library(
+    name = "constant_folding",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":module",
+        ":rewrite",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+        "//sdk/ir:text",
+        "//sdk/tensor:layout",
+    ],
+)
+
+npukit_library(
+    name = "dead_code",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":module",
+        ":rewrite",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "fusion",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":module",
+        ":rewrite",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "module",
+    visibility = ["//:sdk_users"],
+    deps = [
+        "//sdk/base:status",
+        "//sdk/ir:graph",
+        "//sdk/ir:liveness",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "options",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//sdk/base:json",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "precision",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":module",
+        ":rewrite",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+        "//sdk/tensor:dtype",
+    ],
+)
+
+npukit_library(
+    name = "quantization",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":module",
+        ":rewrite",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "rewrite",
+    visibility = ["//:sdk_users"],
+    deps = [
+        "//sdk/base:status",
+        "//sdk/ir:builder",
+        "//sdk/ir:graph",
+    ],
+)
+
+npukit_library(
+    name = "sharding_plan",
+    visibility = ["//:sdk_users"],
+    deps = ["//sdk/ir:graph"],
+)
+
+npukit_library(
+    name = "tensor_parallel",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":module",
+        ":rewrite",
+        ":sharding_plan",
+        "//sdk/base:status",
+        "//sdk/tensor:layout",
+    ],
+)

@@ -1,0 +1,56 @@
+// What the compiler works on: graphs that share weights and states by name.
+#ifndef NPUKIT_SDK_COMPILER_MODULE_H_
+#define NPUKIT_SDK_COMPILER_MODULE_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sdk/ir/graph.h"
+#include "sdk/tensor/tensor.h"
+
+namespace npukit {
+
+// A tensor that is produced on demand, so that compiling holds one weight at a time.
+struct Weight {
+  static Weight Of(const Tensor& tensor);
+
+  // The elements, as `type`.
+  absl::StatusOr<Tensor> Materialize() const;
+
+  // The weight that `transform` makes of this one's elements, as `load` gives them.
+  Weight Derive(TensorType result, std::function<Tensor(const Tensor&)> transform) const;
+
+  TensorType type;
+
+  // May give floats of another width than `type` says. Null if only the shape is known.
+  std::function<absl::StatusOr<Tensor>()> load;
+};
+
+using WeightTable = std::map<std::string, Weight, std::less<>>;
+
+// Weights with this prefix are for the runtime to read, and stay although no graph uses them.
+inline constexpr std::string_view kHostWeightPrefix = "host.";
+
+struct Module {
+  // Null if there is none of this name.
+  const Graph* FindGraph(std::string_view name) const;
+
+  // What one chip needs for the weights, the states and the values of every graph.
+  int64_t BytesPerChip() const;
+
+  std::vector<Graph> graphs;
+  WeightTable weights;
+
+  // The graphs as one kind of device has serialized them, by name. Others compile the graphs.
+  std::string device_fingerprint;
+  std::map<std::string, std::string, std::less<>> executables;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_SDK_COMPILER_MODULE_H_

@@ -1,0 +1,79 @@
+// What a model is compiled with. docs/sdk.md explains each option. Public API.
+#ifndef NPUKIT_SDK_COMPILER_OPTIONS_H_
+#define NPUKIT_SDK_COMPILER_OPTIONS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sdk/base/json.h"
+
+namespace npukit {
+
+enum class Precision : uint8_t { kFp32, kBf16, kFp16 };
+enum class Quantization : uint8_t { kNone, kW4A16, kW8A16 };
+enum class AttentionImpl : uint8_t { kEager, kFlash };
+enum class DecoderOutput : uint8_t { kAuto, kLogits, kHiddenStates };
+
+// "fp32", "bf16" or "fp16".
+std::string_view NameOf(Precision precision);
+
+// What each sub-model chooses for itself.
+struct ModuleOptions {
+  Precision precision = Precision::kBf16;
+  Quantization quantization = Quantization::kNone;
+  int64_t quantization_group_size = 0;
+  int64_t tensor_parallel_size = 0;
+  std::vector<int64_t> device_map;
+  int64_t num_hidden_layers = 0;
+
+  bool operator==(const ModuleOptions& other) const = default;
+};
+
+struct LoraAdapter {
+  std::string name;
+
+  // A PEFT folder or hub id.
+  std::string path;
+
+  bool operator==(const LoraAdapter& other) const = default;
+};
+
+// Zero or empty means "from the model and the inputs". A package records the values that were used.
+struct CompileOptions {
+  // The keys are the field names, with those of `decoder` at the top level. An unknown key is an
+  // error, which `source` is named in.
+  static absl::StatusOr<CompileOptions> FromJson(const Json& json, const std::string& source);
+  Json ToJson() const;
+
+  ModuleOptions decoder;
+
+  // The encoder or vision tower. By default it has the decoder's precision and chips.
+  std::optional<ModuleOptions> encoder;
+
+  int64_t batch_size = 0;
+  std::vector<int64_t> decoder_batch_sizes;
+  int64_t max_seq_len = 0;
+  int64_t enc_max_seq_len = 0;
+  int64_t prefill_chunk_size = 0;
+  AttentionImpl attn_impl = AttentionImpl::kEager;
+  int64_t kvcache_partition_len = 0;
+  int64_t kvcache_block_size = 0;
+  int64_t kvcache_num_blocks = 0;
+  int64_t sliding_window = 0;
+  bool use_inputs_embeds = false;
+  bool token_timestamps = false;
+  DecoderOutput output = DecoderOutput::kAuto;
+
+  // Their ids count from 1, in this order. Id 0 is the base model.
+  std::vector<LoraAdapter> lora_adapters;
+
+  bool operator==(const CompileOptions& other) const = default;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_SDK_COMPILER_OPTIONS_H_

@@ -1,0 +1,190 @@
+#include "sdk/compiler/sharding_plan.h"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace npukit {
+namespace {
+
+// For each operand, its split; nothing where the operand is needed whole.
+using OperandSplits = std::vector<std::optional<Split>>;
+
+bool IsLinear(const Node& node) {
+  return (node.op == Op::kLinear || node.op == Op::kQuantizedLinear) &&
+         node.operands[2] == kNoValue && node.operands[3] == kNoValue &&
+         node.String("activation") == "none";
+}
+
+bool IsProduct(const Node& node) {
+  return IsLinear(node) || (node.op == Op::kMatmul && node.Int("transpose_b") != 0);
+}
+
+std::optional<OperandSplits> SplitAttention(const Graph& graph, const Node& node, Split split) {
+  const bool paged = node.op == Op::kPagedAttention;
+  // A pool that another graph writes keeps the layout that the other graph gives it.
+  if (split.axis != 2 || (paged && graph.nodes[node.operands[1]].op != Op::kKvWrite)) return {};
+  const int64_t head_axis = paged ? 1 : 2;
+  const int64_t kv_heads = graph.type(node.operands[1]).dim(head_axis);
+  if (kv_heads % split.parts != 0 && split.parts % kv_heads != 0) return {};
+  const Split kv{head_axis, std::min(kv_heads, split.parts)};
+  return OperandSplits{split, kv, kv, std::nullopt, Split{1, split.parts}};
+}
+
+// The axis of a reshape's operand that starts where `split.axis` of its result does.
+std::optional<OperandSplits> SplitReshape(const Shape& from, const Shape& to, Split split) {
+  const int64_t outer = NumElements(std::span(to).first(split.axis));
+  for (int64_t axis = std::ssize(from); axis-- > 0;) {
+    if (NumElements(std::span(from).first(axis)) == outer) {
+      return OperandSplits{Split{axis, split.parts}};
+    }
+  }
+  return {};
+}
+
+// What a node needs of its operands to give one part of its result. Nothing if it cannot.
+std::optional<OperandSplits> Propagate(const Graph& graph, const Node& node, Split split) {
+  const int64_t from_end = node.type.rank() - split.axis;
+  const Split rows{0, split.parts};
+  if (IsLinear(node) && from_end == 1) return OperandSplits{{}, rows, {}, {}, rows, rows};
+  if (IsProduct(node) && from_end == 1)
+    return OperandSplits{{}, Split{split.axis - 1, split.parts}};
+  switch (node.op) {
+    case Op::kState:
+      return OperandSplits{};
+    case Op::kAdd:
+    case Op::kSub:
+    case Op::kMul:
+    case Op::kDiv:
+    case Op::kAffine:
+    case Op::kActivation:
+    case Op::kGated:
+    case Op::kCast: {
+      OperandSplits splits;
+      for (const ValueId operand : node.operands) {
+        const int64_t axis = graph.type(operand).rank() - from_end;
+        const bool broadcast = axis < 0 || graph.type(operand).dim(axis) == 1;
+        splits.push_back(broadcast ? std::nullopt : std::optional(Split{axis, split.parts}));
+      }
+      return splits;
+    }
+    case Op::kReshape:
+      return SplitReshape(graph.type(node.operands[0]).shape, node.type.shape, split);
+    case Op::kTranspose:
+      return OperandSplits{Split{node.Ints("perm")[split.axis], split.parts}};
+    case Op::kGather: {
+      const int64_t axis = graph.type(node.operands[0]).rank() - from_end;
+      if (axis < 1 || graph.nodes[node.operands[0]].op != Op::kWeight) return {};
+      return OperandSplits{Split{axis, split.parts}};
+    }
+    case Op::kRmsNorm:
+    case Op::kLayerNorm:
+    case Op::kRope:
+      if (split.axis != 2 || from_end != 2) return {};
+      return OperandSplits{split};
+    case Op::kKvWrite:
+      return OperandSplits{split, Split{2, split.parts}};
+    case Op::kAttention:
+    case Op::kPagedAttention:
+      return SplitAttention(graph, node, split);
+    default:
+      return {};
+  }
+}
+
+class Planner {
+ public:
+  Planner(const Graph& graph, int chips) : graph_(graph), chips_(chips) {}
+
+  ShardingPlan Run() {
+    do {
+      plan_ = {};
+      for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) TryReduction(id);
+    } while (ForbidLeaks());
+    return plan_;
+  }
+
+ private:
+  void TryReduction(ValueId id) {
+    const Node& node = graph_.nodes[id];
+    if (!IsProduct(node)) return;
+    const auto inner = [&](ValueId value) { return Split{graph_.type(value).rank() - 1, chips_}; };
+    added_.clear();
+    if (graph_.nodes[node.operands[0]].op != Op::kGather &&
+        Assign(node.operands[0], inner(node.operands[0])) &&
+        Assign(node.operands[1], inner(node.operands[1])) && GroupsSplit(node)) {
+      plan_.reductions.insert(id);
+      return;
+    }
+    for (const ValueId value : added_) plan_.splits.erase(value);
+  }
+
+  // Quantization groups are refined until each lies on one chip, and must stay whole bytes.
+  bool GroupsSplit(const Node& node) const {
+    if (node.op != Op::kQuantizedLinear) return true;
+    const int64_t groups = std::lcm(graph_.type(node.operands[4]).dim(1), chips_);
+    return graph_.type(node.operands[1]).dim(1) % groups == 0;
+  }
+
+  bool Assign(ValueId id, Split split) {
+    const Node& node = graph_.nodes[id];
+    if (node.type.dim(split.axis) % split.parts != 0) return false;
+    if (node.op == Op::kWeight) return true;
+    if (const auto known = plan_.splits.find(id); known != plan_.splits.end()) {
+      return known->second == split;
+    }
+    if (forbidden_.contains(id) || plan_.reductions.contains(id)) return false;
+    const std::optional<OperandSplits> needs = Propagate(graph_, node, split);
+    if (!needs.has_value()) return false;
+    for (size_t i = 0; i < std::min(needs->size(), node.operands.size()); ++i) {
+      if (node.operands[i] == kNoValue || !(*needs)[i].has_value()) continue;
+      if (!Assign(node.operands[i], *(*needs)[i])) return false;
+    }
+    plan_.splits[id] = split;
+    added_.push_back(id);
+    return true;
+  }
+
+  // Forbids splitting each value that someone needs whole, and says whether there was one.
+  bool ForbidLeaks() {
+    const size_t before = forbidden_.size();
+    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
+      const std::vector<ValueId>& operands = graph_.nodes[id].operands;
+      for (size_t i = 0; i < operands.size(); ++i) {
+        if (plan_.splits.contains(operands[i]) && !plan_.OperandSplit(graph_, id, i)) {
+          forbidden_.insert(operands[i]);
+        }
+      }
+    }
+    for (const Output& output : graph_.outputs) {
+      if (plan_.splits.contains(output.value)) forbidden_.insert(output.value);
+    }
+    return forbidden_.size() != before;
+  }
+
+  const Graph& graph_;
+  int64_t chips_;
+  ShardingPlan plan_;
+  std::vector<ValueId> added_;
+  std::set<ValueId> forbidden_;
+};
+
+}  // namespace
+
+std::optional<Split> ShardingPlan::OperandSplit(const Graph& graph, ValueId id,
+                                                size_t index) const {
+  const Node& node = graph.nodes[id];
+  if (node.operands[index] == kNoValue) return std::nullopt;
+  if (reductions.contains(id)) {
+    return Split{graph.type(node.operands[index]).rank() - 1, splits.at(node.operands[0]).parts};
+  }
+  const auto split = splits.find(id);
+  if (split == splits.end()) return std::nullopt;
+  const OperandSplits needs = *Propagate(graph, node, split->second);
+  return index < needs.size() ? needs[index] : std::nullopt;
+}
+
+ShardingPlan PlanSharding(const Graph& graph, int chips) { return Planner(graph, chips).Run(); }
+
+}  // namespace npukit

@@ -1,0 +1,22 @@
+load("//third_party:rules.bzl", "npukit_library", "npukit_proto_library")
+
+npukit_proto_library(
+    name = "manifest_proto",
+    src = "manifest.proto",
+)
+
+npukit_library(
+    name = "package",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":manifest_proto",
+        "//sdk/base:checksum",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:status",
+        "//sdk/compiler:module",
+        "//sdk/compiler:options",
+        "//sdk/ir:serialize",
+        "//sdk/tensor:safetensors",
+    ],
+)

@@ -1,0 +1,138 @@
+load("//third_party:rules.bzl", "npukit_library")
+
+npukit_library(
+    name = "beam_search",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":request",
+        ":search",
+    ],
+)
+
+npukit_library(
+    name = "block_pool",
+    visibility = ["//:sdk_users"],
+)
+
+npukit_library(
+    name = "cache_geometry",
+    visibility = ["//visibility:public"],
+)
+
+npukit_library(
+    name = "decoder",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":cache_geometry",
+        ":loaded_module",
+        ":signature",
+        ":step_inputs",
+        ":tokens",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//sdk/package",
+        "//sdk/tensor:layout",
+    ],
+)
+
+npukit_library(
+    name = "engine",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":beam_search",
+        ":decoder",
+        ":request",
+        ":search",
+        ":sequences",
+        ":signature",
+        ":usage",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "generation_options",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//sdk/base:json",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "loaded_module",
+    visibility = ["//:sdk_users"],
+    deps = [
+        "//sdk/base:status",
+        "//sdk/compiler:module",
+        "//sdk/device",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "logits",
+    visibility = ["//:sdk_users"],
+    deps = [":generation_options"],
+)
+
+npukit_library(
+    name = "request",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":generation_options",
+        ":sequences",
+        ":tokens",
+    ],
+)
+
+npukit_library(
+    name = "search",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":logits",
+        ":request",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "sequences",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":block_pool",
+        ":decoder",
+        ":tokens",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "signature",
+    visibility = ["//:sdk_users"],
+)
+
+npukit_library(
+    name = "step_inputs",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":cache_geometry",
+        ":loaded_module",
+        ":signature",
+        ":tokens",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "tokens",
+    visibility = ["//visibility:public"],
+    deps = ["//sdk/tensor"],
+)
+
+npukit_library(
+    name = "usage",
+    visibility = ["//visibility:public"],
+    deps = ["//sdk/device"],
+)

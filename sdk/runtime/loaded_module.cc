@@ -1,0 +1,132 @@
+#include "sdk/runtime/loaded_module.h"
+
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "sdk/base/status.h"
+
+namespace npukit {
+namespace {
+
+absl::StatusOr<Executable> Prepare(const Module& module, const Graph& graph, const Device& device) {
+  const auto stored = module.executables.find(graph.name);
+  if (stored != module.executables.end() &&
+      module.device_fingerprint == device.info().fingerprint) {
+    absl::StatusOr<Executable> loaded = device.Load(stored->second);
+    // The graph is what a package promises; a stored executable only saves time.
+    if (loaded.ok()) return loaded;
+  }
+  return device.Compile(graph);
+}
+
+absl::StatusOr<Buffer> Upload(const Weight& weight, BufferOptions options, const Device& device) {
+  if (!weight.load) return device.CreateBuffer(options);
+  NPUKIT_ASSIGN_OR_RETURN(Tensor tensor, weight.Materialize());
+  options.constant_data = tensor.bytes().data();
+  return device.CreateBuffer(options, std::make_shared<Tensor>(std::move(tensor)));
+}
+
+}  // namespace
+
+absl::Status CheckFits(int64_t bytes, const Device& device) {
+  const int64_t capacity = device.info().memory_bytes;
+  if (bytes <= capacity) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "the model is too large for the device: it needs %.4g MB of memory on each chip, and %s has "
+      "%.4g MB; use more chips (tensor_parallel_size), quantization, or a smaller KV cache",
+      static_cast<double>(bytes) / 1e6, device.info().name, static_cast<double>(capacity) / 1e6));
+}
+
+absl::StatusOr<LoadedModule> LoadedModule::Load(const Module& module, const Device& device) {
+  NPUKIT_RETURN_IF_ERROR(CheckFits(module.BytesPerChip(), device));
+  LoadedModule loaded;
+  loaded.device_ = device;
+  for (const Graph& graph : module.graphs) {
+    NPUKIT_ASSIGN_OR_RETURN(loaded.programs_[graph.name].executable,
+                            Prepare(module, graph, device));
+  }
+  for (const Graph& graph : module.graphs) {
+    Program& program = loaded.programs_[graph.name];
+    for (const ValueId id : graph.Parameters()) {
+      NPUKIT_ASSIGN_OR_RETURN(program.parameters.emplace_back(),
+                              loaded.Bind(module, graph, id, program));
+    }
+    for (const Output& output : graph.outputs) {
+      const TensorType& type = graph.type(output.value);
+      program.output_types.emplace_back(output.name, type);
+      NPUKIT_ASSIGN_OR_RETURN(program.outputs.emplace_back(),
+                              device.CreateBuffer({.size = type.bytes()}));
+    }
+  }
+  return loaded;
+}
+
+absl::StatusOr<Buffer> LoadedModule::Bind(const Module& module, const Graph& graph, ValueId id,
+                                          Program& program) {
+  const Node& node = graph.nodes[id];
+  const BufferOptions options{.size = graph.BufferType(id).bytes(), .sharded = node.is_sharded()};
+  if (node.op == Op::kInput) {
+    program.inputs[node.name] = node.type;
+    NPUKIT_ASSIGN_OR_RETURN(program.input_buffers[node.name], device_.CreateBuffer(options));
+    return program.input_buffers[node.name];
+  }
+  if (node.op == Op::kState) {
+    const auto [state, is_new] = states_.try_emplace(node.name, State{.type = node.type});
+    if (state->second.type != node.type) {
+      return InvalidArgument("the graphs disagree on the type of state ", node.name);
+    }
+    if (is_new) {
+      NPUKIT_ASSIGN_OR_RETURN(state->second.buffer, device_.CreateBuffer(options));
+    }
+    return state->second.buffer;
+  }
+  const auto weight = module.weights.find(node.name);
+  if (weight == module.weights.end() || weight->second.type != graph.BufferType(id)) {
+    return InvalidArgument("there is no weight ", node.name, " of ",
+                           ToString(graph.BufferType(id)));
+  }
+  if (!weights_.contains(node.name)) {
+    NPUKIT_ASSIGN_OR_RETURN(weights_[node.name], Upload(weight->second, options, device_));
+  }
+  return weights_[node.name];
+}
+
+const LoadedModule::Signature* LoadedModule::inputs(std::string_view graph) const {
+  const auto found = programs_.find(graph);
+  return found == programs_.end() ? nullptr : &found->second.inputs;
+}
+
+absl::StatusOr<TensorMap> LoadedModule::Run(std::string_view graph, const TensorMap& inputs) const {
+  const auto found = programs_.find(graph);
+  if (found == programs_.end()) return InvalidArgument("the model has no graph ", graph);
+  const Program& program = found->second;
+  for (const auto& [name, type] : program.inputs) {
+    const auto given = inputs.find(name);
+    if (given == inputs.end() || given->second.type() != type) {
+      return InvalidArgument("graph ", graph, " needs an input `", name, "` of ", ToString(type));
+    }
+    NPUKIT_RETURN_IF_ERROR(program.input_buffers.at(name).Write(0, given->second.bytes()));
+  }
+  NPUKIT_RETURN_IF_ERROR(program.executable.Execute(program.parameters, program.outputs));
+  TensorMap outputs;
+  for (size_t i = 0; i < program.outputs.size(); ++i) {
+    const auto& [name, type] = program.output_types[i];
+    NPUKIT_ASSIGN_OR_RETURN(outputs[name], program.outputs[i].ReadTensor(type));
+  }
+  return outputs;
+}
+
+absl::Status LoadedModule::CopyStateEntry(std::string_view prefix, int64_t from, int64_t to) const {
+  for (const auto& [name, state] : states_) {
+    if (!name.starts_with(prefix)) continue;
+    const int64_t entry = state.type.bytes() / state.type.dim(0);
+    for (int64_t shard = 0; shard < state.buffer.size(); shard += state.type.bytes()) {
+      NPUKIT_RETURN_IF_ERROR(
+          state.buffer.CopyFrom(shard + to * entry, state.buffer, shard + from * entry, entry));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace npukit

@@ -1,0 +1,52 @@
+// The names by which the runtime finds its way around compiled graphs. They are part of the
+// package format. B is the rows of a graph, T the tokens of each, and S the encoder's length.
+#ifndef NPUKIT_SDK_RUNTIME_SIGNATURE_H_
+#define NPUKIT_SDK_RUNTIME_SIGNATURE_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+
+namespace npukit {
+
+namespace signature {
+
+// Graphs. An image prefill exists where an image that attends both ways is longer than a chunk.
+inline constexpr std::string_view kPrefill = "prefill";
+inline constexpr std::string_view kImagePrefill = "image_prefill";
+inline constexpr std::string_view kCrossKv = "cross_kv";
+inline constexpr std::string_view kEncode = "encode";
+inline std::string Decode(int64_t rows) { return absl::StrCat("decode_", rows); }
+
+// Inputs. A graph has those that it needs.
+inline constexpr std::string_view kIds = "input_ids";             // [B,T]; -1 gives zeros.
+inline constexpr std::string_view kEmbeddings = "inputs_embeds";  // [B,T,hidden], added to those.
+inline constexpr std::string_view kPositions = "position_ids";    // [B,T]
+inline constexpr std::string_view kRopeLengths = "rope_lengths";  // [B]: the last position + 1.
+inline constexpr std::string_view kAdapters = "adapter_ids";      // [B]
+inline constexpr std::string_view kLastIndex = "last_index";      // [1]: whose logits to compute.
+inline constexpr std::string_view kEncoderStates = "encoder_hidden_states";  // [1,S,hidden]
+inline constexpr std::string_view kEncoderSpans = "spans";                   // [1,S,2]
+
+// Each cache prefixes its states, and its inputs `slots`, `spans` and `block_table`.
+inline constexpr std::string_view kFullCache = "full.";
+inline constexpr std::string_view kWindowCache = "window.";
+inline constexpr std::string_view kCrossCache = "cross.";
+inline std::string Slots(std::string_view cache) { return absl::StrCat(cache, "slots"); }
+inline std::string Spans(std::string_view cache) { return absl::StrCat(cache, "spans"); }
+inline std::string BlockTable(std::string_view cache) { return absl::StrCat(cache, "block_table"); }
+
+// Outputs.
+inline constexpr std::string_view kLogits = "logits";                       // [B,vocab]
+inline constexpr std::string_view kHiddenStates = "last_hidden_state";      // [B,T,hidden]
+inline constexpr std::string_view kCrossAttention = "alignment_attention";  // [B,heads,S]
+
+inline constexpr std::string_view kHostTokenTable = "host.token_table";
+
+}  // namespace signature
+
+}  // namespace npukit
+
+#endif  // NPUKIT_SDK_RUNTIME_SIGNATURE_H_

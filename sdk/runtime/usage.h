@@ -1,0 +1,48 @@
+// The time that generation took. Public API.
+#ifndef NPUKIT_SDK_RUNTIME_USAGE_H_
+#define NPUKIT_SDK_RUNTIME_USAGE_H_
+
+#include <chrono>
+#include <cstdint>
+
+#include "sdk/device/device.h"
+
+namespace npukit {
+
+struct Usage {
+  Usage& operator+=(const Usage& other);
+
+  // Missing counters read as 0.
+  double counter(std::string_view name) const;
+
+  double host_seconds = 0;
+
+  // By how much each of the device's counters rose.
+  Counters device;
+};
+
+struct GenerationUsage {
+  // Encoders and prompts.
+  Usage prefill;
+  Usage decode;
+  int64_t decode_steps = 0;
+};
+
+// Adds what passes during its life to `total`.
+class UsageMeter {
+ public:
+  UsageMeter(const Device& device, Usage& total);
+  UsageMeter(const UsageMeter&) = delete;
+  UsageMeter& operator=(const UsageMeter&) = delete;
+  ~UsageMeter();
+
+ private:
+  const Device& device_;
+  Usage& total_;
+  Counters before_;
+  std::chrono::steady_clock::time_point start_;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_SDK_RUNTIME_USAGE_H_

@@ -1,0 +1,33 @@
+#include "models/architectures/llama_like.h"
+
+namespace npukit {
+namespace {
+
+ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
+  const bool bias = config.Bool("attention_bias", false);
+  return DefineLlamaLike(config, checkpoint,
+                         {.vocab_size = 256000,
+                          .hidden_size = 3072,
+                          .intermediate_size = 24576,
+                          .layers = 28,
+                          .heads = 16,
+                          .kv_heads = 16,
+                          .head_dim = 256,
+                          .max_positions = 8192,
+                          .activation = "gelu_pytorch_tanh",
+                          .tied = true,
+                          .qkv_bias = bias,
+                          .o_bias = bias,
+                          .gemma_scaling = true});
+}
+
+const ArchitectureRegistration kRegistration({
+    .model_type = "gemma",
+    .define = Define,
+    .example_config = R"({"model_type": "gemma", "vocab_size": 320, "hidden_size": 64,
+        "intermediate_size": 160, "num_hidden_layers": 2, "num_attention_heads": 4,
+        "num_key_value_heads": 1, "head_dim": 24, "max_position_embeddings": 512})",
+});
+
+}  // namespace
+}  // namespace npukit

@@ -1,0 +1,41 @@
+load("//third_party:rules.bzl", "npukit_library")
+
+npukit_library(
+    name = "adapters",
+    visibility = ["//:models_users"],
+    deps = [
+        ":checkpoint",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/compiler:module",
+        "//sdk/compiler:options",
+        "//sdk/tensor:layout",
+        "//sdk/tensor:safetensors",
+    ],
+)
+
+npukit_library(
+    name = "checkpoint",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//sdk/base:checksum",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "//sdk/compiler:module",
+        "//sdk/tensor:safetensors",
+    ],
+)
+
+npukit_library(
+    name = "packed_weights",
+    visibility = ["//:models_users"],
+    deps = [
+        ":checkpoint",
+        "//sdk/base:status",
+        "//sdk/compiler:module",
+        "//sdk/compiler:quantization",
+        "//sdk/tensor:layout",
+    ],
+)

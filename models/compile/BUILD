@@ -1,0 +1,56 @@
+load("//third_party:rules.bzl", "npukit_library")
+
+npukit_library(
+    name = "compile",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":decoder_graphs",
+        ":resolve_options",
+        ":sizing",
+        "//models/architectures",
+        "//models/architectures:architecture",
+        "//models/checkpoint",
+        "//models/checkpoint:adapters",
+        "//models/checkpoint:packed_weights",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/compiler",
+        "//sdk/compiler:options",
+        "//sdk/package",
+        "//sdk/runtime:signature",
+    ],
+)
+
+npukit_library(
+    name = "decoder_graphs",
+    visibility = ["//:models_users"],
+    deps = [
+        ":resolve_options",
+        "//models/architectures:architecture",
+        "//models/checkpoint:adapters",
+        "//models/layers:stack_builder",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/compiler",
+        "//sdk/compiler:module",
+        "//sdk/compiler:options",
+        "//sdk/runtime:signature",
+    ],
+)
+
+npukit_library(
+    name = "resolve_options",
+    visibility = ["//:models_users"],
+    deps = [
+        ":sizing",
+        "//models/architectures:architecture",
+        "//sdk/base:status",
+        "//sdk/compiler:options",
+        "//sdk/runtime:cache_geometry",
+    ],
+)
+
+npukit_library(
+    name = "sizing",
+    visibility = ["//visibility:public"],
+)

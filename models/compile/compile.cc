@@ -1,0 +1,146 @@
+#include "models/compile/compile.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "models/architectures/architecture.h"
+#include "models/checkpoint/adapters.h"
+#include "models/checkpoint/packed_weights.h"
+#include "models/compile/decoder_graphs.h"
+#include "models/compile/resolve_options.h"
+#include "sdk/base/file.h"
+#include "sdk/base/status.h"
+#include "sdk/compiler/compiler.h"
+#include "sdk/runtime/signature.h"
+
+namespace npukit {
+namespace {
+
+constexpr std::array<std::string_view, 16> kAssets = {"added_tokens.json",
+                                                      "chat_template.jinja",
+                                                      "chat_template.json",
+                                                      "config.json",
+                                                      "generation_config.json",
+                                                      "merges.txt",
+                                                      "preprocessor_config.json",
+                                                      "processor_config.json",
+                                                      "sentencepiece.bpe.model",
+                                                      "special_tokens_map.json",
+                                                      "spiece.model",
+                                                      "tokenizer.json",
+                                                      "tokenizer.model",
+                                                      "tokenizer_config.json",
+                                                      "vocab.json",
+                                                      "vocab.txt"};
+
+// Makes the options say how a checkpoint is already quantized.
+absl::Status AdoptScheme(const QuantizationScheme& scheme, ModuleOptions& options) {
+  const Quantization stored = scheme.bits == 4 ? Quantization::kW4A16 : Quantization::kW8A16;
+  if (options.quantization != Quantization::kNone && options.quantization != stored) {
+    return InvalidArgument("the checkpoint is already quantized to ", scheme.bits,
+                           " bits; leave `quantization` unset");
+  }
+  options.quantization = stored;
+  options.quantization_group_size = scheme.group_size;
+  return absl::OkStatus();
+}
+
+int64_t BytesPerBlock(const Module& decoder) {
+  int64_t bytes = 0;
+  for (const Node& node : decoder.graphs.back().nodes) {
+    if (node.op == Op::kState && node.name.starts_with(signature::kFullCache))
+      bytes += node.type.bytes() / node.type.dim(0);
+  }
+  return bytes;
+}
+
+// The blocks that fit beside everything else, with some room for what a device needs for itself.
+// If not even one fits, it is one, and loading names the shortfall.
+int64_t BlocksThatFit(const Package& package, int64_t memory_bytes) {
+  const CompileOptions& options = package.options;
+  int64_t needed = package.decoder.BytesPerChip();
+  if (package.encoder.has_value() && options.encoder->device_map == options.decoder.device_map) {
+    needed += package.encoder->BytesPerChip();
+  }
+  const int64_t excess = needed - (memory_bytes - memory_bytes / 50);
+  const int64_t block = BytesPerBlock(package.decoder);
+  if (excess <= 0 || block == 0) return options.kvcache_num_blocks;
+  return std::max<int64_t>(options.kvcache_num_blocks - (excess + block - 1) / block, 1);
+}
+
+absl::StatusOr<Module> CompileEncoder(const Checkpoint& checkpoint, const EncoderSpec& spec,
+                                      const CompileOptions& options) {
+  Module module;
+  Network net(std::string(signature::kEncode),
+              {.checkpoint = checkpoint,
+               .weights = module.weights,
+               .narrow_range = options.encoder->precision == Precision::kFp16});
+  spec.build(net, spec.stack, options.enc_max_seq_len);
+  NPUKIT_ASSIGN_OR_RETURN(module.graphs.emplace_back(), std::move(net).Finish());
+  NPUKIT_RETURN_IF_ERROR(Optimize(module, *options.encoder));
+  return module;
+}
+
+DecoderFacts FactsOf(const LayerStack& decoder, const CompileOptions& options) {
+  DecoderFacts facts{decoder.tokens.rows, Settings::kMaxSize, decoder.tokens.scale};
+  if (!decoder.positions.name.empty()) facts.position_limit = decoder.positions.rows;
+  if (!decoder.relative_bias.table.name.empty()) facts.position_limit = options.max_seq_len;
+  for (const Layer& layer : decoder.layers) {
+    const std::optional<Rope>& rope = layer.attention.rope;
+    if (rope.has_value() && rope->kind == Rope::Kind::kDynamic)
+      facts.position_limit = std::max(options.max_seq_len, rope->max_positions);
+  }
+  return facts;
+}
+
+}  // namespace
+
+absl::StatusOr<Package> CompileModel(const Checkpoint& checkpoint, const CompileOptions& options,
+                                     const Sizing& sizing) {
+  const Settings config = checkpoint.config();
+  NPUKIT_ASSIGN_OR_RETURN(const Architecture* architecture, FindArchitecture(config));
+  ModelSpec spec = architecture->define(config, checkpoint);
+  const std::optional<QuantizationScheme> packed = ReadPackedScheme(config);
+  NPUKIT_RETURN_IF_ERROR(config.status());
+
+  Package package{.model_type = std::string(architecture->model_type),
+                  .config = config.json(),
+                  .asset_directory = checkpoint.folder()};
+  NPUKIT_ASSIGN_OR_RETURN(package.options,
+                          ResolveOptions(options, sizing, architecture->family, config, spec));
+  ModuleOptions passes = package.options.decoder;
+  if (packed.has_value()) {
+    NPUKIT_RETURN_IF_ERROR(AdoptScheme(*packed, package.options.decoder));
+    passes = package.options.decoder;
+    // The layers that the checkpoint leaves in floats stay so.
+    if (checkpoint.is_stored()) passes.quantization = Quantization::kNone;
+  }
+  NPUKIT_ASSIGN_OR_RETURN(Adapters adapters, Adapters::Open(options.lora_adapters, checkpoint));
+  const auto compile_decoder = [&]() -> absl::Status {
+    NPUKIT_ASSIGN_OR_RETURN(package.decoder, BuildDecoder(checkpoint, adapters, spec,
+                                                          architecture->family, package.options));
+    return Optimize(package.decoder, passes);
+  };
+  NPUKIT_RETURN_IF_ERROR(compile_decoder());
+  if (options.decoder.num_hidden_layers == 0) NPUKIT_RETURN_IF_ERROR(adapters.CheckAllUsed());
+  if (spec.encoder.has_value()) {
+    NPUKIT_ASSIGN_OR_RETURN(package.encoder,
+                            CompileEncoder(checkpoint, *spec.encoder, package.options));
+  }
+  if (options.kvcache_num_blocks == 0 && sizing.memory_bytes > 0) {
+    const int64_t blocks = BlocksThatFit(package, sizing.memory_bytes);
+    if (std::exchange(package.options.kvcache_num_blocks, blocks) != blocks)
+      NPUKIT_RETURN_IF_ERROR(compile_decoder());
+  }
+
+  package.facts = FactsOf(spec.decoder, package.options);
+  for (const std::string_view name : kAssets) {
+    if (!checkpoint.folder().empty() && IsFile(JoinPath(checkpoint.folder(), name)))
+      package.assets.emplace_back(name);
+  }
+  return package;
+}
+
+}  // namespace npukit

@@ -1,0 +1,167 @@
+#include "models/compile/decoder_graphs.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "models/compile/resolve_options.h"
+#include "models/layers/stack_builder.h"
+#include "sdk/base/file.h"
+#include "sdk/base/status.h"
+#include "sdk/compiler/compiler.h"
+#include "sdk/runtime/signature.h"
+
+namespace npukit {
+namespace {
+
+absl::StatusOr<std::vector<std::pair<int64_t, int64_t>>> ReadAlignmentHeads(
+    const Checkpoint& checkpoint, const LayerStack& stack) {
+  NPUKIT_ASSIGN_OR_RETURN(
+      const Settings generation,
+      Settings::LoadOptional(JoinPath(checkpoint.folder(), "generation_config.json")));
+  std::vector<std::pair<int64_t, int64_t>> heads;
+  for (const Json& pair : generation.json()["alignment_heads"].items()) {
+    const auto [layer, head] = heads.emplace_back(pair.at(0).as_int(), pair.at(1).as_int());
+    if (pair.size() != 2 || layer < 0 || layer >= std::ssize(stack.layers) || head < 0 ||
+        head >= stack.layers[layer].attention.heads) {
+      generation.Reject("alignment_heads", "each entry must be a [layer, head] of the decoder");
+    }
+  }
+  if (heads.empty()) generation.Reject("alignment_heads", "token timestamps need it");
+  NPUKIT_RETURN_IF_ERROR(generation.status());
+  return heads;
+}
+
+class DecoderBuilder {
+ public:
+  DecoderBuilder(const NetworkSources& sources, const ModelSpec& spec, Family family,
+                 const CompileOptions& options)
+      : sources_(sources),
+        spec_(spec),
+        family_(family),
+        options_(options),
+        stack_options_{.cache = PlanCaches(options, spec),
+                       .partition = options.kvcache_partition_len} {}
+
+  absl::StatusOr<std::vector<Graph>> Build() {
+    std::vector<Graph> graphs;
+    if (options_.token_timestamps) {
+      NPUKIT_ASSIGN_OR_RETURN(stack_options_.alignment_heads,
+                              ReadAlignmentHeads(sources_.checkpoint, spec_.decoder));
+    }
+    // After an encoder, a decoder starts from a few tokens, and the decode graph takes them.
+    if (options_.enc_max_seq_len > 0) {
+      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(), CrossKv());
+    } else {
+      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(),
+                              Step(signature::kPrefill, 1, options_.prefill_chunk_size));
+    }
+    if (spec_.bidirectional_tokens > options_.prefill_chunk_size) {
+      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(),
+                              Step(signature::kImagePrefill, 1, spec_.bidirectional_tokens));
+    }
+    for (const int64_t rows : options_.decoder_batch_sizes) {
+      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(), Step(signature::Decode(rows), rows, 1));
+    }
+    return graphs;
+  }
+
+ private:
+  StackBuilder Stack(Network& net, int64_t rows, int64_t tokens) const {
+    StackOptions options = stack_options_;
+    options.rows = rows;
+    options.tokens = tokens;
+    return {net, spec_.decoder, std::move(options)};
+  }
+
+  absl::StatusOr<Graph> CrossKv() const {
+    NetworkSources sources = sources_;
+    sources.adapters = nullptr;
+    Network net(std::string(signature::kCrossKv), sources);
+    const int64_t length = options_.enc_max_seq_len;
+    const ValueId states =
+        net.Input(signature::kEncoderStates, {DType::kF32, {1, length, spec_.decoder.hidden}});
+    Stack(net, 1, length).WriteCrossKv(net.Cast(states, StorageType(options_.decoder.precision)));
+    return std::move(net).Finish();
+  }
+
+  absl::StatusOr<Graph> Step(std::string_view name, int64_t rows, int64_t tokens) const {
+    Network net(std::string(name), sources_);
+    StackBuilder stack = Stack(net, rows, tokens);
+    ValueId x = options_.use_inputs_embeds
+                    ? kNoValue
+                    : stack.LookUp(net.Indices(signature::kIds, {rows, tokens}));
+    if (options_.use_inputs_embeds || family_ == Family::kImageText) {
+      const ValueId given =
+          net.Input(signature::kEmbeddings, {DType::kF32, {rows, tokens, spec_.decoder.hidden}});
+      x = options_.use_inputs_embeds ? given : net.Sum(x, given);
+    }
+    x = stack.Run(x);
+    if (options_.output == DecoderOutput::kHiddenStates) {
+      net.AddOutput(signature::kHiddenStates, x);
+    } else {
+      net.AddOutput(signature::kLogits, Logits(net, x, rows, tokens));
+    }
+    if (!stack.alignments().empty()) {
+      net.AddOutput(signature::kCrossAttention,
+                    net.Add(Op::kConcat, stack.alignments(), {{"axis", int64_t{1}}}));
+    }
+    return std::move(net).Finish();
+  }
+
+  // Of one token a row.
+  ValueId Logits(Network& net, ValueId x, int64_t rows, int64_t tokens) const {
+    const Head& head = spec_.head;
+    const LayerStack& stack = spec_.decoder;
+    const int64_t vocab = stack.tokens.rows;
+    net.SetLabel("head");
+    if (tokens > 1) {
+      x = net.Add(Op::kGather, {net.Reshape(x, {tokens, 1, stack.hidden}),
+                                net.Indices(signature::kLastIndex, {1})});
+    }
+    // What follows the product is cheap, and 16 bits would blur the largest logits most.
+    x = net.Pin(
+        net.Project(net.Affine(x, head.scale), {.name = head.name,
+                                                .inputs = stack.hidden,
+                                                .outputs = vocab,
+                                                .tied_to = head.tied ? stack.tokens.name : ""}));
+    if (!head.bias.empty())
+      x = net.Sum(x, net.Reshape(net.Pin(net.Stored(head.bias, {1, vocab}, {})), {vocab}));
+    if (head.softcap > 0) {
+      x = net.Affine(
+          net.Pin(net.Activate(net.Pin(net.Affine(x, 1 / head.softcap)), Activation::kTanh)),
+          head.softcap);
+    }
+    return net.Reshape(x, {rows, vocab});
+  }
+
+  NetworkSources sources_;
+  const ModelSpec& spec_;
+  Family family_;
+  const CompileOptions& options_;
+  StackOptions stack_options_;
+};
+
+}  // namespace
+
+absl::StatusOr<Module> BuildDecoder(const Checkpoint& checkpoint, Adapters& adapters,
+                                    const ModelSpec& spec, Family family,
+                                    const CompileOptions& options) {
+  Module module;
+  const Precision precision = options.decoder.precision;
+  const NetworkSources sources{checkpoint, module.weights,
+                               options.lora_adapters.empty() ? nullptr : &adapters,
+                               precision == Precision::kFp16};
+  NPUKIT_ASSIGN_OR_RETURN(module.graphs, DecoderBuilder(sources, spec, family, options).Build());
+  if (options.use_inputs_embeds) {
+    const Table& table = spec.decoder.tokens;
+    NPUKIT_ASSIGN_OR_RETURN(
+        module.weights[std::string(signature::kHostTokenTable)],
+        checkpoint.Get(table.name + ".weight",
+                       {StorageType(precision), {table.rows, spec.decoder.hidden}},
+                       {0, 1 / table.scale}));
+  }
+  return module;
+}
+
+}  // namespace npukit

@@ -1,0 +1,19 @@
+#ifndef NPUKIT_MODELS_COMPILE_DECODER_GRAPHS_H_
+#define NPUKIT_MODELS_COMPILE_DECODER_GRAPHS_H_
+
+#include "absl/status/statusor.h"
+#include "models/architectures/architecture.h"
+#include "models/checkpoint/adapters.h"
+#include "sdk/compiler/module.h"
+#include "sdk/compiler/options.h"
+
+namespace npukit {
+
+// The prefill, decode and cross-attention graphs for resolved options, before any pass.
+absl::StatusOr<Module> BuildDecoder(const Checkpoint& checkpoint, Adapters& adapters,
+                                    const ModelSpec& spec, Family family,
+                                    const CompileOptions& options);
+
+}  // namespace npukit
+
+#endif  // NPUKIT_MODELS_COMPILE_DECODER_GRAPHS_H_

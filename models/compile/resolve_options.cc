@@ -1,0 +1,191 @@
+#include "models/compile/resolve_options.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "sdk/base/status.h"
+
+namespace npukit {
+namespace {
+
+constexpr int64_t kDefaultBlockSize = 64;
+constexpr int64_t kDefaultPartition = 1024;
+constexpr int64_t kDefaultW4Group = 128;
+constexpr int64_t kMaxBatchSize = 4096;
+constexpr int64_t kMaxChunkSize = 1 << 16;
+constexpr int64_t kMaxSeqLen = 1 << 24;
+
+// Gives an open option its default, and checks its range.
+absl::Status Settle(std::string_view name, int64_t& value, int64_t fallback, int64_t least,
+                    int64_t most) {
+  if (value == 0) value = fallback;
+  if (value >= least && value <= most) return absl::OkStatus();
+  return InvalidArgument("`", name, "` is ", value, "; for this model it must be ",
+                         least == most ? "" : absl::StrCat("from ", least, " to "), most);
+}
+
+absl::Status ResolveModule(ModuleOptions& options, LayerStack& stack) {
+  std::vector<int64_t>& chips = options.device_map;
+  NPUKIT_RETURN_IF_ERROR(Settle("tensor_parallel_size", options.tensor_parallel_size,
+                                std::max<int64_t>(std::ssize(chips), 1), 1, kMaxChips));
+  if (chips.empty()) {
+    chips.resize(options.tensor_parallel_size);
+    std::iota(chips.begin(), chips.end(), 0);
+  }
+  const std::set<int64_t> distinct(chips.begin(), chips.end());
+  if (distinct.size() != chips.size() || std::ssize(chips) != options.tensor_parallel_size ||
+      *distinct.begin() < 0 || *distinct.rbegin() > Settings::kMaxSize) {
+    return InvalidArgument("`device_map` is ", ToString(chips), "; it must name ",
+                           options.tensor_parallel_size,
+                           " different chips (tensor_parallel_size), counted from 0");
+  }
+  if (options.quantization == Quantization::kW4A16) {
+    NPUKIT_RETURN_IF_ERROR(Settle("quantization_group_size", options.quantization_group_size,
+                                  kDefaultW4Group, 2, Settings::kMaxSize));
+  }
+  if (options.quantization_group_size < 0 ||
+      (options.quantization_group_size > 0 && options.quantization == Quantization::kNone)) {
+    return InvalidArgument("`quantization_group_size` must be positive, and needs `quantization`");
+  }
+  NPUKIT_RETURN_IF_ERROR(Settle("num_hidden_layers", options.num_hidden_layers,
+                                std::ssize(stack.layers), 1, std::ssize(stack.layers)));
+  stack.layers.resize(options.num_hidden_layers);
+  return absl::OkStatus();
+}
+
+absl::Status ResolveBatch(CompileOptions& options, const Sizing& sizing) {
+  std::vector<int64_t>& buckets = options.decoder_batch_sizes;
+  const int64_t wanted = buckets.empty() ? std::clamp<int64_t>(sizing.batch_size, 1, kMaxBatchSize)
+                                         : std::ranges::max(buckets);
+  NPUKIT_RETURN_IF_ERROR(Settle("batch_size", options.batch_size, wanted, 1, kMaxBatchSize));
+  std::set<int64_t> sizes(buckets.begin(), buckets.end());
+  sizes.insert(options.batch_size);
+  if (*sizes.begin() < 1 || *sizes.rbegin() > options.batch_size) {
+    return InvalidArgument("`decoder_batch_sizes` is ", ToString(buckets),
+                           "; each must be from 1 to batch_size, ", options.batch_size);
+  }
+  buckets.assign(sizes.begin(), sizes.end());
+  return absl::OkStatus();
+}
+
+absl::Status ResolveLength(CompileOptions& options, const Sizing& sizing, const ModelSpec& spec) {
+  if (options.max_seq_len == 0 && sizing.seq_len == 0 && !spec.max_positions_is_stated) {
+    return InvalidArgument(
+        "config.json has neither `max_position_embeddings` nor `n_positions`; set max_seq_len");
+  }
+  // Inputs may stretch the default as far as the position encoding is made to go.
+  int64_t reach = spec.decoder.relative_bias.table.name.empty() ? spec.max_positions : kMaxSeqLen;
+  for (const Layer& layer : spec.decoder.layers) {
+    if (layer.attention.rope.has_value()) reach = std::max(reach, layer.attention.rope->Reach());
+  }
+  const int64_t most =
+      spec.decoder.positions.name.empty() ? kMaxSeqLen : spec.decoder.positions.rows;
+  return Settle("max_seq_len", options.max_seq_len,
+                std::min(std::clamp(sizing.seq_len, spec.max_positions, reach), most), 1, most);
+}
+
+absl::Status ResolveCache(CompileOptions& options, const ModelSpec& spec) {
+  NPUKIT_RETURN_IF_ERROR(Settle("prefill_chunk_size", options.prefill_chunk_size,
+                                spec.prefill_chunk_size, 1, kMaxChunkSize));
+  NPUKIT_RETURN_IF_ERROR(Settle("kvcache_block_size", options.kvcache_block_size,
+                                std::min(kDefaultBlockSize, options.max_seq_len), 1, kMaxSeqLen));
+  // Slots are 32-bit.
+  const int64_t most = Settings::kMaxSize / options.kvcache_block_size;
+  const int64_t all =
+      options.batch_size *
+      CacheGeometry{.block_size = options.kvcache_block_size}.Covering(options.max_seq_len);
+  NPUKIT_RETURN_IF_ERROR(
+      Settle("kvcache_num_blocks", options.kvcache_num_blocks, std::min(all, most), 1, most));
+  if (options.kvcache_partition_len != 0) options.attn_impl = AttentionImpl::kFlash;
+  if (options.attn_impl == AttentionImpl::kFlash) {
+    NPUKIT_RETURN_IF_ERROR(Settle("kvcache_partition_len", options.kvcache_partition_len,
+                                  kDefaultPartition, 1, kMaxSeqLen));
+  }
+  if (spec.sliding_window > 0)
+    return Settle("sliding_window", options.sliding_window, spec.sliding_window, 1,
+                  Settings::kMaxSize);
+  if (options.sliding_window != 0)
+    return InvalidArgument("`sliding_window` is set, but no layer of this model slides");
+  return absl::OkStatus();
+}
+
+absl::Status ResolveEncoder(CompileOptions& options, const Sizing& sizing, Family family,
+                            ModelSpec& spec) {
+  const bool crosses = family == Family::kSeq2Seq || family == Family::kSpeech;
+  if (options.enc_max_seq_len != 0 && !crosses)
+    return InvalidArgument("`enc_max_seq_len` is for encoder-decoder models");
+  if (options.token_timestamps && family != Family::kSpeech)
+    return InvalidArgument("`token_timestamps` is for Whisper");
+  if (!spec.encoder.has_value()) {
+    return options.encoder.has_value()
+               ? InvalidArgument("`encoder` is set, but this model has none")
+               : absl::OkStatus();
+  }
+  if (!options.encoder.has_value())
+    options.encoder = ModuleOptions{.precision = options.decoder.precision};
+  if (options.encoder->tensor_parallel_size == 0 && options.encoder->device_map.empty()) {
+    options.encoder->device_map = options.decoder.device_map;
+  }
+  EncoderSpec& encoder = *spec.encoder;
+  NPUKIT_RETURN_IF_ERROR(WithContext(ResolveModule(*options.encoder, encoder.stack), "encoder"));
+  if (!crosses) return absl::OkStatus();
+  const int64_t most = std::min(encoder.max_length, kMaxChunkSize);
+  const int64_t wanted = sizing.enc_seq_len == 0
+                             ? encoder.length
+                             : std::min(std::max(sizing.enc_seq_len, encoder.min_length), most);
+  return Settle("enc_max_seq_len", options.enc_max_seq_len, wanted, encoder.min_length, most);
+}
+
+// transformers' classes with a head end in ForCausalLM, LMHeadModel and the like.
+absl::StatusOr<DecoderOutput> OutputOf(const Settings& config) {
+  const std::vector<std::string> classes = config.Strings("architectures");
+  if (classes.empty()) return DecoderOutput::kLogits;
+  const std::string& name = classes[0];
+  if (name.ends_with("Classification") || name.ends_with("QuestionAnswering")) {
+    config.Reject(
+        "architectures",
+        "this head is not implemented; set `output` to hidden_states to run the model without it");
+  }
+  NPUKIT_RETURN_IF_ERROR(config.status());
+  return name.ends_with("Model") && !name.ends_with("HeadModel") && !name.ends_with("HeadsModel")
+             ? DecoderOutput::kHiddenStates
+             : DecoderOutput::kLogits;
+}
+
+}  // namespace
+
+absl::StatusOr<CompileOptions> ResolveOptions(CompileOptions options, const Sizing& sizing,
+                                              Family family, const Settings& config,
+                                              ModelSpec& spec) {
+  NPUKIT_RETURN_IF_ERROR(ResolveModule(options.decoder, spec.decoder));
+  NPUKIT_RETURN_IF_ERROR(ResolveBatch(options, sizing));
+  NPUKIT_RETURN_IF_ERROR(ResolveLength(options, sizing, spec));
+  NPUKIT_RETURN_IF_ERROR(ResolveCache(options, spec));
+  NPUKIT_RETURN_IF_ERROR(ResolveEncoder(options, sizing, family, spec));
+  if (options.output == DecoderOutput::kAuto) {
+    NPUKIT_ASSIGN_OR_RETURN(options.output, OutputOf(config));
+  }
+  return options;
+}
+
+CacheGeometry PlanCaches(const CompileOptions& options, const ModelSpec& spec) {
+  CacheGeometry geometry{.slots = options.batch_size,
+                         .max_seq_len = options.max_seq_len,
+                         .block_size = options.kvcache_block_size,
+                         .num_blocks = options.kvcache_num_blocks,
+                         .encoder_length = options.enc_max_seq_len};
+  if (options.sliding_window > 0 && options.sliding_window < options.max_seq_len) {
+    // A chunk is written before it attends, so the ring holds it beside its first token's window.
+    const int64_t live = options.sliding_window - 1 +
+                         std::max(options.prefill_chunk_size, spec.bidirectional_tokens);
+    geometry.window = options.sliding_window;
+    geometry.ring_blocks = geometry.Covering(std::min(live, options.max_seq_len));
+  }
+  return geometry;
+}
+
+}  // namespace npukit

@@ -73,3 +73,9 @@ npukit_test(
         "@conda//:highway",
     ],
 )
+
+# `bazel run //simulator -- ARGS` is `npukit run ARGS`.
+alias(
+    name = "simulator",
+    actual = "//tools:run",
+)

@@ -1,0 +1,48 @@
+// A model's encoder or vision tower, which can be called alone. Public API.
+#ifndef NPUKIT_MODELS_PIPELINE_ENCODER_H_
+#define NPUKIT_MODELS_PIPELINE_ENCODER_H_
+
+#include <cstdint>
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "sdk/compiler/module.h"
+#include "sdk/device/device.h"
+#include "sdk/runtime/loaded_module.h"
+#include "sdk/runtime/sequences.h"
+#include "sdk/tensor/tensor.h"
+
+namespace npukit {
+
+class Encoder {
+ public:
+  static absl::StatusOr<Encoder> Load(const Module& module, const Device& device);
+
+  const Device& device() const { return module_.device(); }
+
+  // The name and the type of what it takes, for a batch of one: "input_ids", "input_features" or
+  // "pixel_values".
+  const std::string& input_name() const { return input_name_; }
+  const TensorType& input_type() const { return input_type_; }
+
+  // Takes a batch under that name, with an "attention_mask" for ids. Gives
+  // f32[batch,length,hidden]. A vision tower gives its features as projected for the decoder.
+  absl::StatusOr<Tensor> Run(const TensorMap& inputs) const;
+
+  // As Run, in the form that starts sequences of the decoder.
+  absl::StatusOr<std::vector<SequenceOptions>> RunForDecoder(const TensorMap& inputs) const;
+
+ private:
+  absl::StatusOr<SequenceOptions> RunText(std::vector<int32_t> ids,
+                                          std::span<const int32_t> mask) const;
+  absl::StatusOr<SequenceOptions> RunFeatures(const Tensor& features) const;
+
+  LoadedModule module_;
+  std::string input_name_;
+  TensorType input_type_;
+  int64_t vocab_size_ = 0;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_MODELS_PIPELINE_ENCODER_H_

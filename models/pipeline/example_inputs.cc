@@ -1,0 +1,71 @@
+#include "models/pipeline/example_inputs.h"
+
+#include <algorithm>
+#include <random>
+#include <vector>
+
+#include "models/pipeline/image_family.h"
+#include "sdk/base/status.h"
+
+namespace npukit {
+namespace {
+
+// The encoder's input that is not text, if it has one.
+const Node* FeatureInput(const Package& package) {
+  if (!package.encoder.has_value()) return nullptr;
+  const std::vector<Node>& nodes = package.encoder->graphs.front().nodes;
+  const auto found = std::ranges::find_if(
+      nodes, [](const Node& node) { return node.op == Op::kInput && IsFloat(node.type.dtype); });
+  return found == nodes.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+absl::StatusOr<TensorMap> ExampleInputs(const Package& package, const ExampleOptions& options) {
+  NPUKIT_ASSIGN_OR_RETURN(const std::unique_ptr<ImageFamily> family,
+                          MakeImageFamily(package.config));
+  if (family == nullptr && options.images > 0) return InvalidArgument("this model takes no images");
+  std::mt19937_64 random(options.seed);
+  const int64_t rows = options.batch_size;
+  const int32_t image_token = family == nullptr ? -1 : family->image_token();
+  const auto text_token = [&] {
+    const auto id = static_cast<int32_t>(random() % package.facts.vocab_size);
+    return id != image_token ? id : static_cast<int32_t>(id == 0);
+  };
+  const auto text = [&](int64_t length, int64_t images, int64_t image_tokens) {
+    std::vector<int32_t> ids;
+    for (int64_t i = 0; i < rows * length; ++i) {
+      for (int64_t image = 0; i % length == 0 && image < images; ++image) {
+        ids.push_back(text_token());
+        ids.insert(ids.end(), image_tokens, image_token);
+      }
+      ids.push_back(text_token());
+    }
+    return Tensor::FromInts({rows, std::ssize(ids) / rows}, ids);
+  };
+
+  TensorMap inputs;
+  const Node* features = FeatureInput(package);
+  if (package.options.enc_max_seq_len > 0)
+    inputs["decoder_input_ids"] = text(options.decoder_tokens, 0, 0);
+  if (options.images > 0) {
+    NPUKIT_ASSIGN_OR_RETURN(ImageFamily::Blank blank,
+                            family->MakeBlank(rows * options.images, features->type));
+    inputs = std::move(blank.inputs);
+    inputs["input_ids"] = text(options.tokens, options.images, blank.tokens);
+    if (family->bidirectional())
+      inputs["token_type_ids"] = MarkImageTokens(inputs["input_ids"], image_token);
+  } else if (features != nullptr && family == nullptr) {
+    TensorType type = features->type;
+    type.shape[0] = rows;
+    inputs[features->name] = Tensor::Zeros(type);
+  } else {
+    inputs["input_ids"] = text(options.tokens, 0, 0);
+    return inputs;
+  }
+  for (float& value : inputs[features->name].mutable_values<float>())
+    value = static_cast<float>(random() >> 40) * 0x1p-22F - 2;
+  return inputs;
+}
+
+}  // namespace npukit

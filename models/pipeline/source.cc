@@ -1,0 +1,97 @@
+#include "models/pipeline/source.h"
+
+#include <utility>
+
+#include "models/compile/compile.h"
+#include "models/pipeline/model.h"
+#include "sdk/base/file.h"
+#include "sdk/base/status.h"
+#include "sdk/runtime/loaded_module.h"
+
+namespace npukit {
+namespace {
+
+absl::Status PrecompileModule(Module& module, const Plugin& plugin, const ModuleOptions& options) {
+  NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenDevice(plugin, options));
+  NPUKIT_RETURN_IF_ERROR(CheckFits(module.BytesPerChip(), device));
+  module.device_fingerprint = device.info().fingerprint;
+  for (const Graph& graph : module.graphs) {
+    NPUKIT_ASSIGN_OR_RETURN(const Executable executable, device.Compile(graph));
+    NPUKIT_ASSIGN_OR_RETURN(module.executables[graph.name], executable.Serialize());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSubset(const Json& wanted, const Json& actual, const std::string& folder) {
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const std::string& key = wanted.keys()[i];
+    const Json& found = actual[key == "dec_max_seq_len" ? "max_seq_len" : key];
+    if (key == "encoder") {
+      NPUKIT_RETURN_IF_ERROR(CheckSubset(wanted.at(i), found, folder));
+    } else if (wanted.at(i) != found) {
+      return InvalidArgument(
+          folder, " was compiled with `", key, "` ", found.is_null() ? "unset" : found.Dump(),
+          ", not ", wanted.at(i).Dump(), "; leave the option out, or compile the checkpoint again");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ModelSource> ModelSource::Open(const std::string& name, const HubOptions& hub) {
+  ModelSource source;
+  source.hub_ = hub;
+  NPUKIT_ASSIGN_OR_RETURN(source.folder_, ResolveModel(name, hub));
+  const std::string& folder = source.folder_;
+  if (Package::IsPackage(folder) || IsFile(JoinPath(folder, "decoder.safetensors"))) {
+    NPUKIT_ASSIGN_OR_RETURN(source.package_, Package::Open(folder));
+    return source;
+  }
+  NPUKIT_ASSIGN_OR_RETURN(source.checkpoint_,
+                          hub.weights ? Checkpoint::Open(folder) : Checkpoint::OpenShapes(folder));
+  source.config_ = source.checkpoint_.config().json();
+  return source;
+}
+
+absl::StatusOr<GenerationOptions> ModelSource::GenerationDefaults() const {
+  const std::string path = JoinPath(folder_, "generation_config.json");
+  const bool has_own = IsFile(path);
+  Json settings = config();
+  if (has_own) {
+    NPUKIT_ASSIGN_OR_RETURN(const Settings own, Settings::Load(path));
+    settings = own.json();
+  }
+  for (const char* key : {"eos_token_id", "decoder_start_token_id", "bos_token_id"}) {
+    for (const Json* fallback : {&config(), &config()["text_config"]}) {
+      if (settings[key].is_null()) settings.Set(key, (*fallback)[key]);
+    }
+  }
+  if (settings["decoder_start_token_id"].is_null())
+    settings.Set("decoder_start_token_id", settings["bos_token_id"]);
+  return GenerationOptions::FromJson(settings, has_own ? path : JoinPath(folder_, "config.json"));
+}
+
+absl::Status ModelSource::CheckCompiledWith(const Json& wanted) const {
+  return is_package() ? CheckSubset(wanted, package_->options.ToJson(), folder_) : absl::OkStatus();
+}
+
+absl::StatusOr<Package> ModelSource::Compile(CompileOptions options, Sizing sizing,
+                                             const Plugin& device) const {
+  if (is_package()) return *package_;
+  for (LoraAdapter& adapter : options.lora_adapters) {
+    NPUKIT_ASSIGN_OR_RETURN(adapter.path, ResolveModel(adapter.path, {.progress = hub_.progress}));
+  }
+  NPUKIT_ASSIGN_OR_RETURN(const Device probe, Device::Open(device));
+  sizing.memory_bytes = probe.info().memory_bytes;
+  return CompileModel(checkpoint_, options, sizing);
+}
+
+absl::Status Precompile(Package& package, const Plugin& device, const Plugin& encoder_device) {
+  NPUKIT_RETURN_IF_ERROR(PrecompileModule(package.decoder, device, package.options.decoder));
+  if (!package.encoder.has_value()) return absl::OkStatus();
+  return PrecompileModule(*package.encoder, encoder_device,
+                          package.options.encoder.value_or(package.options.decoder));
+}
+
+}  // namespace npukit

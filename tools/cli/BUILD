@@ -1,0 +1,166 @@
+load("//third_party:rules.bzl", "npukit_library")
+
+npukit_library(
+    name = "command",
+    # The parser runs once, and its header is slow to optimize.
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    visibility = ["//:tools"],
+    deps = [
+        "//sdk/base:json",
+        "//sdk/base:status",
+        "@conda//:cli11",
+    ],
+)
+
+npukit_library(
+    name = "run",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":generation_flags",
+        ":model_flags",
+        ":prompt_flags",
+        ":usage_report",
+        "//models/architectures:architecture",
+        "//models/compile",
+        "//models/pipeline",
+        "//models/pipeline:example_inputs",
+        "//sdk/base:status",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "compile",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":model_flags",
+        "//sdk/base:status",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "forward",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":model_flags",
+        "//models/pipeline:model",
+        "//sdk/base:status",
+        "//sdk/tensor:safetensors",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "tokenize",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":prompt_flags",
+        "//models/hub",
+        "//models/hub:progress_bar",
+        "//models/pipeline:processor",
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "inspect",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":model_flags",
+        "//models/pipeline:model",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+        "//sdk/ir:text",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "devices",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":device_flags",
+        "//sdk/base:status",
+        "//simulator:plugin",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "estimate",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":model_flags",
+        ":usage_report",
+        "//models/pipeline:example_inputs",
+        "//models/pipeline:model",
+        "//sdk/base:status",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "device_flags",
+    deps = [
+        ":command",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//simulator:plugin",
+    ],
+)
+
+npukit_library(
+    name = "generation_flags",
+    deps = [
+        ":command",
+        "//sdk/base:status",
+        "//sdk/runtime:generation_options",
+    ],
+)
+
+npukit_library(
+    name = "model_flags",
+    deps = [
+        ":command",
+        ":device_flags",
+        "//models/hub:progress_bar",
+        "//models/pipeline:source",
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "//sdk/compiler:options",
+    ],
+)
+
+npukit_library(
+    name = "prompt_flags",
+    deps = [
+        ":command",
+        "//models/pipeline:prompt",
+        "//sdk/base:file",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "usage_report",
+    deps = [
+        "//sdk/base:json",
+        "//sdk/runtime:usage",
+    ],
+)

@@ -1,0 +1,34 @@
+#ifndef NPUKIT_TOOLS_CLI_PROMPT_FLAGS_H_
+#define NPUKIT_TOOLS_CLI_PROMPT_FLAGS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "models/pipeline/prompt.h"
+#include "tools/cli/command.h"
+
+namespace npukit {
+
+// The flags that make up prompts.
+class PromptFlags {
+ public:
+  void Declare(Flags& flags);
+
+  bool empty() const { return texts_.empty() && files_.empty(); }
+
+  // At least one.
+  absl::StatusOr<std::vector<Prompt>> Prompts() const;
+
+ private:
+  std::vector<std::string> texts_;
+  std::vector<std::string> files_;
+  std::vector<std::string> images_;
+  std::vector<std::string> adapters_;
+  std::string system_;
+  bool chat_ = false;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_TOOLS_CLI_PROMPT_FLAGS_H_

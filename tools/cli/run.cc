@@ -1,0 +1,134 @@
+#include <array>
+#include <iostream>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "models/architectures/architecture.h"
+#include "models/compile/compile.h"
+#include "models/pipeline/example_inputs.h"
+#include "models/pipeline/pipeline.h"
+#include "sdk/base/status.h"
+#include "tools/cli/command.h"
+#include "tools/cli/generation_flags.h"
+#include "tools/cli/model_flags.h"
+#include "tools/cli/prompt_flags.h"
+#include "tools/cli/usage_report.h"
+
+namespace npukit {
+namespace {
+
+// In the order of FinishReason.
+constexpr std::array<std::string_view, 5> kFinishReasons = {"eos", "length", "stop", "cancelled",
+                                                            "error"};
+
+Json LogprobsJson(const Completion& completion) {
+  Json list = Json::Array();
+  for (const GeneratedToken& token : completion.tokens) {
+    Json top = Json::Array();
+    for (const auto& [id, logprob] : token.top_logprobs)
+      top.Append(Json::Object({{"token_id", id}, {"logprob", logprob}}));
+    list.Append(Json::Object({{"token_id", token.id}, {"logprob", token.logprob}, {"top", top}}));
+  }
+  return list;
+}
+
+Json ReplyJson(const Reply& reply, const GenerationOptions& options) {
+  Json json =
+      Json::Object({{"text", reply.text},
+                    {"token_ids", Json::ArrayOf(reply.completion.token_ids())},
+                    {"prompt_tokens", reply.prompt_tokens},
+                    {"finish_reason", kFinishReasons[static_cast<int>(reply.completion.reason)]}});
+  if (options.logprobs.has_value()) json.Set("logprobs", LogprobsJson(reply.completion));
+  return json;
+}
+
+class RunCommand final : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Add("--json", &json_, "Print one JSON object");
+    prompt_.Declare(flags);
+    generation_.Declare(flags);
+    model_.Declare(flags);
+  }
+
+  absl::StatusOr<Outcome> Run() override {
+    NPUKIT_RETURN_IF_ERROR(model_.model().empty() && prompt_.empty() ? RunBuiltIn() : RunModel());
+    return Outcome::kDone;
+  }
+
+ private:
+  absl::Status RunModel() const {
+    NPUKIT_ASSIGN_OR_RETURN(const std::vector<Prompt> prompts, prompt_.Prompts());
+    NPUKIT_ASSIGN_OR_RETURN(ModelSetup setup, model_.Open());
+    NPUKIT_ASSIGN_OR_RETURN(Pipeline pipeline,
+                            Pipeline::Open(std::move(setup.source),
+                                           {setup.device, setup.encoder_device, setup.options}));
+    NPUKIT_RETURN_IF_ERROR(generation_.Apply(pipeline.generation()));
+    const auto stream = [](std::string_view text) { std::cout << text << std::flush; };
+    NPUKIT_ASSIGN_OR_RETURN(const std::vector<Reply> replies,
+                            pipeline.GenerateBatch(prompts, json_ ? Pipeline::OnText() : stream));
+
+    Json json = ReplyJson(replies[0], pipeline.generation());
+    Json all;
+    for (size_t i = 0; i < replies.size(); ++i) {
+      all.Append(ReplyJson(replies[i], pipeline.generation()));
+      if (i > 0 && !json_) std::cout << "\n---\n" << replies[i].text;
+    }
+    if (replies.size() > 1) json.Set("batch", all);
+    NPUKIT_ASSIGN_OR_RETURN(Model* const model, pipeline.GetModel());
+    Finish(*model, std::move(json));
+    return absl::OkStatus();
+  }
+
+  absl::Status RunBuiltIn() const {
+    constexpr int64_t kTokens = 16;
+    (json_ ? std::cerr : std::cout)
+        << "No MODEL was given, so this is a tiny built-in Llama. Its weights are synthetic, and "
+           "its tokens mean\n"
+           "nothing. For a real one, add: HuggingFaceTB/SmolLM2-135M-Instruct --chat --prompt "
+           "\"Hello\"\n\n";
+    NPUKIT_ASSIGN_OR_RETURN(const Architecture* llama,
+                            FindArchitecture({Json::Object({{"model_type", "llama"}}), ""}));
+    NPUKIT_ASSIGN_OR_RETURN(const Json config, Json::Parse(llama->example_config));
+    GenerationOptions generation{.max_new_tokens = kTokens};
+    NPUKIT_RETURN_IF_ERROR(generation_.Apply(generation));
+    NPUKIT_ASSIGN_OR_RETURN(const CompileOptions options, model_.Options());
+    NPUKIT_ASSIGN_OR_RETURN(
+        const Package package,
+        CompileModel(Checkpoint::Seeded(config, 0), options, {.batch_size = generation.num_beams}));
+    NPUKIT_ASSIGN_OR_RETURN(const Plugin device, model_.device().GetPlugin());
+    NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, device));
+    NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs, ExampleInputs(package, {.tokens = kTokens}));
+    NPUKIT_ASSIGN_OR_RETURN(std::vector<Request> requests, model.MakeRequests(inputs, generation));
+    NPUKIT_ASSIGN_OR_RETURN(const std::vector<Completion> completions,
+                            model.Generate(std::move(requests)));
+    if (!json_) std::cout << "token ids: " << absl::StrJoin(completions[0].token_ids(), " ");
+    Finish(model, ReplyJson({.completion = completions[0], .prompt_tokens = kTokens}, generation));
+    return absl::OkStatus();
+  }
+
+  void Finish(Model& model, Json json) const {
+    const GenerationUsage usage = model.TakeUsage();
+    if (!json_) {
+      std::cout << "\n\n"
+                << SimulatedSummary(usage, model.decoder().device().info().name)
+                << HostSummary(usage);
+      return;
+    }
+    json.Set("simulated", SimulatedJson(usage));
+    json.Set("host", HostJson(usage));
+    PrintJson(json);
+  }
+
+  ModelFlags model_;
+  PromptFlags prompt_;
+  GenerationFlags generation_;
+  bool json_ = false;
+};
+
+const CommandRegistration kRegistration(
+    {"run", "Generates text, then prints how long the device took",
+     "openai-community/gpt2 --prompt \"The chip\" --max-new-tokens 32", MakeCommand<RunCommand>});
+
+}  // namespace
+}  // namespace npukit

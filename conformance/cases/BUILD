@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "random",

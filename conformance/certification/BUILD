@@ -112,3 +112,22 @@ npukit_library(
         "//sdk/tensor:safetensors",
     ],
 )
+
+npukit_test(
+    name = "certify_test",
+    size = "medium",
+    data = [
+        "//conformance/example:libexample.so",
+        "//conformance/reference:libnpukit_reference.so",
+        "//conformance/test_devices:libtest_devices.so",
+    ],
+    deps = [
+        ":certify",
+        ":reports",
+        ":result_folder",
+        ":verify",
+        "//sdk/base:file",
+        "//sdk/base:testing",
+        "//sdk/tensor:safetensors",
+    ],
+)

@@ -150,6 +150,9 @@ absl::StatusOr<Results> Certify(const DeviceUnderTest& device, const Plugin& ref
     if (options.on_result) options.on_result(result, ++done, std::ssize(pending));
     if (options.stop_at_failure && result.outcome == Outcome::kFail) break;
   }
+  if (Sha256OfFile(device.binary).value_or("") != identity.plugin_sha256) {
+    return absl::FailedPreconditionError(absl::StrCat(device.binary, " changed during the run"));
+  }
   return IssueCertificate(folder, identity, options.issuer);
 }
 

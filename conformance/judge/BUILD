@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 package(default_visibility = ["//:conformance_users"])
 
@@ -53,5 +53,20 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/device:backend",
         "//sdk/ir:liveness",
+    ],
+)
+
+npukit_test(
+    name = "judge_test",
+    data = [
+        "//conformance/reference:libnpukit_reference.so",
+        "//conformance/test_devices:libtest_devices.so",
+    ],
+    deps = [
+        ":departure",
+        ":op_judge",
+        ":row_judge",
+        "//sdk/base:testing",
+        "//sdk/ir:text",
     ],
 )

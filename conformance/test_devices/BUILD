@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//conformance:plugin.bzl", "npukit_plugin")
-load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library")
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "variant",

@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 exports_files(
     [
@@ -13,6 +13,11 @@ cc_library(
     name = "abi",
     hdrs = ["npukit_device.h"],
     visibility = ["//visibility:public"],
+)
+
+npukit_test(
+    name = "abi_layout_test",
+    deps = [":abi"],
 )
 
 npukit_library(

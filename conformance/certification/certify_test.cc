@@ -1,0 +1,238 @@
+#include "conformance/certification/certify.h"
+
+#include <filesystem>
+#include <fstream>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "conformance/certification/reports.h"
+#include "conformance/certification/result_folder.h"
+#include "conformance/certification/verify.h"
+#include "sdk/base/file.h"
+#include "sdk/base/testing.h"
+#include "sdk/tensor/safetensors.h"
+
+namespace npukit::conformance {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr char kExample[] = "conformance/example/libexample.so";
+constexpr char kCase[] = "fp32/op/linear/ragged";
+
+// The first test vector of RFC 8032, whose secret is public.
+constexpr char kSeedBase64[] = "MC4CAQAwBQYDK2VwBCIEIJ1hsZ3v/VpguoRK9JLsLMREScVpezJpGXA7rAMcrn9g";
+constexpr char kPublicKey[] = "d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a";
+
+Plugin Reference() { return *Plugin::Load("conformance/reference/libnpukit_reference.so"); }
+
+absl::StatusOr<Results> RunVariant(const std::string& variant, const std::string& folder,
+                                   const CertifyOptions& options) {
+  return Certify(DeviceUnderTest::FromLibrary("conformance/test_devices/libtest_devices.so",
+                                              {.settings = {{"variant", variant}}}),
+                 Reference(), folder, options);
+}
+
+std::string Problems(const std::string& folder, const Expectations& expected = {}) {
+  const absl::StatusOr<Verification> verification = VerifyResults(folder, Reference(), expected);
+  return verification.ok() ? absl::StrJoin(verification->problems, "\n")
+                           : verification.status().ToString();
+}
+
+std::string Contents(const std::string& path) { return ReadFile(path, 1 << 24).value_or(""); }
+
+std::string FileWith(const std::string& contents) {
+  const std::string path = JoinPath(MakeScratchDirectory(), "file");
+  std::ofstream(path) << contents;
+  return path;
+}
+
+SigningKey TestKey() {
+  return *SigningKey::Load(FileWith(absl::StrCat("-----BEGIN PRIVATE", " KEY-----\r\n", kSeedBase64,
+                                                 "\r\n-----END PRIVATE KEY-----\r\n")));
+}
+
+TEST(SigningTest, AgreesWithRfc8032) {
+  EXPECT_EQ(TestKey().PublicKey(), kPublicKey);
+  EXPECT_THAT(TestKey().Sign(""), testing::StartsWith("e5564300c360ac729086e2cc806e828a"));
+  EXPECT_TRUE(IsSignedBy(kPublicKey, "a", TestKey().Sign("a")));
+  EXPECT_FALSE(IsSignedBy(kPublicKey, "b", TestKey().Sign("a")));
+  EXPECT_ERROR(SigningKey::Load(FileWith("secret")), "openssl genpkey");
+  EXPECT_EQ(*LoadPublicKey(FileWith("-----BEGIN PUBLIC KEY-----\n"
+                                    "MCowBQYDK2VwAyEA11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=\n"
+                                    "-----END PUBLIC KEY-----\n")),
+            kPublicKey);
+}
+
+// The example device's whole fp32 profile, run in two shards, merged and signed.
+class CertificateTest : public testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    for (int shard = 0; shard < 2; ++shard) {
+      shards.push_back(MakeScratchDirectory());
+      ASSERT_OK(Certify(DeviceUnderTest::FromLibrary(kExample), Reference(), shards.back(),
+                        {.precisions = {"fp32"}, .challenge = "c", .shard = shard, .shards = 2}));
+    }
+  }
+
+  void SetUp() override {
+    ASSERT_OK_AND_ASSIGN(results, Merge(shards, folder, {.key = TestKey()}));
+  }
+
+  static inline std::vector<std::string> shards;
+  std::string folder = MakeScratchDirectory();
+  Results results;
+};
+
+TEST_F(CertificateTest, VerifiesWithoutTheDevice) {
+  EXPECT_EQ(results.Verdict(), "pass");
+  EXPECT_EQ(results.Summary()["claims"]["w4a16"].as_string(), "not claimed");
+  EXPECT_GT(results.Count(Outcome::kNotClaimed), 0);
+  EXPECT_EQ(Problems(folder, {kPublicKey, "c", *Sha256OfFile(kExample)}), "");
+  EXPECT_THAT(Problems(shards[0], {"aa", "other", "bb"}),
+              AllOf(HasSubstr("signer is null"), HasSubstr("challenge is \"c\""),
+                    HasSubstr("SHA-256"), HasSubstr("is missing")));
+}
+
+TEST_F(CertificateTest, NoticesEveryEdit) {
+  const std::string outputs = JoinPath(CaseDirectory(folder, kCase), kCaseOutputsFile);
+  const std::string certificate = JoinPath(folder, kCertificateFile);
+  for (const std::string& path : {outputs, certificate, JoinPath(folder, kReportFile)}) {
+    const std::string original = Contents(path);
+    ASSERT_OK(WriteFile(path, original + " "));
+    EXPECT_EQ(Problems(folder), path + " was changed");
+    ASSERT_OK(WriteFile(path, original));
+  }
+  fs::rename(outputs, outputs + ".old");
+  EXPECT_THAT(Problems(folder), HasSubstr("is not on the certificate"));
+  fs::remove(outputs + ".old");
+  EXPECT_EQ(Problems(folder), outputs + " is missing");
+
+  // An edit whose digest is brought up to date still lacks the signature.
+  const std::string edited = absl::StrReplaceAll(Contents(certificate), {{"example", "another"}});
+  const Json json = *Json::Parse(edited);
+  ASSERT_OK(WriteFile(
+      certificate, absl::StrReplaceAll(
+                       edited, {{json["sha256"].as_string(), Sha256(json["statement"].Dump())}})));
+  EXPECT_THAT(Problems(folder), HasSubstr("signature"));
+}
+
+TEST_F(CertificateTest, RecomputesWhatAFreshCertificateClaims) {
+  const std::string path = JoinPath(CaseDirectory(folder, kCase), kCaseOutputsFile);
+  ASSERT_OK(SaveSafetensors(path, {{"y", Tensor::Zeros(LoadSafetensors(path)->at("y").type())}}));
+  ASSERT_OK_AND_ASSIGN(const Results reissued, IssueCertificate(folder, results.identity, {}));
+  EXPECT_EQ(reissued.Verdict(), "pass");
+  EXPECT_THAT(Problems(folder), testing::StartsWith(absl::StrCat(kCase, " fails")));
+}
+
+TEST(CertifyTest, StoredAnswersDoNotServeAnotherChallengeOrPlugin) {
+  const std::string folder = MakeScratchDirectory();
+  ASSERT_OK_AND_ASSIGN(const Results results,
+                       RunVariant("fused", folder, {.filter = "op/rope/ragged"}));
+  EXPECT_EQ(results.Verdict(), "incomplete");
+  EXPECT_THAT(Problems(folder), Not(HasSubstr("fails")));
+  for (const auto field : {&RunIdentity::challenge, &RunIdentity::plugin_sha256}) {
+    RunIdentity other = results.identity;
+    other.*field += "0";
+    ASSERT_OK(IssueCertificate(folder, other, {}));
+    EXPECT_THAT(Problems(folder), HasSubstr("op/rope/ragged fails"));
+  }
+}
+
+TEST(CertifyTest, GoesOnAfterACrashAnExitOrAHang) {
+  for (const auto& [variant, message] : {std::pair{"crash", "crashed with signal 11"},
+                                         {"exit", "exit status 0"},
+                                         {"hang", "time limit of 5s"}}) {
+    std::vector<CaseResult> seen;
+    ASSERT_OK(RunVariant(variant, MakeScratchDirectory(),
+                         {.filter = "op/softmax/ragged,op/rms_norm/ragged",
+                          .case_time_limit = absl::Seconds(5),
+                          .on_result = [&](const CaseResult& result, int64_t, int64_t) {
+                            seen.push_back(result);
+                          }}));
+    ASSERT_EQ(seen.size(), 2);
+    EXPECT_THAT(seen[0].judgement.failure, HasSubstr(message));
+    EXPECT_THAT(seen[0].diagnosis->command, HasSubstr("npukit replay "));
+    EXPECT_EQ(seen[1].outcome, Outcome::kPass);
+  }
+}
+
+TEST(CertifyTest, ResumesAndMergesOnlyTheSameRun) {
+  const std::string folder = MakeScratchDirectory();
+  ASSERT_OK(RunVariant("fused", folder, {.filter = "op/rope/ragged"}));
+  int64_t ran = 0;
+  ASSERT_OK_AND_ASSIGN(
+      const Results resumed,
+      RunVariant("fused", folder,
+                 {.filter = "op/rope",
+                  .resume = true,
+                  .on_result = [&](const CaseResult&, int64_t, int64_t) { ++ran; }}));
+  EXPECT_EQ(resumed.Count(Outcome::kPass), ran + 1);
+  EXPECT_ERROR(RunVariant("fused", folder, {.challenge = "new", .resume = true}),
+               "its challenge is");
+
+  const std::vector<std::string> shards = {folder, MakeScratchDirectory()};
+  ASSERT_OK(RunVariant("split_k", shards[1], {.filter = "op/rope/ragged"}));
+  EXPECT_ERROR(Merge(shards, MakeScratchDirectory(), {}), "its device is");
+  EXPECT_ERROR(Merge(shards, folder, {}), "one of the shards");
+  EXPECT_EQ(RunVariant("fused", folder, {.filter = "op/rope/ragged"})->Count(Outcome::kPass), 1);
+}
+
+TEST(CertifyTest, WaiversExcuseOneCaseUntilTheyExpire) {
+  const auto parse = [](const std::string& name, const std::string& reason,
+                        const std::string& day) {
+    return ParseWaivers(
+        Json::Array({Json::Object({{"case", name}, {"reason", reason}, {"expires", day}})}),
+        "w.json");
+  };
+  const std::string name = "bf16/op/activation/gelu";
+  EXPECT_ERROR(parse("bf16/*", "r", "2030-01-31"), "whole name");
+  EXPECT_ERROR(parse(name, " ", "2030-01-31"), "say why");
+  EXPECT_ERROR(parse(name, "r", "2030-02-31"), "a date such as");
+  ASSERT_OK_AND_ASSIGN(const auto waivers, parse(name, "<tanh> unit", "2030-01-31"));
+  const absl::CivilDay last(2030, 1, 31);
+  const std::string folder = MakeScratchDirectory();
+  const auto run_on = [&](absl::CivilDay day) {
+    return *RunVariant("gelu_is_tanh", folder,
+                       {.filter = name, .issuer = {.waivers = waivers, .today = day}});
+  };
+  EXPECT_EQ(run_on(last + 1).Verdict(), "fail");
+  EXPECT_THAT(Contents(JoinPath(folder, kJunitFile)), HasSubstr("failures=\"1\""));
+  EXPECT_EQ(run_on(last).Count(Outcome::kWaived), 1);
+  EXPECT_THAT(Contents(JoinPath(folder, kCertificateFile)), HasSubstr("<tanh> unit"));
+  EXPECT_THAT(Contents(JoinPath(folder, kReportFile)), HasSubstr("&lt;tanh&gt; unit"));
+  EXPECT_THAT(Problems(folder, {.today = last}), Not(HasSubstr("fails")));
+  EXPECT_THAT(Problems(folder, {.today = last + 1}), HasSubstr("expired on 2030-01-31"));
+}
+
+TEST(CertifyTest, RefusesWhatCannotRunAndWritesNothing) {
+  const std::string folder = JoinPath(MakeScratchDirectory(), "out");
+  const auto certify = [&](const std::string& library, const CertifyOptions& options = {}) {
+    return Certify(DeviceUnderTest::FromLibrary(library), Reference(), folder, options);
+  };
+  EXPECT_ERROR(certify("absent.so"), "no device plug-in at absent.so");
+  EXPECT_ERROR(certify(FileWith("text")), "cannot be loaded as a shared library");
+  EXPECT_ERROR(certify(kExample), "does not declare bf16; it declares: fp32");
+  EXPECT_ERROR(certify(kExample, {.precisions = {"int8"}}), "fp32, bf16 or fp16");
+  EXPECT_ERROR(certify(kExample, {.filter = "op/lineer"}), "no case matches \"op/lineer\"");
+  EXPECT_ERROR(certify(kExample, {.shard = 2, .shards = 2}), "no shard 3 of 2");
+  NpukitDeviceApi future = *Reference().api;
+  future.abi_major = 2;
+  EXPECT_ERROR(Certify({.load = [&] { return Plugin{&future}; }}, Reference(), folder, {}),
+               "ABI major version 2");
+  EXPECT_FALSE(fs::exists(folder));
+
+  const fs::path own = FileWith("mine");
+  EXPECT_ERROR(RunVariant("fused", own.parent_path(), {}), "name a new or empty folder");
+  EXPECT_EQ(Contents(own), "mine");
+}
+
+TEST(ReportsTest, EscapesWhateverADeviceSays) {
+  EXPECT_EQ(EscapeMarkup("<a b=\"&\">\x01\xFF"), "&lt;a b=&quot;&amp;&quot;&gt; \uFFFD");
+}
+
+}  // namespace
+
+}  // namespace npukit::conformance

@@ -1,0 +1,119 @@
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "conformance/judge/departure.h"
+#include "conformance/judge/op_judge.h"
+#include "conformance/judge/row_judge.h"
+#include "sdk/base/testing.h"
+#include "sdk/ir/text.h"
+
+namespace npukit::conformance {
+namespace {
+
+using testing::HasSubstr;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+Plugin Reference() { return *Plugin::Load("conformance/reference/libnpukit_reference.so"); }
+
+Plugin TestDevice(const std::string& variant) {
+  return {Plugin::Load("conformance/test_devices/libtest_devices.so")->api,
+          {.settings = {{"variant", variant}}}};
+}
+
+Tensor Vector(const std::vector<float>& values, DType dtype = DType::kF32) {
+  return Tensor::FromFloats({std::ssize(values)}, values).As(dtype);
+}
+
+bool AcceptsSum(float a, float b, float sum, DType dtype) {
+  const OpProblem problem{Op::kAdd, {{Vector({a})}, {Vector({b})}}, {}, dtype};
+  return JudgeOp(Reference(), problem, Vector({sum}, dtype))->passed();
+}
+
+TEST(OpJudgeTest, AllowsOneRoundingOfTheResult) {
+  // From 256 on, bf16 values are 2 apart.
+  EXPECT_TRUE(AcceptsSum(256, 1.1, 258, DType::kBF16));
+  EXPECT_FALSE(AcceptsSum(256, 1.1, 256, DType::kBF16));
+  EXPECT_TRUE(AcceptsSum(256, 1, 256, DType::kBF16));
+  EXPECT_TRUE(AcceptsSum(256, 1, 258, DType::kBF16));
+  EXPECT_FALSE(AcceptsSum(1, 1, 2.00001, DType::kF32));
+}
+
+TEST(OpJudgeTest, HoldsSpecialValuesToTheReference) {
+  EXPECT_FALSE(AcceptsSum(1, 1, NAN, DType::kF32));
+  EXPECT_FALSE(AcceptsSum(1, 1, kInfinity, DType::kF32));
+  EXPECT_TRUE(AcceptsSum(kInfinity, -kInfinity, NAN, DType::kF32));
+  EXPECT_FALSE(AcceptsSum(kInfinity, -kInfinity, 0, DType::kF32));
+  EXPECT_TRUE(AcceptsSum(6e4, 6e4, kInfinity, DType::kF16));
+  EXPECT_FALSE(AcceptsSum(6e4, 6e4, 65504, DType::kF16));
+  EXPECT_FALSE(AcceptsSum(0x1p-20, 0, 0, DType::kF16));
+}
+
+TEST(OpJudgeTest, BoundsASumByItsTermsAndTheirNumber) {
+  std::vector<float> signs(1000, 1);
+  std::fill_n(signs.begin(), 500, -1);
+  const OpProblem problem{
+      Op::kLinear,
+      {{Vector(signs)}, {Vector(std::vector<float>(1000, 1)).Reshaped({1, 1000})}, {}, {}},
+      {{"activation", "none"}}};
+  ASSERT_OK_AND_ASSIGN(const Judgement judgement, JudgeOp(Reference(), problem, Vector({0.2})));
+  EXPECT_NEAR(judgement.bounds[0], 1004 * 0x1p-23 * 1000, 1e-6);
+  EXPECT_THAT(judgement.failure, HasSubstr("[0] is 0.2"));
+}
+
+TEST(OpJudgeTest, WantsMovedBitsAndTheDeclaredType) {
+  const OpProblem problem{Op::kReshape, {{Vector({-0.0})}}, {{"shape", Shape{1}}}};
+  EXPECT_TRUE(JudgeOp(Reference(), problem, Vector({-0.0}))->passed());
+  EXPECT_FALSE(JudgeOp(Reference(), problem, Vector({0}))->passed());
+  EXPECT_THAT(JudgeOp(Reference(), problem, Tensor())->failure, HasSubstr("not f32[1]"));
+}
+
+// Two rows that are scaled down, normalised and rounded.
+absl::StatusOr<TensorMap> SmallModel(const Plugin& plugin) {
+  NPUKIT_ASSIGN_OR_RETURN(const Graph graph, ParseGraph(R"(graph "small" {
+    %x = input() "x" : f32[2,3]
+    %gain = weight() "gain" : f32[3]
+    %small = affine(%x) {scale=0.001} : bf16[2,3]
+    %normal = rms_norm(%small, %gain) {epsilon=1e-6} "final_norm" : bf16[2,3]
+    %y = cast(%normal) : f32[2,3]
+    output "logits" = %y
+  })"));
+  NPUKIT_ASSIGN_OR_RETURN(const Device device, Device::Open(plugin));
+  return RunGraph(
+      device, graph,
+      {{"x", Vector({100, 300, 700, 1, 2, 3}).Reshaped({2, 3})}, {"gain", Vector({1, 1, 1})}});
+}
+
+TEST(RowJudgeTest, FindsTheRowThatDeparts) {
+  const auto judge = [](const TensorMap& outputs) {
+    return *JudgeRows(Reference(), SmallModel, DType::kBF16, outputs);
+  };
+  TensorMap outputs = *SmallModel(TestDevice("forward_sums"));
+  const Judgement honest = judge(outputs);
+  EXPECT_EQ(honest.failure, "");
+  EXPECT_EQ(honest.agreement->top1, 1);
+  EXPECT_LT(honest.agreement->max_kl, 1e-4);
+  EXPECT_THAT(judge(*SmallModel(TestDevice("rms_norm_wrong_epsilon"))).failure, HasSubstr("row 1"));
+  outputs["logits"].mutable_values<float>()[0] = NAN;
+  EXPECT_THAT(judge(outputs).failure, HasSubstr("row 0 of logits has a NaN"));
+  EXPECT_THAT(judge({}).failure, HasSubstr("no logits"));
+}
+
+TEST(DepartureTest, NamesTheOpAndGivesItsReproducer) {
+  EXPECT_FALSE(FindDeparture(TestDevice("fused"), Reference(), SmallModel)->has_value());
+  const Plugin faulty = TestDevice("rms_norm_wrong_epsilon");
+  ASSERT_OK_AND_ASSIGN(const auto departure, FindDeparture(faulty, Reference(), SmallModel));
+  ASSERT_TRUE(departure.has_value());
+  EXPECT_THAT(departure->place, HasSubstr("%3 \"final_norm\""));
+
+  const std::string directory = MakeScratchDirectory();
+  ASSERT_OK(SaveProblem(departure->problem, directory));
+  ASSERT_OK_AND_ASSIGN(const OpProblem problem, LoadProblem(directory));
+  EXPECT_EQ(problem.op, Op::kRmsNorm);
+  EXPECT_FALSE(JudgeOp(Reference(), problem, *SolveGuarded(faulty, problem))->passed());
+  EXPECT_TRUE(JudgeOp(Reference(), problem, *SolveGuarded(Reference(), problem))->passed());
+}
+
+}  // namespace
+
+}  // namespace npukit::conformance

@@ -35,9 +35,8 @@ npukit_plugin(
     ],
 )
 
-cc_binary(
-    name = "measure_rates",
-    srcs = ["measure_rates.cc"],
+npukit_library(
+    name = "device_of",
     data = [
         ":libtest_devices.so",
         "//conformance/reference:libnpukit_reference.so",
@@ -45,8 +44,26 @@ cc_binary(
     deps = [
         ":variant",
         "//conformance/certification:certify",
+    ],
+)
+
+cc_binary(
+    name = "measure_rates",
+    srcs = ["measure_rates.cc"],
+    deps = [
+        ":device_of",
         "//sdk/base:status",
         "//sdk/ir:ops",
         "@conda//:abseil",
+    ],
+)
+
+npukit_test(
+    name = "test_devices_test",
+    size = "medium",
+    deps = [
+        ":device_of",
+        "//sdk/base:testing",
+        "//sdk/ir:ops",
     ],
 )

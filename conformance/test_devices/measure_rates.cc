@@ -11,6 +11,7 @@
 #include "absl/flags/parse.h"
 #include "absl/strings/str_format.h"
 #include "conformance/certification/certify.h"
+#include "conformance/test_devices/device_of.h"
 #include "conformance/test_devices/variant.h"
 #include "sdk/base/status.h"
 #include "sdk/ir/ops.h"
@@ -23,13 +24,6 @@ ABSL_FLAG(std::string, plugin, "", "A legal device to run in place of the built-
 
 namespace npukit::conformance {
 namespace {
-
-constexpr char kTestDevices[] = "conformance/test_devices/libtest_devices.so";
-
-DeviceUnderTest DeviceOf(const Variant& variant) {
-  return DeviceUnderTest::FromLibrary(kTestDevices,
-                                      {.settings = {{"variant", std::string(variant.name)}}});
-}
 
 class Meter {
  public:

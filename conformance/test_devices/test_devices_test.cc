@@ -1,0 +1,57 @@
+// A quick subset of measure_rates: each device meets only the cases that concern it.
+#include <algorithm>
+
+#include "conformance/certification/certify.h"
+#include "conformance/test_devices/device_of.h"
+#include "conformance/test_devices/variant.h"
+#include "sdk/base/testing.h"
+#include "sdk/ir/ops.h"
+
+namespace npukit::conformance {
+namespace {
+
+// The first case that fails; one that was not run if none does.
+CaseResult FirstFailure(const Variant& variant, const std::string& filter) {
+  const absl::StatusOr<Results> results =
+      Certify(DeviceOf(variant), *Plugin::Load("conformance/reference/libnpukit_reference.so"),
+              MakeScratchDirectory(), {.filter = filter, .stop_at_failure = true});
+  EXPECT_OK(results);
+  const auto found = std::ranges::find(results->cases, Outcome::kFail, &CaseResult::outcome);
+  return found == results->cases.end() ? CaseResult() : *found;
+}
+
+TEST(TestDevicesTest, EveryFaultFails) {
+  for (const Variant& variant : FaultyVariants()) {
+    SCOPED_TRACE(variant.name);
+    // certify_test waits out the hang.
+    if (variant.misconduct == Misconduct::kHangs) continue;
+    const std::string filter =
+        variant.op ? absl::StrCat("op/", NameOf(*variant.op))
+                   : "abi/*zeros,abi/*option,op/softmax,op/all_reduce,state/determinism";
+    EXPECT_EQ(FirstFailure(variant, filter).outcome, Outcome::kFail);
+  }
+}
+
+TEST(TestDevicesTest, TheSearchNamesTheFaultyOp) {
+  const std::pair<std::string_view, const char*> examples[] = {
+      {"stale_kv_in_reused_slot", "state/slot_reuse"},
+      {"window_off_by_one", "state/window_wrap"},
+  };
+  for (const auto& [name, filter] : examples) {
+    const Variant& variant = *std::ranges::find(FaultyVariants(), name, &Variant::name);
+    EXPECT_EQ(FirstFailure(variant, filter).diagnosis.value_or(Diagnosis{}).op, NameOf(*variant.op))
+        << name;
+  }
+}
+
+TEST(TestDevicesTest, NoLegalDeviceFails) {
+  for (const Variant& variant : LegalVariants()) {
+    const CaseResult failure =
+        FirstFailure(variant, "op/*/deep*,op/*/long,op/*/w4*,op/*/flash*,state/chunking");
+    EXPECT_EQ(failure.judgement.failure, "") << variant.name << ", " << failure.name;
+  }
+}
+
+}  // namespace
+
+}  // namespace npukit::conformance

@@ -1,0 +1,14 @@
+#ifndef NPUKIT_MODELS_SPEECH_LANGUAGES_H_
+#define NPUKIT_MODELS_SPEECH_LANGUAGES_H_
+
+#include <string>
+#include <string_view>
+
+namespace npukit::speech {
+
+// Turns "de", "<|de|>" or "German", in either case, into "de". Other text is only lowered.
+std::string LanguageCode(std::string_view language);
+
+}  // namespace npukit::speech
+
+#endif  // NPUKIT_MODELS_SPEECH_LANGUAGES_H_

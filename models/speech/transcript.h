@@ -1,0 +1,74 @@
+// What to ask of a recording, and what was said in it. Public API.
+#ifndef NPUKIT_MODELS_SPEECH_TRANSCRIPT_H_
+#define NPUKIT_MODELS_SPEECH_TRANSCRIPT_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sdk/runtime/request.h"
+#include "sdk/runtime/usage.h"
+
+namespace npukit {
+
+struct TranscriptSegment {
+  // From the start of the audio. The model may place an end past the end of the audio.
+  double start_seconds = 0;
+  double end_seconds = 0;
+  std::string text;
+
+  // Its part of the transcript's tokens, timestamps included.
+  int64_t first_token = 0;
+  int64_t token_count = 0;
+};
+
+struct TranscribeOptions {
+  // The spoken language, as "de", "<|de|>" or "German". If empty, it is the checkpoint's, or else
+  // is detected in the first window.
+  std::string language;
+
+  // "transcribe", or "translate" into English. If empty, the checkpoint's.
+  std::string task;
+
+  // Text that is taken to precede each window, which steers spelling and style.
+  std::string prompt;
+
+  // Cuts the text into timed segments. Audio longer than a window always is.
+  bool timestamps = false;
+
+  // They get the text, in pieces of whole UTF-8, and the segments, once these cannot change.
+  std::function<void(std::string_view text)> on_text;
+  std::function<void(const TranscriptSegment& segment)> on_segment;
+};
+
+struct Transcript {
+  // Without special tokens or timestamps. Whisper starts it with a space.
+  std::string text;
+
+  // The new tokens of every window, and why the last window ended. Only audio that fits in one
+  // window keeps its final EOS.
+  Completion completion;
+
+  // A code such as "en". Empty if the checkpoint does not tell.
+  std::string language;
+
+  // Empty without timestamps.
+  std::vector<TranscriptSegment> segments;
+
+  // When each token begins. Empty unless the model was compiled with `token_timestamps`.
+  std::vector<double> token_seconds;
+
+  double audio_seconds = 0;
+
+  // The length of the decoder's prompt, which every window starts from.
+  int64_t prompt_tokens = 0;
+
+  // All work but the decode steps counts as prefill.
+  GenerationUsage usage;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_MODELS_SPEECH_TRANSCRIPT_H_

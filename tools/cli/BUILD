@@ -23,11 +23,13 @@ npukit_library(
         ":generation_flags",
         ":model_flags",
         ":prompt_flags",
+        ":speech_flags",
         ":usage_report",
         "//models/architectures:architecture",
         "//models/compile",
         "//models/pipeline",
         "//models/pipeline:example_inputs",
+        "//models/speech:transcriber",
         "//sdk/base:status",
     ],
     alwayslink = True,
@@ -153,6 +155,19 @@ npukit_library(
         ":command",
         "//models/pipeline:prompt",
         "//sdk/base:file",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "speech_flags",
+    deps = [
+        ":command",
+        ":prompt_flags",
+        ":usage_report",
+        "//models/speech:subtitles",
+        "//models/speech:transcript",
+        "//sdk/base:json",
         "//sdk/base:status",
     ],
 )

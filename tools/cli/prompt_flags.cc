@@ -18,7 +18,7 @@ void PromptFlags::Declare(Flags& flags) {
 
 absl::StatusOr<std::vector<Prompt>> PromptFlags::Prompts() const {
   constexpr int64_t kMaxPromptBytes = 64 << 20;
-  if (empty()) return InvalidArgument("--prompt or --prompt-file is required");
+  if (empty()) return InvalidArgument("--prompt, --prompt-file or --audio is required");
   std::vector<std::string> texts = texts_;
   for (const std::string& path : files_) {
     NPUKIT_ASSIGN_OR_RETURN(texts.emplace_back(), ReadTextFile(path, kMaxPromptBytes));
@@ -37,6 +37,17 @@ absl::StatusOr<std::vector<Prompt>> PromptFlags::Prompts() const {
     if (!adapters_.empty()) prompt.adapter = adapters_[i % adapters_.size()];
   }
   return prompts;
+}
+
+absl::StatusOr<std::string> PromptFlags::PlainText(std::string_view other_flag) const {
+  if (texts_.size() + files_.size() > 1 || !images_.empty() || chat_ || !system_.empty() ||
+      !adapters_.empty()) {
+    return InvalidArgument(
+        other_flag, " takes one prompt at most, and no --image, --chat, --system or --adapter");
+  }
+  if (empty()) return "";
+  NPUKIT_ASSIGN_OR_RETURN(const std::vector<Prompt> prompts, Prompts());
+  return prompts[0].text;
 }
 
 }  // namespace npukit

@@ -2,6 +2,7 @@
 #define NPUKIT_TOOLS_CLI_PROMPT_FLAGS_H_
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -19,6 +20,9 @@ class PromptFlags {
 
   // At least one.
   absl::StatusOr<std::vector<Prompt>> Prompts() const;
+
+  // The text of the only prompt, if any, where `other_flag` allows nothing more.
+  absl::StatusOr<std::string> PlainText(std::string_view other_flag) const;
 
  private:
   std::vector<std::string> texts_;

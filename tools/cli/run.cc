@@ -7,11 +7,13 @@
 #include "models/compile/compile.h"
 #include "models/pipeline/example_inputs.h"
 #include "models/pipeline/pipeline.h"
+#include "models/speech/transcriber.h"
 #include "sdk/base/status.h"
 #include "tools/cli/command.h"
 #include "tools/cli/generation_flags.h"
 #include "tools/cli/model_flags.h"
 #include "tools/cli/prompt_flags.h"
+#include "tools/cli/speech_flags.h"
 #include "tools/cli/usage_report.h"
 
 namespace npukit {
@@ -47,12 +49,17 @@ class RunCommand final : public Command {
   void Declare(Flags& flags) override {
     flags.Add("--json", &json_, "Print one JSON object");
     prompt_.Declare(flags);
+    speech_.Declare(flags);
     generation_.Declare(flags);
     model_.Declare(flags);
   }
 
   absl::StatusOr<Outcome> Run() override {
-    NPUKIT_RETURN_IF_ERROR(model_.model().empty() && prompt_.empty() ? RunBuiltIn() : RunModel());
+    NPUKIT_RETURN_IF_ERROR(speech_.Resolve(json_));
+    const bool built_in = model_.model().empty() && prompt_.empty();
+    NPUKIT_RETURN_IF_ERROR(!speech_.audio().empty() ? RunSpeech()
+                           : built_in               ? RunBuiltIn()
+                                                    : RunModel());
     return Outcome::kDone;
   }
 
@@ -60,6 +67,9 @@ class RunCommand final : public Command {
   absl::Status RunModel() const {
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Prompt> prompts, prompt_.Prompts());
     NPUKIT_ASSIGN_OR_RETURN(ModelSetup setup, model_.Open());
+    if (Transcriber::Accepts(setup.source)) {
+      return InvalidArgument("this model transcribes speech; give it --audio FILE");
+    }
     NPUKIT_ASSIGN_OR_RETURN(Pipeline pipeline,
                             Pipeline::Open(std::move(setup.source),
                                            {setup.device, setup.encoder_device, setup.options}));
@@ -77,6 +87,23 @@ class RunCommand final : public Command {
     if (replies.size() > 1) json.Set("batch", all);
     NPUKIT_ASSIGN_OR_RETURN(Model* const model, pipeline.GetModel());
     Finish(*model, std::move(json));
+    return absl::OkStatus();
+  }
+
+  absl::Status RunSpeech() const {
+    NPUKIT_ASSIGN_OR_RETURN(const TranscribeOptions options, speech_.Options(prompt_));
+    NPUKIT_ASSIGN_OR_RETURN(ModelSetup setup, model_.Open());
+    NPUKIT_ASSIGN_OR_RETURN(Transcriber transcriber,
+                            Transcriber::Open(std::move(setup.source),
+                                              {setup.device, setup.encoder_device, setup.options}));
+    NPUKIT_RETURN_IF_ERROR(generation_.Apply(transcriber.generation()));
+    NPUKIT_ASSIGN_OR_RETURN(const Transcript transcript,
+                            transcriber.TranscribeFile(speech_.audio(), options));
+    NPUKIT_ASSIGN_OR_RETURN(Model* const model, transcriber.GetModel());
+    speech_.Print(transcript,
+                  ReplyJson({transcript.text, transcript.completion, transcript.prompt_tokens},
+                            transcriber.generation()),
+                  model->decoder().device().info().name);
     return absl::OkStatus();
   }
 
@@ -122,6 +149,7 @@ class RunCommand final : public Command {
 
   ModelFlags model_;
   PromptFlags prompt_;
+  SpeechFlags speech_;
   GenerationFlags generation_;
   bool json_ = false;
 };

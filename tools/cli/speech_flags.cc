@@ -1,0 +1,100 @@
+#include "tools/cli/speech_flags.h"
+
+#include <iostream>
+
+#include "absl/strings/str_format.h"
+#include "models/speech/subtitles.h"
+#include "sdk/base/status.h"
+#include "tools/cli/usage_report.h"
+
+namespace npukit {
+namespace {
+
+Json SegmentsJson(const Transcript& transcript) {
+  Json list = Json::Array();
+  for (const TranscriptSegment& segment : transcript.segments) {
+    list.Append(Json::Object({{"start", segment.start_seconds},
+                              {"end", segment.end_seconds},
+                              {"text", segment.text},
+                              {"first_token", segment.first_token},
+                              {"token_count", segment.token_count}}));
+  }
+  return list;
+}
+
+// Time to the first token means little when there are many windows, so this gives the whole.
+std::string Summary(const Transcript& transcript, const std::string& device) {
+  Usage total = transcript.usage.prefill;
+  total += transcript.usage.decode;
+  const auto line = [&](const std::string& where, double seconds) {
+    return seconds > 0 ? absl::StrFormat("%s: %.2f ms, %.1f times real time\n", where,
+                                         seconds * 1e3, transcript.audio_seconds / seconds)
+                       : "";
+  };
+  return absl::StrFormat("%.1f s of audio%s%s\n%s%s", transcript.audio_seconds,
+                         transcript.language.empty() ? "" : ", language ", transcript.language,
+                         line("simulated on " + device, total.counter("seconds")),
+                         line("on this host", total.host_seconds));
+}
+
+}  // namespace
+
+void SpeechFlags::Declare(Flags& flags) {
+  flags.Group("Speech (--prompt is text that is taken to precede the audio)");
+  flags.Add("--audio", &audio_, "A WAV, FLAC, OGG or MP3 file, for a Whisper model");
+  flags.Add("--language", &language_, "The spoken language, as de or German (default: detect it)");
+  flags.Add("--task", &task_, "transcribe (default), or translate into English");
+  flags.Add("--timestamps", &timestamps_, "Cut the text into timed segments");
+  flags.Add("--format", &format_, "text (default), json or srt");
+}
+
+absl::Status SpeechFlags::Resolve(bool json) {
+  if (audio_.empty() && (timestamps_ || !language_.empty() || !task_.empty() || !format_.empty())) {
+    return InvalidArgument("--language, --task, --timestamps and --format need --audio FILE");
+  }
+  if (format_.empty()) format_ = json ? "json" : "text";
+  if (format_ != "text" && format_ != "json" && format_ != "srt") {
+    return InvalidArgument("--format is \"", format_, "\"; it must be text, json or srt");
+  }
+  if (json && format_ != "json")
+    return InvalidArgument("--json does not go with --format ", format_);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<TranscribeOptions> SpeechFlags::Options(const PromptFlags& prompt) const {
+  TranscribeOptions options{
+      .language = language_, .task = task_, .timestamps = timestamps_ || format_ == "srt"};
+  NPUKIT_ASSIGN_OR_RETURN(options.prompt, prompt.PlainText("--audio"));
+  if (format_ != "text") return options;
+  if (timestamps_) {
+    options.on_segment = [](const TranscriptSegment& segment) {
+      std::cout << FormatSegment(segment) << '\n' << std::flush;
+    };
+  } else {
+    options.on_text = [](std::string_view text) { std::cout << text << std::flush; };
+  }
+  return options;
+}
+
+void SpeechFlags::Print(const Transcript& transcript, Json json, const std::string& device) const {
+  if (format_ == "text") {
+    std::cout << (timestamps_ ? "\n" : "\n\n") << Summary(transcript, device);
+    return;
+  }
+  if (format_ == "srt") {
+    std::cout << FormatSrt(transcript) << std::flush;
+    std::cerr << Summary(transcript, device);
+    return;
+  }
+  json.Set("language", transcript.language.empty() ? Json() : Json(transcript.language));
+  json.Set("audio_seconds", transcript.audio_seconds);
+  if (!transcript.segments.empty()) json.Set("segments", SegmentsJson(transcript));
+  if (!transcript.token_seconds.empty()) {
+    json.Set("token_timestamps", Json::ArrayOf(transcript.token_seconds));
+  }
+  json.Set("simulated", SimulatedJson(transcript.usage));
+  json.Set("host", HostJson(transcript.usage));
+  PrintJson(json);
+}
+
+}  // namespace npukit

@@ -1,0 +1,41 @@
+#ifndef NPUKIT_TOOLS_CLI_SPEECH_FLAGS_H_
+#define NPUKIT_TOOLS_CLI_SPEECH_FLAGS_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "models/speech/transcript.h"
+#include "sdk/base/json.h"
+#include "tools/cli/command.h"
+#include "tools/cli/prompt_flags.h"
+
+namespace npukit {
+
+// The flags of `run --audio`, and the output that they ask for.
+class SpeechFlags {
+ public:
+  void Declare(Flags& flags);
+
+  // Checks the flags against each other and against --json. Call it before the rest.
+  absl::Status Resolve(bool json);
+
+  // Empty if there is none.
+  const std::string& audio() const { return audio_; }
+
+  // For the text format, their callbacks print the transcript as it grows.
+  absl::StatusOr<TranscribeOptions> Options(const PromptFlags& prompt) const;
+
+  // Prints the rest. `json` has the members that every run has.
+  void Print(const Transcript& transcript, Json json, const std::string& device) const;
+
+ private:
+  std::string audio_;
+  std::string language_;
+  std::string task_;
+  std::string format_;
+  bool timestamps_ = false;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_TOOLS_CLI_SPEECH_FLAGS_H_

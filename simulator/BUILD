@@ -23,6 +23,9 @@ npukit_library(
         "//simulator/execution:executor",
         "//simulator/isa:disassembler",
         "//simulator/report:ledger",
+        "//simulator/report:page",
+        "//simulator/report:profile_text",
+        "//simulator/report:trace",
         "//simulator/spec:presets",
         "//simulator/timing:event_loop",
         "//simulator/timing:hazards",
@@ -78,4 +81,31 @@ npukit_test(
 alias(
     name = "simulator",
     actual = "//tools:run",
+)
+
+npukit_test(
+    name = "device_test",
+    data = [":libnpukit_sim.so"],
+    deps = [
+        ":plugin",
+        ":test_graphs",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+        "//sdk/ir:text",
+    ],
+)
+
+cc_binary(
+    name = "benchmark",
+    testonly = True,
+    srcs = ["benchmark.cc"],
+    deps = [
+        ":test_graphs",
+        "//simulator/codegen",
+        "//simulator/kernels:gemm",
+        "//simulator/kernels:rows",
+        "//simulator/spec:presets",
+        "//simulator/timing:event_loop",
+        "@conda//:benchmark",
+    ],
 )

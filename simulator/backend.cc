@@ -1,6 +1,7 @@
 #include "simulator/backend.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -13,6 +14,9 @@
 #include "simulator/execution/executor.h"
 #include "simulator/isa/disassembler.h"
 #include "simulator/report/ledger.h"
+#include "simulator/report/page.h"
+#include "simulator/report/profile_text.h"
+#include "simulator/report/trace.h"
 #include "simulator/spec/presets.h"
 #include "simulator/timing/event_loop.h"
 #include "simulator/timing/hazards.h"
@@ -183,7 +187,20 @@ class Simulator : public Backend {
 
   absl::StatusOr<std::string> Report(std::string_view kind) override {
     if (kind == "spec") return spec_text_;
-    return Backend::Report(kind);
+    const std::map<std::string_view, std::string (*)(const Ledger&)> reports = {
+        {"profile", ProfileJson},
+        {"table", ProfileTable},
+        {"html", ProfilePage},
+        {"trace", TraceJson}};
+    if (!reports.contains(kind)) {
+      return Unsupported("the simulator has no \"", kind,
+                         "\" report; it has spec, profile, table, html and trace");
+    }
+    if (!(kind == "trace" ? machine_.settings.trace : machine_.settings.profile)) {
+      return InvalidArgument("the \"", kind, "\" report needs the device to be opened with ",
+                             kind == "trace" ? "trace=1" : "profile=1");
+    }
+    return reports.at(kind)(machine_.ledger);
   }
 
  private:

@@ -13,7 +13,9 @@ cc_binary(
         "//tools/cli:forward",
         "//tools/cli:inspect",
         "//tools/cli:run",
+        "//tools/cli:sweep",
         "//tools/cli:tokenize",
+        "//tools/cli:validate",
     ],
 )
 

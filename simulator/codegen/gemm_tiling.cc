@@ -81,7 +81,16 @@ class TilingModel {
     const double first = Burst(t, p_.a, ABytes(t)) + Burst(t, p_.b, BBytes(t));
     const double last = Burst(t, p_.c, p_.c.element_bytes * t.m * t.n);
     const double commands = share * items * (2 * steps + 1) * spec_.dma.issue_cycles;
-    return std::max(first + matrix + last, memory + step) + commands;
+    // A slot is loaded, used and freed in turn, and two of them must cover that round trip.
+    const auto fetch = [&](const GemmProblem::Operand& operand, double bytes) {
+      return Burst(t, operand, bytes) + LatencyCycles(spec_, operand.channel);
+    };
+    const bool streams_both = t.k < p_.k;
+    const double trip = std::max(streams_both || !t.rows_outer ? fetch(p_.a, ABytes(t)) : 0,
+                                 streams_both || t.rows_outer ? fetch(p_.b, BBytes(t)) : 0) +
+                        step + MatrixCost(spec_, t.m, t.n, t.k, p_.precision).latency;
+    const double trips = share * items * steps * height * width * depth * trip / 2;
+    return std::max({first + matrix + last, memory + step, trips}) + commands;
   }
 
  private:
@@ -133,8 +142,8 @@ GemmTiling ChooseGemmTiling(const Spec& spec, const GemmProblem& problem) {
   const TilingModel model(spec, problem);
   const std::vector<int64_t> heights = Candidates(problem.m, spec.matrix.rows);
   const std::vector<int64_t> widths = Candidates(problem.n, spec.matrix.columns);
-  // An even depth keeps 4-bit codes in whole bytes.
-  const std::vector<int64_t> depths = Candidates(problem.k, RoundUp(spec.matrix.rows, 2));
+  const std::vector<int64_t> depths =
+      Candidates(problem.k, RoundUp(spec.matrix.rows, problem.depth_step));
   const double capacity = spec.scratchpad.bytes;
 
   GemmTiling best{heights.back(), widths.back(), depths.back()};

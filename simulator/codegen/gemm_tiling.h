@@ -21,6 +21,7 @@ struct GemmProblem {
   int64_t m = 1;
   int64_t n = 1;
   int64_t k = 1;
+  int64_t depth_step = 1;  // A tile that is not the whole depth is a multiple of this.
   DType precision = DType::kF32;
   Operand a;
   Operand b;

@@ -68,19 +68,24 @@ class AttentionLowering {
            token_tile_ * group_ >= 2 * spec.matrix.rows) {
       token_tile_ = CeilDiv(token_tile_, 2);
     }
-    const int64_t budget = spec.scratchpad.bytes / 2;
-    while (Footprint() > budget && (key_tile_ > 1 || token_tile_ > 1)) {
+    // Tiles of few rows need more lanes to cover the latency of the array.
+    lane_count_ = token_tile_ * group_ >= spec.matrix.rows ? 2 : 8;
+    const auto balanced = [&] {
+      return kv_heads_ % lane_count_ == 0 &&
+             CeilDiv(Items() / lane_count_, spec.cores) * lane_count_ <=
+                 CeilDiv(Items(), spec.cores);
+    };
+    while (!balanced()) --lane_count_;
+    while (Footprint() > spec.scratchpad.bytes / 2) {
       int64_t& larger =
           token_tile_ == 1 || key_tile_ > token_tile_ * group_ ? key_tile_ : token_tile_;
-      if (larger == 1) break;
-      larger = CeilDiv(larger, 2);
-    }
-    // Tiles of few rows need more lanes to cover the latency of the array.
-    const int64_t most = token_tile_ * group_ >= spec.matrix.rows ? 2 : 8;
-    for (lane_count_ = most; lane_count_ > 1; --lane_count_) {
-      const bool balanced =
-          CeilDiv(Items() / lane_count_, spec.cores) * lane_count_ <= CeilDiv(Items(), spec.cores);
-      if (kv_heads_ % lane_count_ == 0 && balanced && Footprint() <= budget) break;
+      if (larger <= side && lane_count_ > 1) {
+        lane_count_ = 1;
+      } else if (larger == 1) {
+        return;
+      } else {
+        larger = CeilDiv(larger, 2);
+      }
     }
   }
 

@@ -18,6 +18,8 @@ class GemmLowering {
     if (op.node.op == Op::kQuantizedLinear) {
       bits_ = op.node.Int("bits");
       groups_ = op.type(kScales).dim(1);
+      // Whole bytes of codes at the least, and at this size whole bursts too.
+      p_.depth_step = 64;
     }
     p_.k = op.type(kX).dim(-1);
     p_.n = op.node.type.dim(-1);

@@ -18,6 +18,9 @@ GridTiling::GridTiling(const Spec& spec, const Grid& grid) : grid_(grid), cores_
   };
   columns_ = even(grid.columns / grid.column_step, elements / grid.column_step) * grid.column_step;
   rows_ = even(grid.rows, elements / columns_);
+  // Small tiles need more slots to cover the latency of their transfers.
+  const int64_t tiles = grid.layers * CeilDiv(grid.rows, rows_) * CeilDiv(grid.columns, columns_);
+  slots_ = std::min(CeilDiv(tiles, cores_), std::clamp<int64_t>(least / (rows_ * columns_), 2, 32));
 }
 
 void GridTiling::ForEachTile(Assembler& a,

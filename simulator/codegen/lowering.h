@@ -43,7 +43,7 @@ class GridTiling {
 
   // The shape of a tile, as a ring of f32.
   TileRing Ring(std::string_view name) const {
-    return {.name = name, .rows = rows_, .columns = columns_};
+    return {.name = name, .rows = rows_, .columns = columns_, .slots = slots_};
   }
 
   int64_t rows() const { return rows_; }
@@ -57,6 +57,7 @@ class GridTiling {
   int64_t cores_;
   int64_t rows_;
   int64_t columns_;
+  int64_t slots_;
 };
 
 // The arguments that address a tile of a row-major matrix with `pitch` elements to a row.

@@ -4,6 +4,7 @@ package(default_visibility = ["//simulator:__subpackages__"])
 
 npukit_library(
     name = "thread_pool",
+    visibility = ["//:simulator_users"],
     deps = ["@conda//:highway"],
 )
 

@@ -34,11 +34,27 @@ npukit_library(
 )
 
 npukit_library(
+    name = "product",
+    deps = ["//sdk/tensor"],
+)
+
+npukit_library(
+    name = "code_dots",
+    copts = SIMD_COPTS,
+    deps = [
+        ":product",
+        ":rows",
+        "@conda//:highway",
+    ],
+)
+
+npukit_library(
     name = "gemm",
     copts = SIMD_COPTS,
     deps = [
+        ":code_dots",
         ":lanes",
+        ":product",
         ":rows",
-        "//sdk/tensor",
     ],
 )

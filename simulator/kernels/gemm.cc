@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "simulator/kernels/code_dots.h"
 #include "simulator/kernels/rows.h"
 
 // clang-format off
@@ -262,6 +263,7 @@ void MultiplyPanel(Strip strip, int64_t rows) {
 }
 
 void MultiplyColumns(const Gemm& gemm, int64_t begin, int64_t end) {
+  if (gemm.m <= kFewRows && HasWholeCodeRuns(gemm)) return MultiplyCodes(gemm, begin, end);
   if (gemm.transposed && gemm.m <= kFewRows) return MultiplyFewRows(gemm, begin, end);
   constexpr int64_t kPanelSize = kBlockDepth * kPanelColumns;
   float* const panel = Workspace(2 * kPanelSize + kBlockRows * kBlockPitch);

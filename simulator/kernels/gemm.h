@@ -1,47 +1,11 @@
-// The host's matrix product. Operands are read in the type that they are stored in.
 #ifndef NPUKIT_SIMULATOR_KERNELS_GEMM_H_
 #define NPUKIT_SIMULATOR_KERNELS_GEMM_H_
 
-#include <cstddef>
 #include <cstdint>
 
-#include "sdk/tensor/dtype.h"
+#include "simulator/kernels/product.h"
 
 namespace npukit::sim {
-
-struct MatrixView {
-  std::byte* data = nullptr;
-  DType dtype = DType::kF32;
-  int64_t pitch = 0;  // Bytes from one row to the next.
-
-  std::byte* Row(int64_t row) const { return data + row * pitch; }
-  float* Floats(int64_t row) const { return reinterpret_cast<float*>(Row(row)); }
-
-  // The part from that element on. An absent matrix stays absent.
-  MatrixView From(int64_t row, int64_t column = 0) const {
-    return data == nullptr ? *this : MatrixView{Row(row) + column * SizeOf(dtype), dtype, pitch};
-  }
-};
-
-// c[m,n] = a[m,k] x b, where c is f32.
-struct Gemm {
-  int64_t m = 0;
-  int64_t n = 0;
-  int64_t k = 0;
-  MatrixView a;
-  MatrixView b;
-  MatrixView c;
-  bool transposed = false;  // b is [n,k] instead of [k,n].
-  bool accumulate = false;
-
-  // If `bits` is not 0, b holds transposed codes, and code i of a row is in group
-  // (origin + i) / group of that row's scales and zero points. The latter may be absent.
-  int bits = 0;
-  int64_t group = 1;
-  int64_t origin = 0;
-  MatrixView scales;
-  MatrixView zero_points;
-};
 
 // Computes columns `begin` to `end` of c. No element's bits depend on how the columns are divided.
 void Multiply(const Gemm& gemm, int64_t begin, int64_t end);

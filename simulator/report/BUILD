@@ -12,3 +12,49 @@ npukit_library(
         "//simulator/timing:timeline",
     ],
 )
+
+npukit_library(
+    name = "profile",
+    deps = [":ledger"],
+)
+
+npukit_library(
+    name = "profile_text",
+    deps = [
+        ":ledger",
+        ":profile",
+        "//sdk/base:json",
+    ],
+)
+
+npukit_library(
+    name = "trace",
+    deps = [
+        ":ledger",
+        "//sdk/base:json",
+    ],
+)
+
+npukit_library(
+    name = "scatter_plot",
+    visibility = ["//:simulator_users"],
+)
+
+npukit_library(
+    name = "timeline_chart",
+    deps = [
+        ":ledger",
+        ":profile",
+        ":scatter_plot",
+    ],
+)
+
+npukit_library(
+    name = "page",
+    deps = [
+        ":ledger",
+        ":profile",
+        ":scatter_plot",
+        ":timeline_chart",
+    ],
+)

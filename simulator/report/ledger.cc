@@ -5,6 +5,22 @@
 
 namespace npukit::sim {
 
+std::vector<std::pair<std::string_view, double>> Energy::Parts() const {
+  return {{"matrix", matrix},
+          {"vector", vector},
+          {"scratchpad", scratchpad},
+          {"shared_memory", shared_memory},
+          {"dram", dram},
+          {"link", link},
+          {"static", idle}};
+}
+
+double Energy::total() const {
+  double sum = 0;
+  for (const auto& [name, joules] : Parts()) sum += joules;
+  return sum;
+}
+
 Charge& Charge::operator+=(const Charge& other) {
   cycles += other.cycles;
   work += other.work;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "sdk/device/description.h"
@@ -30,7 +31,8 @@ struct Energy {
   double link = 0;
   double idle = 0;
 
-  double total() const { return matrix + vector + scratchpad + shared_memory + dram + link + idle; }
+  std::vector<std::pair<std::string_view, double>> Parts() const;
+  double total() const;
 };
 
 // What some kernels did on one chip. Kernels overlap, so each is charged the cycles from the

@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 package(default_visibility = ["//simulator:__subpackages__"])
 
@@ -6,6 +6,7 @@ npukit_library(name = "spec")
 
 npukit_library(
     name = "fields",
+    visibility = ["//:simulator_users"],
     deps = [":spec"],
 )
 
@@ -35,5 +36,14 @@ npukit_library(
         ":text_format",
         "//sdk/base:file",
         "//sdk/base:status",
+    ],
+)
+
+npukit_test(
+    name = "spec_test",
+    deps = [
+        ":presets",
+        "//sdk/base:file",
+        "//sdk/base:testing",
     ],
 )

@@ -9,10 +9,12 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "google/protobuf/descriptor.pb.h"
 #include "google/protobuf/dynamic_message.h"
 #include "google/protobuf/io/tokenizer.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/text_format.h"
 #include "sdk/base/status.h"
 #include "simulator/spec/fields.h"
@@ -148,6 +150,25 @@ absl::Status CheckPaths(const SpecOverrides& overrides, const std::vector<SpecFi
   return absl::OkStatus();
 }
 
+// Protobuf would read 010 as eight.
+absl::Status RefuseOctal(std::string_view text) {
+  pb::io::ArrayInputStream input(text.data(), text.size());
+  FirstError ignored;
+  pb::io::Tokenizer tokenizer(&input, &ignored);
+  tokenizer.set_comment_style(pb::io::Tokenizer::SH_COMMENT_STYLE);
+  std::string field;
+  while (tokenizer.Next()) {
+    const pb::io::Tokenizer::Token& token = tokenizer.current();
+    if (token.type == pb::io::Tokenizer::TYPE_IDENTIFIER) field = token.text;
+    if (token.text.size() > 1 && token.text[0] == '0' && absl::ascii_isdigit(token.text[1])) {
+      return InvalidArgument("line ", token.line + 1, ": `", field,
+                             "` starts with a 0, which would make ", token.text,
+                             " octal; leave the 0 out");
+    }
+  }
+  return absl::OkStatus();
+}
+
 // The least that multiplies one fold of the array in f32: two operands and the result.
 absl::Status CheckScratchpad(const Spec& spec) {
   const int64_t side = std::max(spec.matrix.rows, spec.matrix.columns);
@@ -160,7 +181,10 @@ absl::Status CheckScratchpad(const Spec& spec) {
 }  // namespace
 
 absl::StatusOr<LoadedSpec> ParseSpec(std::string_view text, const SpecOverrides& overrides) {
-  LoadedSpec loaded{.spec = {.name = "custom"}, .text = std::string(text)};
+  LoadedSpec loaded{.spec = {.name = "custom"},
+                    .text = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}})};
+  text = loaded.text;
+  NPUKIT_RETURN_IF_ERROR(RefuseOctal(text));
   const std::vector<SpecField> fields = FieldsOf(loaded.spec);
   NPUKIT_RETURN_IF_ERROR(CheckPaths(overrides, fields));
   pb::DescriptorPool pool;
@@ -181,7 +205,8 @@ absl::StatusOr<LoadedSpec> ParseSpec(std::string_view text, const SpecOverrides&
     Place place = Locate(*root, lines, field.path);
     if (const auto given = overrides.find(std::string(field.path)); given != overrides.end()) {
       place.line = 0;
-      if (!parser.ParseFieldValueFromString(given->second, place.field, place.message)) {
+      if (!RefuseOctal(given->second).ok() ||
+          !parser.ParseFieldValueFromString(given->second, place.field, place.message)) {
         return InvalidArgument("`", field.path, "` cannot be \"", given->second, "\"; it takes ",
                                place.field->type_name(), " values");
       }

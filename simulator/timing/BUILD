@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library")
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
 
 package(default_visibility = ["//simulator:__subpackages__"])
 
@@ -41,5 +41,17 @@ npukit_library(
         "//simulator/isa:program",
         "//simulator/isa:range_map",
         "//simulator/isa:sequencer",
+    ],
+)
+
+npukit_test(
+    name = "timing_test",
+    deps = [
+        ":event_loop",
+        ":hazards",
+        "//sdk/base:testing",
+        "//simulator:test_graphs",
+        "//simulator/codegen",
+        "//simulator/spec:presets",
     ],
 )

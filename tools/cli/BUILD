@@ -106,13 +106,58 @@ npukit_library(
     visibility = ["//:tools"],
     deps = [
         ":command",
-        ":model_flags",
+        ":report_flags",
         ":usage_report",
-        "//models/pipeline:example_inputs",
-        "//models/pipeline:model",
+        ":workload_flags",
         "//sdk/base:status",
     ],
     alwayslink = True,
+)
+
+npukit_library(
+    name = "sweep",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":workload_flags",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//tools/estimation:sweep",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "validate",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":device_flags",
+        "//sdk/base:status",
+        "//tools/estimation:validation",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "report_flags",
+    deps = [
+        ":command",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/device",
+    ],
+)
+
+npukit_library(
+    name = "workload_flags",
+    deps = [
+        ":command",
+        ":model_flags",
+        "//sdk/base:status",
+        "//tools/estimation:estimate",
+        "//tools/estimation:sweep",
+    ],
 )
 
 npukit_library(

@@ -1,0 +1,97 @@
+#include <string>
+#include <string_view>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "sdk/base/file.h"
+#include "sdk/base/testing.h"
+#include "simulator/spec/presets.h"
+
+namespace npukit::sim {
+namespace {
+
+constexpr std::string_view kSpec = R"(format_version: 1
+clock_mhz: 500
+cores: 2
+matrix { rows: 16 columns: 32 dataflow: OUTPUT_STATIONARY overlap: false }
+vector { lanes: 8 }
+scratchpad { bytes: 65536 }
+dma { bytes_per_cycle: 64 }
+interconnect { bytes_per_cycle: 128 }
+dram { bytes: 1000000 gigabytes_per_second: 12.5 }
+link { gigabytes_per_second: 1 }
+host { gigabytes_per_second: 2 }
+)";
+
+TEST(SpecTest, ReadsFieldsAndKeepsDefaults) {
+  ASSERT_OK_AND_ASSIGN(const LoadedSpec loaded, ParseSpec(kSpec));
+  EXPECT_EQ(loaded.spec.matrix.dataflow, Dataflow::kOutputStationary);
+  EXPECT_FALSE(loaded.spec.matrix.overlap);
+  EXPECT_EQ(loaded.spec.PeakFlopsPerCycle(), 2 * 2 * 16 * 32);
+  EXPECT_EQ(loaded.spec.BytesPerCycle(loaded.spec.dram.gigabytes_per_second), 25);
+  EXPECT_EQ(loaded.spec.shared_memory.bytes, 0);
+}
+
+TEST(SpecTest, ErrorsNameTheFieldAndTheLine) {
+  const struct {
+    std::string_view from, to, message;
+  } cases[] = {
+      {"cores: 2", "cores: 0", "line 3: `cores` is 0; it must be from 1 to 1024"},
+      {"cores: 2", "", "`cores` is missing"},
+      {"cores: 2", "cores: 2.5", "line 3: "},
+      {"cores: 2", "cores: 2 cores: 4", "\"cores\" is specified multiple times"},
+      {"cores: 2", "cores: 010", "line 3: `cores` starts with a 0"},
+      {"cores: 2", "cores 2", "(at `cores 2`)"},
+      {"lanes", "lames", "line 5: Message type \"vector\" has no field named \"lames\""},
+      {"12.5", "nan", "line 9: `dram.gigabytes_per_second` is nan"},
+      {"12.5", "-1", "`dram.gigabytes_per_second` is -1"},
+      {"65536", "4096", "`scratchpad.bytes` is 4096; one tile of a 16 x 32 array needs"},
+      {"version: 1", "version: 2", "`format_version` is 2; it must be 1"},
+  };
+  for (const auto& [from, to, message] : cases) {
+    EXPECT_ERROR(ParseSpec(absl::StrReplaceAll(kSpec, {{from, to}})), message);
+  }
+}
+
+TEST(SpecTest, OverridesAreCheckedAndPrinted) {
+  ASSERT_OK_AND_ASSIGN(const LoadedSpec changed, LoadSpec("atom", {{"dram.efficiency", "0.5"}}));
+  ASSERT_OK_AND_ASSIGN(const LoadedSpec again, ParseSpec(changed.text));
+  EXPECT_EQ(again.spec.dram.efficiency, 0.5);
+  EXPECT_EQ(again.spec.cores, 8);
+  EXPECT_ERROR(LoadSpec("atom", {{"dram.speed", "1"}}), "no field `dram.speed`");
+  EXPECT_ERROR(LoadSpec("atom", {{"cores", "many"}}), "`cores` cannot be \"many\"");
+  EXPECT_ERROR(LoadSpec("atom", {{"cores", "0"}}), "`cores` is 0");
+}
+
+TEST(SpecTest, LoadsFilesAsEditorsSaveThem) {
+  const std::string path = JoinPath(MakeScratchDirectory(), "chip.textproto");
+  EXPECT_ERROR(LoadSpec(path), "neither a spec file nor one of the presets atom");
+  ASSERT_OK(WriteFile(path, "\xEF\xBB\xBF" + absl::StrReplaceAll(kSpec, {{"\n", "\r\n"}})));
+  EXPECT_OK(LoadSpec(path));
+  // With carriage returns alone, a comment must not swallow the fields after it.
+  ASSERT_OK(WriteFile(path, absl::StrReplaceAll(kSpec, {{"\n", " # note\r"}}) + "launch_ns: 7"));
+  ASSERT_OK_AND_ASSIGN(const LoadedSpec loaded, LoadSpec(path));
+  EXPECT_EQ(loaded.spec.launch_ns, 7);
+}
+
+TEST(SpecTest, PresetsSayWhereEachFigureComesFrom) {
+  ASSERT_EQ(PresetNames().size(), 4);
+  for (const std::string& name : PresetNames()) {
+    ASSERT_OK_AND_ASSIGN(const LoadedSpec loaded, LoadSpec(name));
+    EXPECT_EQ(loaded.spec.name, name);
+    int fitted = 0;
+    for (const std::string_view line : absl::StrSplit(loaded.text, '\n')) {
+      if (!absl::StrContains(line, ": ") || line.starts_with("#") || line.starts_with("name") ||
+          line.starts_with("format_version")) {
+        continue;
+      }
+      EXPECT_THAT(line, testing::ContainsRegex("# (published|fitted|assumed)"));
+      fitted += absl::StrContains(line, "# fitted");
+    }
+    EXPECT_LE(fitted, 8) << name;
+  }
+}
+
+}  // namespace
+}  // namespace npukit::sim

@@ -1,0 +1,194 @@
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <string>
+
+#include "sdk/base/testing.h"
+#include "simulator/codegen/codegen.h"
+#include "simulator/spec/presets.h"
+#include "simulator/test_graphs.h"
+#include "simulator/timing/event_loop.h"
+#include "simulator/timing/hazards.h"
+
+namespace npukit::sim {
+namespace {
+
+Spec Atom(const SpecOverrides& overrides = {}) { return LoadSpec("atom", overrides)->spec; }
+
+AddressMap MapOf(const TestGraph& test) {
+  AddressMap memory;
+  for (const ValueId id : test.graph.Parameters()) {
+    const auto tensor = test.parameters.find(test.graph.nodes[id].name);
+    const std::byte* data =
+        tensor == test.parameters.end() ? nullptr : tensor->second.bytes().data();
+    memory.buffers.push_back({const_cast<std::byte*>(data)});
+  }
+  return memory;
+}
+
+absl::StatusOr<Timeline> Simulate(const Spec& spec, const Program& program,
+                                  const AddressMap& memory) {
+  Timeline timeline;
+  NPUKIT_RETURN_IF_ERROR(IssueCommands(spec, program, memory, timeline));
+  NPUKIT_RETURN_IF_ERROR(SimulateEvents(spec, program, timeline));
+  return timeline;
+}
+
+Timeline Time(const Spec& spec, const TestGraph& test) {
+  return Simulate(spec, GenerateProgram(spec, test.graph).value(), MapOf(test)).value();
+}
+
+absl::Status Check(const Spec& spec, const Program& program, const AddressMap& memory) {
+  NPUKIT_ASSIGN_OR_RETURN(const Timeline timeline, Simulate(spec, program, memory));
+  return CheckHazards(program, memory, timeline);
+}
+
+// SCALE-Sim counts from cycle 0, so its figure is one less than the cycles that pass. It leaves
+// out the draining of an output-stationary array, which takes a cycle for each row.
+TEST(TimingTest, OneIdealArrayFollowsScaleSim) {
+  std::minstd_rand random;
+  for (int trial = 0; trial < 60; ++trial) {
+    const int64_t r = 16 << random() % 4;
+    const int64_t c = 16 << random() % 4;
+    const int64_t m = 1 + random() % 600;
+    const int64_t k = 1 + random() % 600;
+    const int64_t n = 1 + random() % 600;
+    Spec spec{.clock_mhz = 1000,
+              .cores = 1,
+              .matrix = {.rows = r, .columns = c, .overlap = false},
+              .vector = {.lanes = 1},
+              .scratchpad = {.bytes = 1 << 24},
+              .dma = {.bytes_per_cycle = 1e12},
+              .interconnect = {.bytes_per_cycle = 1e12},
+              .dram = {.gigabytes_per_second = 1e12}};
+    EXPECT_NEAR(Time(spec, {GemmGraph(m, k, n)}).cycles(),
+                CeilDiv(k, r) * CeilDiv(n, c) * (2 * r + c + m - 2), 0.01);
+    spec.matrix.dataflow = Dataflow::kOutputStationary;
+    EXPECT_NEAR(Time(spec, {GemmGraph(m, k, n)}).cycles(),
+                CeilDiv(m, r) * CeilDiv(n, c) * (r + c + k - 2 + r), 0.01);
+  }
+}
+
+TEST(TimingTest, ProductsNeverBeatTheRooflineAndLargeOnesComeNearIt) {
+  std::minstd_rand random;
+  for (const std::string& preset : PresetNames()) {
+    const Spec spec = LoadSpec(preset)->spec;
+    const auto ratio = [&](int64_t m, int64_t k, int64_t n) {
+      const double roof = std::max(
+          2.0 * m * k * n / spec.PeakFlopsPerCycle(),
+          2.0 * (m * k + k * n + m * n) / spec.BytesPerCycle(spec.dram.gigabytes_per_second));
+      return Time(spec, {GemmGraph(m, k, n)}).cycles() / roof;
+    };
+    for (int trial = 0; trial < 100; ++trial) {
+      const auto size = [&] { return static_cast<int64_t>(std::exp2(random() % 1300 / 100.0)); };
+      EXPECT_GE(ratio(size(), size(), size()), 1) << preset;
+    }
+    EXPECT_LT(ratio(1, 8192, 16384), 1.25) << preset;
+    EXPECT_LT(ratio(4096, 8192, 16384), 1.25) << preset;
+  }
+}
+
+TEST(TimingTest, TransfersShareAChannel) {
+  // At 100 bytes a cycle: 1000 bytes alone for 5 cycles, then 500 each at half the rate, and the
+  // second's last 500 alone.
+  const Spec spec{
+      .clock_mhz = 1000, .cores = 2, .interconnect = {100}, .dram = {.gigabytes_per_second = 100}};
+  Timeline timeline{.queues = std::vector<std::vector<Task>>(2 * kQueues),
+                    .kernels = {{.commands = 3}}};
+  const Cost transfer{.latency = 7, .channel = kDramChannel, .bytes = 1000};
+  timeline.queues[kLoad] = {{.cost = transfer}};
+  timeline.queues[kQueues + kVector] = {{.cost = {.busy = 5}}};
+  timeline.queues[kQueues + kStore] = {{.cost = transfer}};
+  timeline.queues[kQueues + kStore][0].after[kVector] = 1;
+  ASSERT_OK(SimulateEvents(spec, {.kernels = {{}}}, timeline));
+  EXPECT_EQ(timeline.queues[kLoad][0].finish, 15 + 7);
+  EXPECT_EQ(timeline.cycles(), 20 + 7);
+}
+
+TEST(TimingTest, AttentionCostsWhatItsSpansHold) {
+  const double short_context = Time(Atom(), DecoderLayer(1, 100, 1024)).cycles();
+  EXPECT_EQ(Time(Atom(), DecoderLayer(1, 100, 65536)).cycles(), short_context);
+  // Each further token adds two heads of 64 bf16 keys and as many values.
+  const double traffic = 60000 * 512 / BytesPerCycle(Atom(), kDramChannel);
+  EXPECT_GT(Time(Atom(), DecoderLayer(1, 60100, 65536)).cycles(), traffic);
+}
+
+TEST(TimingTest, ProgramsDoNotGrowWithTheContext) {
+  const auto size = [](int64_t capacity) {
+    const Program program = GenerateProgram(Atom(), DecoderLayer(16, 16, capacity).graph).value();
+    size_t instructions = 0;
+    for (const Kernel& kernel : program.kernels) instructions += kernel.code.size();
+    return instructions;
+  };
+  EXPECT_EQ(size(1024), size(1 << 20));
+}
+
+TEST(TimingTest, DoubleBufferingOverlapsLoadsWithArithmetic) {
+  const Spec spec = Atom();
+  ASSERT_OK_AND_ASSIGN(Program program, GenerateProgram(spec, GemmGraph(128, 4096, 8192)));
+  const double overlapped = Simulate(spec, program, {})->cycles();
+  for (TileRing& ring : program.kernels[0].rings) ring.slots = 1;
+  EXPECT_GT(Simulate(spec, program, {})->cycles(), 1.2 * overlapped);
+}
+
+class HazardTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_OK_AND_ASSIGN(program_, GenerateProgram(spec_, test_.graph));
+    ASSERT_OK(Check(spec_, program_, memory_));
+  }
+
+  const Spec spec_ = Atom({{"cores", "2"}, {"scratchpad.bytes", "131072"}});
+  const TestGraph test_ = DecoderLayer(8, 200, 256);
+  const AddressMap memory_ = MapOf(test_);
+  Program program_;
+};
+
+// A wait may be implied by others. But if dropping one changes when a command starts, it was
+// needed.
+TEST_F(HazardTest, TripsWithoutAnyTileWaitThatHeldACommandBack) {
+  const Timeline before = Simulate(spec_, program_, memory_).value();
+  std::string messages;
+  int needed = 0;
+  for (Kernel& kernel : program_.kernels) {
+    for (Command& command : kernel.commands) {
+      for (TileOperand& tile : command.tiles) {
+        if (!tile.present()) continue;
+        tile.wait = false;
+        const Timeline after = Simulate(spec_, program_, memory_).value();
+        const auto same = [](const auto& a, const auto& b) {
+          return std::ranges::equal(a, b, {}, &Task::start, &Task::start);
+        };
+        if (!std::ranges::equal(before.queues, after.queues, same)) {
+          const absl::Status status = CheckHazards(program_, memory_, after);
+          EXPECT_ERROR(status, "hazard");
+          messages += status.message();
+          ++needed;
+        }
+        tile.wait = true;
+      }
+    }
+  }
+  EXPECT_GT(needed, 20);
+  EXPECT_THAT(messages, testing::HasSubstr("reads w before its data has landed"));
+  EXPECT_THAT(messages, testing::HasSubstr("overwrites live data in w"));
+}
+
+TEST_F(HazardTest, TripsWithoutTheSyncBetweenKernels) {
+  Kernel& last = program_.kernels.back();
+  last.await[kPrefetch] = 0;
+  EXPECT_ERROR(Check(spec_, program_, memory_), "overwrites live data");
+
+  // With room for every kernel's tiles, only the producer of its input holds the last one back.
+  ASSERT_OK_AND_ASSIGN(program_, GenerateProgram(Atom(), test_.graph));
+  --program_.kernels.back().await[kLoad];
+  EXPECT_ERROR(Check(Atom(), program_, memory_), "reads shared memory before its data has landed");
+}
+
+TEST_F(HazardTest, ReportsADeadlock) {
+  program_.kernels[1].await[kStore] = 3;
+  EXPECT_ERROR(Check(spec_, program_, memory_), "deadlock in layer");
+}
+
+}  // namespace
+}  // namespace npukit::sim

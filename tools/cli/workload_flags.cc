@@ -1,0 +1,58 @@
+#include "tools/cli/workload_flags.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "sdk/base/status.h"
+
+namespace npukit {
+
+void WorkloadFlags::Declare(Flags& flags) {
+  flags.Group("Work");
+  flags.Add("--prompt-tokens", &workload_.prompt_tokens,
+            "Tokens of text in each prompt (default 128)");
+  flags.Add("--new-tokens", &workload_.new_tokens, "Tokens to generate (default 128)");
+  flags.Add("--images", &workload_.images, "Images in each prompt");
+  flags.Add("--gemm", &gemm_, "M,K,N: time [M,K] x [K,N] from DRAM to DRAM, instead of a model");
+  model_.Declare(flags);
+}
+
+absl::StatusOr<Design> WorkloadFlags::Open() {
+  NPUKIT_RETURN_IF_ERROR(workload_.Validate());
+  if (!is_gemm()) {
+    NPUKIT_ASSIGN_OR_RETURN(setup_, model_.Open({.weights = false}));
+    return Design{setup_.device, setup_.options, workload_};
+  }
+  if (gemm_.size() != 3 || std::ranges::min(gemm_) < 1) {
+    return InvalidArgument("--gemm is ", absl::StrJoin(gemm_, ","),
+                           "; it must be three positive sizes, M,K,N");
+  }
+  if (!model_.model().empty()) return InvalidArgument("give MODEL or --gemm, not both");
+  Design design;
+  NPUKIT_ASSIGN_OR_RETURN(design.device, model_.device().GetPlugin());
+  NPUKIT_ASSIGN_OR_RETURN(design.options, model_.Options());
+  return design;
+}
+
+absl::StatusOr<Estimate> WorkloadFlags::Run(const Design& design) const {
+  if (is_gemm()) {
+    const Precision precision = design.options.decoder.precision;
+    if (design.options != CompileOptions{.decoder = {.precision = precision}}) {
+      return InvalidArgument("of the compile options, --gemm takes only the precision");
+    }
+    NPUKIT_ASSIGN_OR_RETURN(const Graph graph, GemmGraph(gemm_[0], gemm_[1], gemm_[2], precision));
+    return EstimateGraph(graph, design.device);
+  }
+  if (setup_.source.is_package() && design.options != setup_.options) {
+    return InvalidArgument("a package's compile options are fixed; give its checkpoint instead");
+  }
+  CompileOptions options = design.options;
+  options.output = DecoderOutput::kLogits;
+  NPUKIT_ASSIGN_OR_RETURN(Package package,
+                          setup_.source.Compile(options, design.workload.sizing(), design.device));
+  return EstimateGeneration(std::move(package), design.workload, design.device,
+                            setup_.encoder_device);
+}
+
+}  // namespace npukit

@@ -1,0 +1,39 @@
+#ifndef NPUKIT_TOOLS_CLI_WORKLOAD_FLAGS_H_
+#define NPUKIT_TOOLS_CLI_WORKLOAD_FLAGS_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tools/cli/command.h"
+#include "tools/cli/model_flags.h"
+#include "tools/estimation/estimate.h"
+#include "tools/estimation/sweep.h"
+
+namespace npukit {
+
+// What `estimate` and `sweep` time: a model and its requests, or one matrix product.
+class WorkloadFlags {
+ public:
+  void Declare(Flags& flags);
+
+  bool is_gemm() const { return !gemm_.empty(); }
+  int threads() const { return model_.device().threads; }
+
+  // Finds the model's config, and gives the design that the flags describe.
+  absl::StatusOr<Design> Open();
+
+  // After Open, from any thread.
+  absl::StatusOr<Estimate> Run(const Design& design) const;
+
+ private:
+  ModelFlags model_;
+  Workload workload_;
+  std::vector<int64_t> gemm_;
+  ModelSetup setup_;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_TOOLS_CLI_WORKLOAD_FLAGS_H_

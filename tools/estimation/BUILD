@@ -1,0 +1,73 @@
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+
+package(default_visibility = ["//:tools"])
+
+npukit_library(
+    name = "estimate",
+    deps = [
+        "//models/compile:sizing",
+        "//models/pipeline:example_inputs",
+        "//models/pipeline:model",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "//sdk/compiler:options",
+        "//sdk/device",
+        "//sdk/ir:builder",
+        "//sdk/package",
+        "//sdk/runtime:usage",
+    ],
+)
+
+npukit_library(
+    name = "sweep",
+    deps = [
+        ":estimate",
+        "//sdk/base:json",
+        "//sdk/base:status",
+        "//sdk/compiler:options",
+        "//sdk/device",
+        "//simulator/execution:thread_pool",
+        "//simulator/report:scatter_plot",
+        "//simulator/spec:fields",
+    ],
+)
+
+npukit_library(
+    name = "csv_table",
+    deps = [
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "measured_workloads",
+    deps = [
+        ":estimate",
+        "//sdk/base:json",
+        "//sdk/base:status",
+        "//sdk/ir:builder",
+        "//sdk/ir:graph",
+    ],
+)
+
+npukit_library(
+    name = "validation",
+    srcs = [
+        "validation.cc",
+        "validation_table.cc",
+    ],
+    deps = [
+        ":csv_table",
+        ":estimate",
+        ":measured_workloads",
+        "//models/checkpoint",
+        "//models/compile",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:status",
+        "//sdk/device:description",
+        "//simulator:plugin",
+    ],
+)

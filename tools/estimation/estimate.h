@@ -1,0 +1,50 @@
+// Timing without values: no weight is read or allocated, and the cycles are those of a real run.
+#ifndef NPUKIT_TOOLS_ESTIMATION_ESTIMATE_H_
+#define NPUKIT_TOOLS_ESTIMATION_ESTIMATE_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "models/compile/sizing.h"
+#include "sdk/compiler/options.h"
+#include "sdk/device/device.h"
+#include "sdk/package/package.h"
+#include "sdk/runtime/usage.h"
+
+namespace npukit {
+
+// Every row of the batch has one such request.
+struct Workload {
+  absl::Status Validate() const;
+  Sizing sizing() const {
+    return {.seq_len = prompt_tokens + new_tokens, .enc_seq_len = prompt_tokens};
+  }
+
+  int64_t prompt_tokens = 128;
+  int64_t new_tokens = 128;
+  int64_t images = 0;
+};
+
+struct Estimate {
+  // A single graph counts as prefill.
+  GenerationUsage usage;
+
+  // For its reports.
+  Device device;
+};
+
+absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& workload,
+                                            const Plugin& device,
+                                            const std::optional<Plugin>& encoder_device = {});
+
+// One execution, with the parameters and the outputs in the device's DRAM.
+absl::StatusOr<Estimate> EstimateGraph(const Graph& graph, const Plugin& device);
+
+// [m,k] x [k,n], of which the second is a weight.
+absl::StatusOr<Graph> GemmGraph(int64_t m, int64_t k, int64_t n,
+                                Precision precision = Precision::kBf16);
+
+}  // namespace npukit
+
+#endif  // NPUKIT_TOOLS_ESTIMATION_ESTIMATE_H_

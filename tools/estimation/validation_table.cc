@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "tools/estimation/validation.h"
+
+namespace npukit {
+namespace {
+
+struct MeanError {
+  void Add(const Comparison& row) {
+    ++rows;
+    sum += std::abs(row.error());
+  }
+
+  std::string Text() const {
+    return rows == 0 ? "" : absl::StrFormat("%.1f%% (%d)", 100 * sum / rows, rows);
+  }
+  Json ToJson() const {
+    return Json::Object({{"rows", rows}, {"mean_absolute_error", sum / rows}});
+  }
+
+  int rows = 0;
+  double sum = 0;
+};
+
+struct Suite {
+  std::string name;
+  MeanError all;
+  MeanError fitted;
+  MeanError held_out;
+  const Comparison* worst = nullptr;
+  double largest_difference = 0;
+};
+
+std::vector<Suite> Summarize(const std::vector<Comparison>& rows) {
+  std::vector<Suite> suites;
+  for (const Comparison& row : rows) {
+    const auto known = std::ranges::find(suites, row.suite, &Suite::name);
+    Suite& suite = known != suites.end()
+                       ? *known
+                       : suites.emplace_back(Suite{.name = row.suite, .worst = &row});
+    suite.all.Add(row);
+    (row.held_out ? suite.held_out : suite.fitted).Add(row);
+    if (std::abs(row.error()) > std::abs(suite.worst->error())) suite.worst = &row;
+    suite.largest_difference =
+        std::max(suite.largest_difference, std::abs(row.predicted - row.measured));
+  }
+  return suites;
+}
+
+}  // namespace
+
+std::string Validation::SummaryTable() const {
+  std::string text =
+      "| Mean absolute error (rows) | All | In the fit | Held out | Worst row | Largest difference "
+      "|\n"
+      "| --- | --- | --- | --- | --- | --- |\n";
+  for (const Suite& suite : Summarize(rows)) {
+    absl::StrAppendFormat(&text, "| %s | %s | %s | %s | %+.1f%% (%s) | %.6g %s |\n", suite.name,
+                          suite.all.Text(), suite.fitted.Text(), suite.held_out.Text(),
+                          100 * suite.worst->error(), suite.worst->name,
+                          std::round(suite.largest_difference * 10) / 10, suite.worst->unit);
+  }
+  if (skipped.empty()) return text;
+  return text + "\nNot compared, for want of a graph: " + absl::StrJoin(skipped, ", ") + "\n";
+}
+
+std::string Validation::RowTable() const {
+  std::string text =
+      "| Suite | Row | Measured | Predicted | Error | Held out |\n"
+      "| --- | --- | --- | --- | --- | --- |\n";
+  for (const Comparison& row : rows) {
+    absl::StrAppendFormat(&text, "| %s | %s | %.7g %s | %.7g | %+.1f%% | %s |\n", row.suite,
+                          row.name, row.measured, row.unit, row.predicted, 100 * row.error(),
+                          row.held_out ? "yes" : "no");
+  }
+  return text;
+}
+
+Json Validation::ToJson() const {
+  Json suites = Json::Array();
+  for (const Suite& suite : Summarize(rows)) {
+    suites.Append(Json::Object({{"name", suite.name},
+                                {"all", suite.all.ToJson()},
+                                {"fitted", suite.fitted.ToJson()},
+                                {"held_out", suite.held_out.ToJson()},
+                                {"largest_difference", suite.largest_difference}}));
+  }
+  Json compared = Json::Array();
+  for (const Comparison& row : rows) {
+    compared.Append(Json::Object({{"suite", row.suite},
+                                  {"name", row.name},
+                                  {"unit", row.unit},
+                                  {"measured", row.measured},
+                                  {"predicted", row.predicted},
+                                  {"error", row.error()},
+                                  {"held_out", row.held_out}}));
+  }
+  return Json::Object(
+      {{"suites", suites}, {"rows", compared}, {"skipped", Json::ArrayOf(skipped)}});
+}
+
+}  // namespace npukit

@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "adapters",
@@ -37,5 +37,15 @@ npukit_library(
         "//sdk/compiler:module",
         "//sdk/compiler:quantization",
         "//sdk/tensor:layout",
+    ],
+)
+
+npukit_test(
+    name = "checkpoint_test",
+    deps = [
+        ":checkpoint",
+        "//sdk/base:file",
+        "//sdk/base:testing",
+        "//sdk/tensor:safetensors",
     ],
 )

@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "compile",
@@ -53,4 +53,14 @@ npukit_library(
 npukit_library(
     name = "sizing",
     visibility = ["//visibility:public"],
+)
+
+npukit_test(
+    name = "compile_test",
+    deps = [
+        ":compile",
+        "//models/architectures:architecture",
+        "//sdk/base:testing",
+        "//sdk/runtime:signature",
+    ],
 )

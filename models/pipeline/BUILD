@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "encoder",
@@ -153,4 +153,9 @@ npukit_library(
         "//sdk/tensor",
         "//sdk/tensor:layout",
     ],
+)
+
+npukit_test(
+    name = "stop_filter_test",
+    deps = [":stop_filter"],
 )

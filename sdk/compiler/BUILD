@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "compiler",
@@ -118,5 +118,29 @@ npukit_library(
         ":sharding_plan",
         "//sdk/base:status",
         "//sdk/tensor:layout",
+    ],
+)
+
+npukit_test(
+    name = "compiler_test",
+    deps = [
+        ":compiler",
+        ":constant_folding",
+        ":dead_code",
+        ":fusion",
+        ":precision",
+        ":quantization",
+        ":tensor_parallel",
+        "//sdk/base:testing",
+        "//sdk/ir:ops",
+        "//sdk/ir:text",
+    ],
+)
+
+npukit_test(
+    name = "options_test",
+    deps = [
+        ":options",
+        "//sdk/base:testing",
     ],
 )

@@ -74,3 +74,32 @@ npukit_library(
     visibility = ["//:sdk_users"],
     deps = [":graph"],
 )
+
+npukit_test(
+    name = "liveness_test",
+    deps = [
+        ":liveness",
+        ":text",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "text_test",
+    deps = [
+        ":serialize",
+        ":text",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "verifier_test",
+    deps = [
+        ":builder",
+        ":ops",
+        ":text",
+        ":verifier",
+        "//sdk/base:testing",
+    ],
+)

@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library", "npukit_proto_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_proto_library", "npukit_test")
 
 npukit_proto_library(
     name = "manifest_proto",
@@ -18,5 +18,16 @@ npukit_library(
         "//sdk/compiler:options",
         "//sdk/ir:serialize",
         "//sdk/tensor:safetensors",
+    ],
+)
+
+npukit_test(
+    name = "package_test",
+    deps = [
+        ":package",
+        "//sdk/base:checksum",
+        "//sdk/base:file",
+        "//sdk/base:testing",
+        "//sdk/ir:text",
     ],
 )

@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "beam_search",
@@ -135,4 +135,52 @@ npukit_library(
     name = "usage",
     visibility = ["//visibility:public"],
     deps = ["//sdk/device"],
+)
+
+npukit_library(
+    name = "fake_decoder",
+    testonly = True,
+    deps = [
+        ":decoder",
+        ":signature",
+        "//sdk/base:checksum",
+        "//sdk/device:backend",
+        "//sdk/ir:builder",
+    ],
+)
+
+npukit_test(
+    name = "decoder_test",
+    deps = [
+        ":decoder",
+        ":fake_decoder",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "engine_test",
+    deps = [
+        ":engine",
+        ":fake_decoder",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "logits_test",
+    deps = [
+        ":logits",
+        ":search",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "sequences_test",
+    deps = [
+        ":fake_decoder",
+        ":sequences",
+        "//sdk/base:testing",
+    ],
 )

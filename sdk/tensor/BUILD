@@ -46,3 +46,8 @@ npukit_library(
     visibility = ["//:sdk_users"],
     deps = [":tensor"],
 )
+
+npukit_test(
+    name = "layout_test",
+    deps = [":layout"],
+)

@@ -1,0 +1,130 @@
+#include "models/compile/compile.h"
+
+#include <algorithm>
+
+#include "models/architectures/architecture.h"
+#include "sdk/base/testing.h"
+#include "sdk/runtime/signature.h"
+
+namespace npukit {
+namespace {
+
+Json Example(std::string_view model_type, std::string_view changes = "{}") {
+  Json config = *Json::Parse(
+      FindArchitecture({Json::Object({{"model_type", model_type}}), ""}).value()->example_config);
+  const Json overlay = *Json::Parse(changes);
+  for (size_t i = 0; i < overlay.size(); ++i) config.Set(overlay.keys()[i], overlay.at(i));
+  return config;
+}
+
+absl::StatusOr<Package> Compile(const Json& config, std::string_view options = "{}",
+                                const Sizing& sizing = {}) {
+  return CompileModel(Checkpoint::Shapes(config),
+                      CompileOptions::FromJson(*Json::Parse(options), "").value(), sizing);
+}
+
+const Node& FindNode(const Graph& graph, std::string_view name) {
+  return *std::ranges::find(graph.nodes, name, &Node::name);
+}
+
+TEST(CompileTest, EveryArchitectureCompilesWithEveryPass) {
+  ASSERT_FALSE(Architectures().empty());
+  for (const Architecture& architecture : Architectures()) {
+    EXPECT_OK(Compile(Example(architecture.model_type),
+                      R"({"quantization": "w4a16", "tensor_parallel_size": 4,
+        "decoder_batch_sizes": [1, 3], "lora_adapters": {"a": ""}})"))
+        << architecture.model_type;
+  }
+}
+
+TEST(CompileTest, ASettingThatIsNotImplementedIsRefusedByName) {
+  for (const auto& [model_type, changes, message] :
+       std::initializer_list<std::array<const char*, 3>>{
+           {"llama", R"({"model_type": "mamba"})",
+            "`model_type` is \"mamba\"; the supported architectures are bart"},
+           {"llama", R"({"rope_scaling": {"type": "longrope"}})",
+            "`rope_scaling.type` is \"longrope\""},
+           {"llama", R"({"rope_parameters": {"rope_type": "llama3", "factor": 8}})",
+            "`rope_parameters.low_freq_factor` is missing"},
+           {"llama", R"({"hidden_act": "relu2"})", "`hidden_act` is \"relu2\""},
+           {"llama", R"({"num_key_value_heads": 3})",
+            "`num_key_value_heads` is 3; it must divide 8"},
+           {"llama", R"({"hidden_size": "64"})", "`hidden_size` is \"64\""},
+           {"llama", R"({"num_hidden_layers": 100000})", "the limit is 1024 layers"},
+           {"llama", R"({"vocab_size": 2000000000, "hidden_size": 2000000000})", "2^44"},
+           {"llama", R"({"quantization_config": {"quant_method": "awq"}})",
+            "`quantization_config.quant_method` is \"awq\""},
+           {"llama", R"({"architectures": ["LlamaForSequenceClassification"]})",
+            "this head is not implemented"},
+           {"llama", R"({"max_position_embeddings": null})", "set max_seq_len"},
+           {"gpt2", R"({"add_cross_attention": true})", "`add_cross_attention` is true"},
+           {"gemma3_text", R"({"use_bidirectional_attention": true})",
+            "`use_bidirectional_attention`"},
+           {"qwen3", R"({"layer_types": ["full_attention", "linear_attention"]})",
+            "linear_attention is not implemented"},
+           {"llava_next", R"({"text_config": {"model_type": "t5"}})", "`text_config.model_type`"},
+           {"llava_next", R"({"vision_feature_layer": 9})", "`vision_feature_layer` is 9"}}) {
+    EXPECT_ERROR(Compile(Example(model_type, changes)), message);
+  }
+}
+
+TEST(CompileTest, OptionsAreCheckedAgainstTheModel) {
+  for (const auto& [options, message] : std::initializer_list<std::array<const char*, 2>>{
+           {R"({"max_seq_len": 513})",
+            "`max_seq_len` is 513; for this model it must be from 1 to 512"},
+           {R"({"batch_size": 2, "decoder_batch_sizes": [4]})", "`decoder_batch_sizes` is [4]"},
+           {R"({"tensor_parallel_size": 2, "device_map": [1, 1]})", "2 different chips"},
+           {R"({"num_hidden_layers": 3})", "from 1 to 2"},
+           {R"({"sliding_window": 4})", "no layer of this model slides"},
+           {R"({"enc_max_seq_len": 4})", "for encoder-decoder models"}}) {
+    EXPECT_ERROR(Compile(Example("gpt2"), options), message);
+  }
+}
+
+TEST(CompileTest, AnInfinityThatNothingReadsIsNoError) {
+  EXPECT_OK(Compile(Example("llama", R"({"time_step_limit": [0.0, Infinity]})")));
+}
+
+TEST(CompileTest, SlidingLayersGetAWindowSizedCache) {
+  ASSERT_OK_AND_ASSIGN(
+      const Package package,
+      Compile(Example("qwen2"),
+              R"({"batch_size": 2, "prefill_chunk_size": 8, "kvcache_block_size": 4})"));
+  const Graph& prefill = *package.decoder.FindGraph(signature::kPrefill);
+  EXPECT_EQ(FindNode(prefill, "full.0.k").type.dim(0), 2 * 512 / 4);
+  // The 11 keys before a chunk and its own 8 take 5 blocks.
+  EXPECT_EQ(FindNode(prefill, "window.1.k").type.dim(0), 2 * 5);
+}
+
+TEST(CompileTest, ThePoolIsWhatFits) {
+  ASSERT_OK_AND_ASSIGN(const Package whole, Compile(Example("llama"), R"({"batch_size": 64})"));
+  const int64_t memory = whole.decoder.BytesPerChip() / 2;
+  ASSERT_OK_AND_ASSIGN(const Package fitted, Compile(Example("llama"), R"({"batch_size": 64})",
+                                                     {.memory_bytes = memory}));
+  EXPECT_LE(fitted.decoder.BytesPerChip(), memory);
+  EXPECT_GT(fitted.decoder.BytesPerChip(), memory * 95 / 100);
+}
+
+TEST(CompileTest, TensorParallelismSplitsHeadsAndTheirCache) {
+  ASSERT_OK_AND_ASSIGN(
+      const Package package,
+      Compile(Example("llama"), R"({"tensor_parallel_size": 8, "lora_adapters": {"a": ""}})"));
+  const Graph& decode = *package.decoder.FindGraph(signature::Decode(1));
+  EXPECT_EQ(FindNode(decode, "full.0.k").type.dim(1), 1);
+  // Two for each layer, and as many again for the adapters of those projections.
+  EXPECT_EQ(std::ranges::count(decode.nodes, Op::kAllReduce, &Node::op), 8);
+  EXPECT_EQ(std::ranges::count(decode.nodes, Op::kAllGather, &Node::op), 1);
+}
+
+TEST(CompileTest, EachSubModelHasItsOwnOptions) {
+  ASSERT_OK_AND_ASSIGN(
+      const Package package,
+      Compile(Example("t5"),
+              R"({"precision": "fp16", "encoder": {"precision": "fp32", "device_map": [2, 3]}})"));
+  EXPECT_EQ(package.decoder.weights.at("shared.weight").type.dtype, DType::kF16);
+  EXPECT_EQ(package.encoder->weights.at("shared.weight").type.dtype, DType::kF32);
+  EXPECT_EQ(package.encoder->graphs[0].chips, 2);
+}
+
+}  // namespace
+}  // namespace npukit

@@ -1,0 +1,74 @@
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+
+filegroup(
+    name = "data",
+    srcs = glob(["data/**"]) + ["//models/image:samples"],
+    visibility = ["//:conformance_users"],
+)
+
+npukit_library(
+    name = "golden",
+    testonly = True,
+    data = [":data"],
+    deps = [
+        "//models/pipeline",
+        "//models/pipeline:model",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+        "//sdk/tensor",
+        "//sdk/tensor:layout",
+        "//sdk/tensor:safetensors",
+        "//simulator:plugin",
+    ],
+)
+
+npukit_test(
+    name = "goldens_test",
+    size = "medium",
+    data = ["//conformance/reference:libnpukit_reference.so"],
+    deps = [
+        ":golden",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "invariance_test",
+    size = "medium",
+    deps = [
+        ":golden",
+        "//models/pipeline:source",
+        "//sdk/base:file",
+        "//sdk/base:testing",
+        "//sdk/tensor:layout",
+        "//sdk/tensor:safetensors",
+    ],
+)
+
+# The second downloads 1.6 GB, so it runs only when it is named.
+[
+    npukit_test(
+        name = group + "_test",
+        size = "large",
+        srcs = ["published_test.cc"],
+        local_defines = ["NPUKIT_GOLDENS='\"%s\"'" % group],
+        tags = [
+            "hub",
+            "no-sandbox",
+            "requires-network",
+        ] + tags,
+        deps = [
+            ":golden",
+            "//sdk/base:testing",
+            "//simulator:plugin",
+        ],
+    )
+    for group, tags in [
+        ("published", []),
+        (
+            "published_large",
+            ["manual"],
+        ),
+    ]
+]

@@ -1,0 +1,42 @@
+// The chain of trust: the reference is held to transformers, and the simulator to the reference.
+#include "conformance/goldens/golden.h"
+#include "sdk/base/testing.h"
+
+namespace npukit {
+namespace {
+
+// Two honest 16-bit implementations round at different places, and the worst row of each is one
+// draw from the same noise. Faults on these weights are ten times that noise or more.
+constexpr double kNoiseMultiple = 3;
+
+class GoldensTest : public testing::TestWithParam<Golden> {};
+
+TEST_P(GoldensTest, Matches) {
+  const Golden& golden = GetParam();
+  ASSERT_OK_AND_ASSIGN(const Plugin reference,
+                       Plugin::Load("conformance/reference/libnpukit_reference.so"));
+  if (golden.kind() != "forward") {
+    ASSERT_OK_AND_ASSIGN(const Json tokens, golden.Tokens(CheckedSimulator()));
+    EXPECT_EQ(tokens.Dump(), golden.fields["tokens"].Dump());
+    return;
+  }
+  ASSERT_OK_AND_ASSIGN(const Tensor exact, golden.Forward(reference, Json()));
+  EXPECT_LT(WorstRowError(exact, golden.expected), kFp32Bound);
+  for (const char* precision : {"fp32", "bf16", "fp16"}) {
+    ASSERT_OK_AND_ASSIGN(
+        const Tensor simulated,
+        golden.Forward(CheckedSimulator(), Json::Object({{"precision", precision}})));
+    const Json& noise = golden.fields["noise"][precision];
+    const double bound = noise.is_null() ? kFp32Bound : kNoiseMultiple * noise.as_double();
+    EXPECT_LT(WorstRowError(simulated, exact), bound) << precision;
+    EXPECT_LT(WorstRowError(simulated, golden.expected), bound) << precision;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, GoldensTest,
+                         testing::ValuesIn(LoadGoldens({"decoders", "weight_formats",
+                                                        "encoder_decoders", "image_text"})),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace npukit

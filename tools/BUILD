@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//third_party:rules.bzl", "npukit_test")
 
 cc_binary(
     name = "npukit",
@@ -26,5 +27,22 @@ cc_binary(
     deps = [
         "//tools/cli:command",
         "//tools/cli:run",
+    ],
+)
+
+npukit_test(
+    name = "cli_test",
+    size = "medium",
+    data = [
+        ":npukit",
+        ":run",
+        "//conformance/goldens:data",
+        "//models/text:tiny_tokenizer",
+    ],
+    deps = [
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+        "//sdk/tensor:safetensors",
     ],
 )

@@ -1,0 +1,210 @@
+// Runs the program as users do.
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sdk/base/file.h"
+#include "sdk/base/json.h"
+#include "sdk/base/testing.h"
+#include "sdk/tensor/safetensors.h"
+
+namespace npukit {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr std::string_view kData = "conformance/goldens/data/";
+
+struct Result {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+class CliTest : public testing::Test {
+ protected:
+  // A copy of a tiny GPT-2, with a tokenizer whose ids for capital letters it has.
+  void SetUp() override {
+    for (const std::string& source :
+         {absl::StrCat(kData, "gpt2"), std::string("models/text/testdata/tiny")}) {
+      std::filesystem::copy(source, Path("model"));
+    }
+    SaveIds({5, 6, 7});
+  }
+
+  std::string Path(std::string_view name) const { return JoinPath(folder_, name); }
+  std::string Read(std::string_view name) const { return ReadFile(Path(name), 1 << 24).value(); }
+  void Write(std::string_view name, std::string_view text) const {
+    ASSERT_OK(WriteFile(Path(name), text));
+  }
+
+  void SaveIds(const std::vector<int32_t>& ids) const {
+    ASSERT_OK(SaveSafetensors(
+        Path("in"), {{"input_ids", Tensor::FromInts({1, std::ssize(ids)}, ids).As(DType::kI64)}}));
+  }
+
+  void EditConfig(std::string_view key, const Json& value) const {
+    Json config = *Json::Parse(Read("model/config.json"));
+    config.Set(key, value);
+    Write("model/config.json", config.Dump());
+  }
+
+  // Paths are relative to the scratch folder, as they are to the user's under `bazel run`.
+  Result Run(std::string_view arguments, std::string_view program = "tools/npukit") const {
+    const std::string command =
+        absl::StrCat("BUILD_WORKING_DIRECTORY=", folder_, " HF_HUB_OFFLINE=1 ", program, " ",
+                     arguments, " >", Path("stdout"), " 2>", Path("stderr"));
+    // NOLINTNEXTLINE(bugprone-command-processor): the test wants the shell's quoting.
+    const int status = std::system(command.c_str());
+    return {WEXITSTATUS(status), Read("stdout"), Read("stderr")};
+  }
+
+  Json RunJson(std::string_view arguments) const {
+    const Result result = Run(absl::StrCat(arguments, " --json"));
+    EXPECT_EQ(result.status, 0) << result.err;
+    return Json::Parse(result.out).value_or(Json());
+  }
+
+  void ExpectRefusal(std::string_view arguments, const std::string& cause) const {
+    const Result result = Run(arguments);
+    EXPECT_EQ(result.status, 2) << arguments;
+    EXPECT_THAT(result.err, HasSubstr(cause)) << arguments;
+    EXPECT_FALSE(std::filesystem::exists(Path("out"))) << arguments;
+  }
+
+  std::string folder_ = MakeScratchDirectory();
+};
+
+TEST_F(CliTest, WithoutAModelItRunsASyntheticOne) {
+  const Result result = Run("", "tools/run");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, testing::AllOf(HasSubstr("synthetic"), HasSubstr("time to first token"),
+                                         HasSubstr("utilisation")));
+}
+
+TEST_F(CliTest, APackageRunsWithoutItsCheckpoint) {
+  const Json direct = RunJson("run model --prompt ABC --max-new-tokens 5 --precision fp16");
+  ASSERT_EQ(direct["token_ids"].size(), 5);
+  const Json& simulated = direct["simulated"];
+  EXPECT_GT(simulated["cycles"].as_int(), 0);
+  EXPECT_NEAR(simulated["seconds"].as_double(),
+              simulated["prefill_seconds"].as_double() +
+                  4 * simulated["decode_seconds_per_token"].as_double(),
+              1e-12);
+
+  Write("options.json", R"({"precision": "fp32", "prefill_chunk_size": 128})");
+  EXPECT_EQ(RunJson("compile model -o package --config options.json --precision fp16")["options"]
+                                                                                      ["precision"],
+            Json("fp16"));
+  std::filesystem::remove_all(Path("model"));
+  const Json packaged = RunJson("run package --prompt ABC --max-new-tokens 5");
+  EXPECT_EQ(packaged["token_ids"], direct["token_ids"]);
+  EXPECT_EQ(packaged["simulated"], simulated);
+  EXPECT_THAT(Run("run package --prompt ABC --max-new-tokens 5").out,
+              testing::StartsWith(direct["text"].as_string()));
+  EXPECT_THAT(Run("inspect package --graph decode_1").out, HasSubstr("paged_attention(%"));
+  ExpectRefusal("run package --prompt A --precision bf16", "compiled with `precision` \"fp16\"");
+}
+
+TEST_F(CliTest, ABatchEqualsItsPromptsAloneAndSeedsRepeat) {
+  const std::string flags = " --max-new-tokens 12 --temperature 4 --precision fp32 --seed ";
+  const Json batch = RunJson("run model --prompt A --prompt BCD" + flags + "1")["batch"];
+  EXPECT_EQ(batch.at(1)["token_ids"], RunJson("run model --prompt BCD" + flags + "1")["token_ids"]);
+  EXPECT_NE(batch.at(1)["token_ids"], RunJson("run model --prompt BCD" + flags + "2")["token_ids"]);
+}
+
+TEST_F(CliTest, AStopStringOrAnEosEndsTheText) {
+  const std::string run = "run model --prompt ABC --max-new-tokens 20 --temperature 4";
+  const Json whole = RunJson(run);
+  const std::string text = whole["text"].as_string();
+  const size_t at = text.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ", 3);
+  ASSERT_NE(at, std::string::npos);
+  const Json stopped = RunJson(run + " --stop " + text[at]);
+  EXPECT_EQ(stopped["text"].as_string(), text.substr(0, text.find(text[at])));
+  EXPECT_EQ(stopped["finish_reason"], Json("stop"));
+  Write("model/generation_config.json",
+        Json::Object({{"eos_token_id", Json::Array({999, whole["token_ids"].at(0)})}}).Dump());
+  EXPECT_EQ(RunJson(run)["token_ids"].size(), 1);
+}
+
+TEST_F(CliTest, ForwardWritesARowForTheLastPrefilledAndEachDecodedPosition) {
+  EXPECT_EQ(
+      RunJson("forward model --inputs in -o out --prefill-tokens 2 --device reference")["shapes"]
+          .Dump(),
+      R"({"logits":[1,2,96]})");
+  EXPECT_EQ(LoadSafetensors(Path("out"))->at("logits").dtype(), DType::kF32);
+}
+
+TEST_F(CliTest, TokenizeAndDevices) {
+  EXPECT_EQ(RunJson("tokenize model --prompt 'héllo 😀'")["text"], Json("héllo 😀"));
+  EXPECT_THAT(Run("devices").out, testing::AllOf(HasSubstr("sim:atom"), HasSubstr("reference")));
+}
+
+TEST_F(CliTest, BadUsageIsRefused) {
+  ExpectRefusal("", "subcommand");
+  ExpectRefusal("runn", "no command \"runn\"");
+  ExpectRefusal("run model", "--prompt");
+  ExpectRefusal("run model --prompt A --batch-size two", "--batch-size is \"two\"");
+  ExpectRefusal("run model --prompt A --precision int8", "one of fp32, bf16, fp16");
+  ExpectRefusal("run model --prompt A --device gpu", "--device is \"gpu\"");
+  ExpectRefusal("run model --prompt A --device ./in", "shared library");
+  ExpectRefusal("run model --prompt A --adapter x", "no adapter \"x\"");
+  ExpectRefusal("run model --prompt A --image in", "takes no images");
+  ExpectRefusal("run ./absent --prompt A", "absent");
+  ExpectRefusal("compile model -o model", "would be lost");
+}
+
+TEST_F(CliTest, BadInputsAreRefused) {
+  const std::string forward = "forward model --inputs in -o out";
+  ExpectRefusal(forward + " --prefill-tokens 4", "`prefill_tokens` is 4");
+  ExpectRefusal("run model --prompt ABCDE --max-seq-len 4", "the prompt is too long");
+  SaveIds({5, 96});
+  ExpectRefusal(forward, "token id 96 is outside the vocabulary of 96");
+  SaveIds(std::vector<int32_t>(265));
+  ExpectRefusal(forward, "it has 265 tokens and max_seq_len is 264");
+  ExpectRefusal("forward model --inputs lost -o out", "lost: No such file");
+}
+
+TEST_F(CliTest, BadCheckpointsAreRefused) {
+  const std::string compile = "compile model -o out";
+  ExpectRefusal(compile + " --kvcache-num-blocks 4000000", "too large for the device");
+  EditConfig("n_layer", 3);
+  ExpectRefusal(compile, "tensor transformer.h.2.ln_1.weight [32] is missing");
+  EditConfig("vocab_size", 97);
+  ExpectRefusal(compile, "has shape [96,32], but config.json implies [97,32]");
+  EditConfig("model_type", "rwkv");
+  ExpectRefusal(compile, "`model_type` is \"rwkv\"");
+  Write("model/model.safetensors", Read("model/model.safetensors").substr(0, 9000));
+  ExpectRefusal(compile, "truncated");
+  std::filesystem::remove(Path("model/config.json"));
+  ExpectRefusal(compile, "config.json: No such file");
+}
+
+TEST_F(CliTest, BadImagesAreRefused) {
+  const auto absolute = [](std::string_view path) {
+    return std::filesystem::absolute(path).string();
+  };
+  const std::string image = " --image " + absolute("models/image/testdata/portrait.png");
+  for (const char* model : {"llava_next_336", "gemma3_896"}) {
+    const std::string run = "run " + absolute(absl::StrCat(kData, model));
+    ExpectRefusal(run + " --prompt 'no placeholder'" + image,
+                  "there are 1 images, but the prompt has 0 placeholders");
+    ExpectRefusal(run + " --prompt '<image><start_of_image>'", "there are 0 images");
+    ExpectRefusal(run + " --chat --prompt A --image in", "in: ");
+  }
+}
+
+TEST_F(CliTest, AFullDiskLeavesTheEarlierPackage) {
+  RunJson("compile model -o package");
+  const Result result =
+      Run("compile model -o package --precision fp32", "prlimit --fsize=20000 tools/npukit");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("cannot write"));
+  EXPECT_EQ(RunJson("inspect package")["options"]["precision"], Json("bf16"));
+}
+
+}  // namespace
+}  // namespace npukit

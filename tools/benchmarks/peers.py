@@ -1,0 +1,110 @@
+"""What npukit is measured against: the host's two limits, PyTorch eager and llama.cpp."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+import torch
+
+THREADS = len(os.sched_getaffinity(0))
+
+# The same work as generation_benchmark.cc.
+PROMPT_TOKENS = 512
+DECODE_CONTEXT = 128
+DECODE_STEPS = 32
+
+
+def seconds_of(work: Callable[[], Any]) -> float:
+    """The time of a second pass, as in generation_benchmark.cc."""
+    with torch.inference_mode():
+        work()
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+
+def host_limits() -> dict[str, float]:
+    """Bytes read per second from a gibibyte, by the faster of two kernels, and SGEMM's FLOP/s."""
+    matrix, vector, square = (
+        torch.ones(1 << 16, 1 << 12),
+        torch.ones(1 << 12),
+        torch.ones(2048, 2048),
+    )
+    read = min(seconds_of(matrix.sum), seconds_of(lambda: matrix @ vector))
+    return {
+        "bandwidth": matrix.nbytes / read,
+        "sgemm": 2 * 2048**3 / seconds_of(lambda: square @ square),
+    }
+
+
+def pytorch_decoder(model: Any, with_prefill: bool) -> dict[str, float]:
+    """Tokens per second. As npukit does, it computes the logits of the last position only."""
+    ids = torch.randint(model.config.vocab_size, (1, PROMPT_TOKENS))
+    with torch.inference_mode():
+        output = model(ids[:, :DECODE_CONTEXT], logits_to_keep=1)
+        start = time.perf_counter()
+        for _ in range(DECODE_STEPS):
+            output = model(output.logits.argmax(-1), past_key_values=output.past_key_values)
+        rates = {"decode": DECODE_STEPS / (time.perf_counter() - start)}
+    if with_prefill:
+        rates["prefill"] = PROMPT_TOKENS / seconds_of(lambda: model(ids, logits_to_keep=1))
+    return rates
+
+
+def write_gguf(model: Any, path: Path, kind: str) -> None:
+    """A GPT-2 or a Llama with matrices of type f32, f16 or bf16. It is for timing: no tokenizer."""
+    config = model.config
+    is_gpt2 = config.model_type == "gpt2"
+    writer = gguf.GGUFWriter(path, config.model_type)
+    writer.add_context_length(config.max_position_embeddings)
+    writer.add_embedding_length(config.hidden_size)
+    writer.add_feed_forward_length(4 * config.hidden_size if is_gpt2 else config.intermediate_size)
+    writer.add_block_count(config.num_hidden_layers)
+    writer.add_head_count(config.num_attention_heads)
+    writer.add_vocab_size(config.vocab_size)
+    writer.add_tokenizer_model("none")
+    if is_gpt2:
+        writer.add_layer_norm_eps(config.layer_norm_epsilon)
+    else:
+        writer.add_head_count_kv(config.num_key_value_heads)
+        writer.add_layer_norm_rms_eps(config.rms_norm_eps)
+    architecture = gguf.MODEL_ARCH.GPT2 if is_gpt2 else gguf.MODEL_ARCH.LLAMA
+    names = gguf.get_tensor_name_map(architecture, config.num_hidden_layers)
+    for name, parameter in model.named_parameters():
+        values = parameter.detach().float().numpy()
+        values = np.ascontiguousarray(values.T if is_gpt2 and ".c_" in name else values)
+        is_matrix = values.ndim == 2 and "wpe" not in name
+        stored = gguf.GGMLQuantizationType[kind.upper() if is_matrix else "F32"]
+        target = names.get_name(name, try_suffixes=(".weight", ".bias"))
+        writer.add_tensor(target, gguf.quantize(values, stored), raw_dtype=stored)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def llama_cpp_decode(path: Path) -> float:
+    """Tokens per second."""
+    prefix = subprocess.check_output(["tools/environment", "llama"], text=True).strip()
+    options = {
+        "-m": path,
+        "-t": THREADS,
+        "-r": 1,
+        "-p": 0,
+        "-n": DECODE_STEPS,
+        "-d": DECODE_CONTEXT,
+        "-o": "json",
+    }
+    command = [
+        f"{prefix}/bin/llama-bench",
+        *(str(part) for item in options.items() for part in item),
+    ]
+    return float(
+        json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))[0]["avg_ts"]
+    )

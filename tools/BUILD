@@ -7,16 +7,20 @@ cc_binary(
     data = ["//conformance/reference:libnpukit_reference.so"],
     visibility = ["//visibility:public"],
     deps = [
+        "//tools/cli:certify",
+        "//tools/cli:check",
         "//tools/cli:command",
         "//tools/cli:compile",
         "//tools/cli:devices",
         "//tools/cli:estimate",
         "//tools/cli:forward",
         "//tools/cli:inspect",
+        "//tools/cli:replay",
         "//tools/cli:run",
         "//tools/cli:sweep",
         "//tools/cli:tokenize",
         "//tools/cli:validate",
+        "//tools/cli:verify",
     ],
 )
 

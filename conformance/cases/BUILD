@@ -35,6 +35,8 @@ npukit_library(
         "abi_cases.cc",
         "abi_cases.h",
         "attention_ops.cc",
+        "model_cases.cc",
+        "model_cases.h",
         "state_cases.cc",
         "state_cases.h",
         "suite.cc",
@@ -50,9 +52,25 @@ npukit_library(
         ":op_case",
         ":random",
         "//conformance/judge:op_judge",
+        "//conformance/judge:row_judge",
+        "//models/architectures:architecture",
+        "//models/compile",
+        "//models/pipeline:example_inputs",
+        "//models/pipeline:model",
         "//sdk/base:checksum",
         "//sdk/base:status",
         "//sdk/ir:builder",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_test(
+    name = "suite_test",
+    data = glob(["must_pass_v*.txt"]),
+    deps = [
+        ":suite",
+        "//sdk/base:file",
+        "//sdk/base:testing",
         "//sdk/ir:ops",
     ],
 )

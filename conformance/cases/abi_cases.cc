@@ -255,6 +255,7 @@ class Checks {
   absl::Status OverlappingDevices() {
     std::array<absl::Status, 3> statuses;
     std::vector<std::thread> threads;
+    threads.reserve(statuses.size());
     for (size_t i = 0; i < statuses.size(); ++i) {
       threads.emplace_back([this, i, &status = statuses[i]] {
         absl::StatusOr<Checks> own = Open(plugin_, {trial_.precision, trial_.seed + i});

@@ -1,6 +1,7 @@
 #include "conformance/cases/state_cases.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "conformance/cases/op_case.h"
@@ -289,7 +290,7 @@ std::vector<Case> StateCases() {
       busy,
   };
   std::vector<Case> cases;
-  for (const Schedule& schedule : schedules) cases.push_back(MakeCase(schedule));
+  std::ranges::transform(schedules, std::back_inserter(cases), MakeCase);
   cases.push_back(Repeated("attention", MakeCase(busy)));
   cases.push_back(Repeated(
       "linear",

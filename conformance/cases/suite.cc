@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_split.h"
 #include "conformance/cases/abi_cases.h"
+#include "conformance/cases/model_cases.h"
 #include "conformance/cases/op_case.h"
 #include "conformance/cases/state_cases.h"
 #include "sdk/base/checksum.h"
@@ -20,7 +21,8 @@ std::vector<Case> MakeCases() {
   for (const auto& recipes : {TensorOpRecipes(), AttentionOpRecipes()}) {
     for (const OpRecipe& recipe : recipes) cases.push_back(MakeOpCase(recipe));
   }
-  for (const auto& more : {StateCases()}) cases.insert(cases.end(), more.begin(), more.end());
+  for (const auto& more : {StateCases(), ModelCases()})
+    cases.insert(cases.end(), more.begin(), more.end());
   return cases;
 }
 
@@ -37,6 +39,10 @@ bool Picks(const std::string& pattern, const SuiteEntry& entry) {
 }
 
 }  // namespace
+
+std::string SuiteEntry::Line() const {
+  return test->feature.empty() ? name : absl::StrCat(name, " ", test->feature);
+}
 
 Trial SuiteEntry::TrialFor(uint64_t run_seed) const {
   return {precision, Checksum(name, run_seed)};

@@ -24,6 +24,9 @@ struct SuiteEntry {
   DType precision;
   const Case* test;
 
+  // The name, and after a space the feature, if there is one.
+  std::string Line() const;
+
   // Each case has a seed of its own, so it does not matter which others run.
   Trial TrialFor(uint64_t run_seed) const;
 };

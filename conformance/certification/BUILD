@@ -28,6 +28,7 @@ npukit_library(
 
 npukit_library(
     name = "results",
+    visibility = ["//:conformance_users"],
     deps = [
         ":signing",
         ":waivers",

@@ -111,16 +111,16 @@ struct CaseRun {
 
 DeviceUnderTest DeviceUnderTest::FromLibrary(const std::string& path,
                                              const DeviceOptions& options) {
-  std::string flags = absl::StrCat("--device ", ShellWord(path));
-  for (const auto& [key, value] : options.settings) {
-    absl::StrAppend(&flags, " --device-option ", ShellWord(absl::StrCat(key, "=", value)));
-  }
+  std::vector<std::string> settings;
+  settings.reserve(options.settings.size());
+  for (const auto& [key, value] : options.settings)
+    settings.push_back(absl::StrCat(key, "=", value));
   return {.load = [path, options]() -> absl::StatusOr<Plugin> {
             NPUKIT_ASSIGN_OR_RETURN(const Plugin plugin, Plugin::Load(path));
             return Plugin{plugin.api, options};
           },
           .binary = path,
-          .flags = flags};
+          .flags = SpellDevice(path, settings)};
 }
 
 absl::StatusOr<Results> Certify(const DeviceUnderTest& device, const Plugin& reference,

@@ -11,6 +11,16 @@
 #include "sdk/ir/ops.h"
 
 namespace npukit::conformance {
+namespace {
+
+std::string ShellWord(const std::string& text) {
+  const bool plain = !text.empty() && std::ranges::all_of(text, [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("_-./:=,+", c);
+  });
+  return plain ? text : absl::StrCat("'", absl::StrReplaceAll(text, {{"'", R"('\'')"}}), "'");
+}
+
+}  // namespace
 
 absl::StatusOr<Diagnosis> Reproducer::Write(const OpProblem& problem) const {
   NPUKIT_RETURN_IF_ERROR(SaveProblem(problem, directory));
@@ -42,11 +52,12 @@ absl::StatusOr<Judgement> Replay(const Plugin& device, const Plugin& reference,
   return JudgeOp(reference, problem, *result);
 }
 
-std::string ShellWord(const std::string& text) {
-  const bool plain = !text.empty() && std::ranges::all_of(text, [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("_-./:=,+", c);
-  });
-  return plain ? text : absl::StrCat("'", absl::StrReplaceAll(text, {{"'", R"('\'')"}}), "'");
+std::string SpellDevice(const std::string& name, std::span<const std::string> options) {
+  std::string flags = absl::StrCat("--device ", ShellWord(name));
+  for (const std::string& option : options) {
+    absl::StrAppend(&flags, " --device-option ", ShellWord(option));
+  }
+  return flags;
 }
 
 }  // namespace npukit::conformance

@@ -2,6 +2,7 @@
 #ifndef NPUKIT_CONFORMANCE_CERTIFICATION_DIAGNOSIS_H_
 #define NPUKIT_CONFORMANCE_CERTIFICATION_DIAGNOSIS_H_
 
+#include <span>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -30,8 +31,8 @@ absl::StatusOr<Diagnosis> Diagnose(const Plugin& device, const Plugin& reference
 absl::StatusOr<Judgement> Replay(const Plugin& device, const Plugin& reference,
                                  const OpProblem& problem);
 
-// As one word of a shell command.
-std::string ShellWord(const std::string& text);
+// The flags that name a device, quoted for a shell. Each option is KEY=VALUE.
+std::string SpellDevice(const std::string& name, std::span<const std::string> options);
 
 }  // namespace npukit::conformance
 

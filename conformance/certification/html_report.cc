@@ -102,15 +102,10 @@ std::string Chart(const Judgement& judgement) {
 
 std::string Details(const CaseResult& result, std::string_view attributes) {
   const Judgement& judgement = result.judgement;
-  std::string figures;
-  if (!judgement.errors.empty()) figures = absl::StrFormat("error/bound %.3g", judgement.ratio);
-  if (const auto& agreement = judgement.agreement) {
-    absl::StrAppendFormat(&figures, ", worst KL %.2g, top-1 %.0f%%, top-5 %.0f%%",
-                          agreement->max_kl, 100 * agreement->top1, 100 * agreement->top5);
-  }
   return absl::StrFormat(
       "<details%s><summary>%s %s <small>%s</small></summary>%s%s</details>\n", attributes,
-      Badge(NameOf(result.outcome), NameOf(result.outcome)), result.name, figures,
+      Badge(NameOf(result.outcome), NameOf(result.outcome)), result.name,
+      DescribeFigures(judgement),
       judgement.passed() ? "" : "<pre>" + EscapeMarkup(DescribeFailure(result)) + "</pre>",
       Chart(judgement));
 }

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 
 namespace npukit::conformance {
@@ -42,6 +43,39 @@ std::string JunitReport(const Results& results) {
     xml += "</testcase>\n";
   }
   return xml + "</testsuite>\n</testsuites>\n";
+}
+
+std::string DescribeSummary(const Json& run, const Json& summary) {
+  const RunIdentity identity = RunIdentity::FromJson(run);
+  std::vector<std::string> counts;
+  for (const std::string& outcome : summary["counts"].keys()) {
+    const int64_t count = summary["counts"][outcome].as_int();
+    if (count > 0) counts.push_back(absl::StrCat(count, " ", outcome));
+  }
+  std::string text =
+      absl::StrFormat("%s, %s, suite version %d: %s (%s)\n", identity.device["name"].as_string(),
+                      absl::StrJoin(identity.precisions, " "), identity.suite_version,
+                      summary["verdict"].as_string(), absl::StrJoin(counts, ", "));
+  std::vector<std::string> claims;
+  for (const std::string& feature : summary["claims"].keys()) {
+    claims.push_back(absl::StrCat(feature, " ", summary["claims"][feature].as_string()));
+  }
+  absl::StrAppend(&text, absl::StrJoin(claims, ", "), "\n");
+  for (const Json& waiver : summary["waivers"].items()) {
+    absl::StrAppend(&text, "waived until ", waiver["expires"].as_string(), ": ",
+                    waiver["case"].as_string(), ": ", waiver["reason"].as_string(), "\n");
+  }
+  return text;
+}
+
+std::string DescribeFigures(const Judgement& judgement) {
+  std::string figures;
+  if (!judgement.errors.empty()) figures = absl::StrFormat("error/bound %.3g", judgement.ratio);
+  if (const auto& agreement = judgement.agreement) {
+    absl::StrAppendFormat(&figures, ", worst KL %.2g, top-1 %.0f%%, top-5 %.0f%%",
+                          agreement->max_kl, 100 * agreement->top1, 100 * agreement->top5);
+  }
+  return figures;
 }
 
 std::string DescribeFailure(const CaseResult& result) {

@@ -14,7 +14,13 @@ std::string JunitReport(const Results& results);
 // One page that needs no script and no other file.
 std::string HtmlReport(const Results& results);
 
-// For a terminal: the failure, and where it starts.
+// A few lines for a terminal, from the JSON of a run's identity and of its summary.
+std::string DescribeSummary(const Json& run, const Json& summary);
+
+// Such as "error/bound 0.31, worst KL 2e-04, top-1 100%, top-5 98%"; empty if nothing was measured.
+std::string DescribeFigures(const Judgement& judgement);
+
+// The failure, and where it starts.
 std::string DescribeFailure(const CaseResult& result);
 
 // Makes any bytes, such as a device's message, safe as XML or HTML text or attribute values.

@@ -200,8 +200,7 @@ absl::StatusOr<std::optional<Departure>> FindDeparture(const Plugin& device,
   Search search{device, reference};
   current_search = &search;
   const absl::Cleanup forget = [] { current_search = nullptr; };
-  const absl::Status status =
-      workload({BackendApi<&ExaminingBackend::Open>(), device.options}).status();
+  absl::Status status = workload({BackendApi<&ExaminingBackend::Open>(), device.options}).status();
   if (!search.found && !status.ok()) return status;
   return std::move(search.found);
 }

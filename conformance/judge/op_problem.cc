@@ -16,6 +16,8 @@ namespace {
 
 constexpr int64_t kGuardBytes = 256;
 constexpr std::byte kGuard{0xFF};
+constexpr std::string_view kGraphFile = "graph.txt";
+constexpr std::string_view kOperandsFile = "operands.safetensors";
 constexpr int64_t kMaxGraphBytes = 1 << 20;
 
 struct Program {
@@ -135,19 +137,29 @@ absl::StatusOr<Tensor> SolveGuarded(const Plugin& plugin, const OpProblem& probl
   return buffers[result].ReadTensor(nodes.back().type);
 }
 
+absl::Status CheckProblemMayReplace(const std::string& directory) {
+  if (!IsFile(directory) && !IsDirectory(directory)) return absl::OkStatus();
+  NPUKIT_ASSIGN_OR_RETURN(const auto names, ListDirectory(directory));
+  for (const std::string& name : names) {
+    if (name == kGraphFile || name == kOperandsFile) continue;
+    return InvalidArgument(directory, " holds ", name, "; name a new folder for the reproducer");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status SaveProblem(const OpProblem& problem, const std::string& directory) {
+  NPUKIT_RETURN_IF_ERROR(CheckProblemMayReplace(directory));
   NPUKIT_ASSIGN_OR_RETURN(const Program program, ProgramOf(problem));
   NPUKIT_ASSIGN_OR_RETURN(const auto folder, AtomicDirectory::Create(directory));
+  NPUKIT_RETURN_IF_ERROR(WriteFile(JoinPath(folder->staging(), kGraphFile), ToText(program.graph)));
   NPUKIT_RETURN_IF_ERROR(
-      WriteFile(JoinPath(folder->staging(), "graph.txt"), ToText(program.graph)));
-  NPUKIT_RETURN_IF_ERROR(
-      SaveSafetensors(JoinPath(folder->staging(), "operands.safetensors"), program.parameters));
+      SaveSafetensors(JoinPath(folder->staging(), kOperandsFile), program.parameters));
   return folder->Commit();
 }
 
 absl::StatusOr<OpProblem> LoadProblem(const std::string& directory) {
-  const std::string graph_path = JoinPath(directory, "graph.txt");
-  const std::string values_path = JoinPath(directory, "operands.safetensors");
+  const std::string graph_path = JoinPath(directory, kGraphFile);
+  const std::string values_path = JoinPath(directory, kOperandsFile);
   NPUKIT_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(graph_path, kMaxGraphBytes));
   NPUKIT_ASSIGN_OR_RETURN(const Graph graph, WithContext(ParseGraph(text), graph_path));
   NPUKIT_ASSIGN_OR_RETURN(TensorMap values, LoadSafetensors(values_path));

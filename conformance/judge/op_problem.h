@@ -52,7 +52,8 @@ absl::StatusOr<Tensor> Solve(const Plugin& plugin, const OpProblem& problem);
 // error to change an input or the guard bytes that follow each value.
 absl::StatusOr<Tensor> SolveGuarded(const Plugin& plugin, const OpProblem& problem);
 
-// A folder with graph.txt and operands.safetensors.
+// A folder with graph.txt and operands.safetensors. It replaces only another of its kind.
+absl::Status CheckProblemMayReplace(const std::string& directory);
 absl::Status SaveProblem(const OpProblem& problem, const std::string& directory);
 absl::StatusOr<OpProblem> LoadProblem(const std::string& directory);
 

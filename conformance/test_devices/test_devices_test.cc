@@ -35,7 +35,12 @@ TEST(TestDevicesTest, EveryFaultFails) {
 TEST(TestDevicesTest, TheSearchNamesTheFaultyOp) {
   const std::pair<std::string_view, const char*> examples[] = {
       {"stale_kv_in_reused_slot", "state/slot_reuse"},
-      {"window_off_by_one", "state/window_wrap"},
+      {"window_off_by_one", "model/decoder/mistral"},
+      {"position_skipped_at_chunk_edge", "model/decoder/llama"},
+      {"causal_image_tokens", "model/gemma3"},
+      {"swapped_nibbles", "model/decoder/llama_w4a16"},
+      {"wrong_adapter", "model/decoder/llama_lora"},
+      {"ignored_attention_bias", "model/seq2seq/t5"},
   };
   for (const auto& [name, filter] : examples) {
     const Variant& variant = *std::ranges::find(FaultyVariants(), name, &Variant::name);
@@ -47,7 +52,7 @@ TEST(TestDevicesTest, TheSearchNamesTheFaultyOp) {
 TEST(TestDevicesTest, NoLegalDeviceFails) {
   for (const Variant& variant : LegalVariants()) {
     const CaseResult failure =
-        FirstFailure(variant, "op/*/deep*,op/*/long,op/*/w4*,op/*/flash*,state/chunking");
+        FirstFailure(variant, "op/*/deep*,op/*/long,op/*/w4*,op/*/flash*,state/chunking,*/qwen3");
     EXPECT_EQ(failure.judgement.failure, "") << variant.name << ", " << failure.name;
   }
 }

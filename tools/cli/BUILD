@@ -224,3 +224,72 @@ npukit_library(
         "//sdk/runtime:usage",
     ],
 )
+
+npukit_library(
+    name = "certify",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":device_flags",
+        "//conformance/certification:certify",
+        "//conformance/certification:diagnosis",
+        "//conformance/certification:reports",
+        "//conformance/certification:result_folder",
+        "//sdk/base:file",
+        "//sdk/base:status",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "verify",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":device_flags",
+        "//conformance/certification:reports",
+        "//conformance/certification:signing",
+        "//conformance/certification:verify",
+        "//sdk/base:status",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "check",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":model_flags",
+        ":verdict",
+        "//conformance/certification:diagnosis",
+        "//models/pipeline:example_inputs",
+        "//models/pipeline:model",
+        "//sdk/base:status",
+        "//sdk/tensor:safetensors",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "replay",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":device_flags",
+        ":verdict",
+        "//conformance/certification:diagnosis",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "verdict",
+    deps = [
+        ":command",
+        "//conformance/certification:reports",
+        "//conformance/certification:results",
+    ],
+)

@@ -41,6 +41,7 @@ npukit_test(
         ":npukit",
         ":run",
         "//conformance/goldens:data",
+        "//conformance/test_devices:libtest_devices.so",
         "//models/text:tiny_tokenizer",
     ],
     deps = [

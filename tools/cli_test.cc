@@ -206,5 +206,32 @@ TEST_F(CliTest, AFullDiskLeavesTheEarlierPackage) {
   EXPECT_EQ(RunJson("inspect package")["options"]["precision"], Json("bf16"));
 }
 
+TEST_F(CliTest, CertifiesInShardsAndVerifies) {
+  EXPECT_EQ(RunJson("certify --shard 1/2 -o a --challenge c")["verdict"], Json("incomplete"));
+  EXPECT_EQ(Run("verify a").status, 1);
+  RunJson("certify --shard 2/2 -o b --challenge c");
+  const Json merged = RunJson("certify --merge a b -o all");
+  EXPECT_EQ(merged["counts"]["pass"], Json(RunJson("certify --list")["cases"].size()));
+  EXPECT_EQ(RunJson("verify all --challenge c")["verdict"], Json("pass"));
+  Write("all/junit.xml", "");
+  EXPECT_EQ(Run("verify all").status, 1);
+  ExpectRefusal("certify --device ./absent.so -o out", "no device plug-in");
+  ExpectRefusal("certify --device model/config.json -o out", "shared library");
+  ExpectRefusal("certify --shard 0/2 -o out", "from 1 to N");
+}
+
+TEST_F(CliTest, CheckNamesTheFaultyOpAndReplayShowsIt) {
+  EXPECT_EQ(RunJson("check model")["outcome"], Json("pass"));
+  std::filesystem::copy("conformance/test_devices/libtest_devices.so", Path("faulty.so"));
+  const Result result = Run(
+      "check model --json --device faulty.so --device-option variant=paged_mask_leaks_one_token");
+  EXPECT_EQ(result.status, 1) << result.err;
+  const Json departure = Json::Parse(result.out).value_or(Json())["first_departure"];
+  ASSERT_EQ(departure["op"], Json("paged_attention"));
+  EXPECT_EQ(Run(departure["command"].as_string().substr(sizeof("npukit"))).status, 1);
+  EXPECT_EQ(Run("replay npukit-reproducer").status, 0);
+  ExpectRefusal("check model -o model", "name a new folder");
+}
+
 }  // namespace
 }  // namespace npukit

@@ -10,8 +10,6 @@
 namespace npukit::conformance {
 namespace {
 
-bool IsCollective(Op op) { return op == Op::kAllReduce || op == Op::kAllGather; }
-
 Operand Draw(const OperandRecipe& recipe, DType precision, Random& random) {
   if (!recipe.shape) return {};
   const TensorType type{recipe.dtype.value_or(precision), *recipe.shape};

@@ -33,9 +33,9 @@ absl::StatusOr<Diagnosis> Diagnose(const Plugin& device, const Plugin& reference
                                    const Workload& workload, const Reproducer& reproducer) {
   NPUKIT_ASSIGN_OR_RETURN(const auto departure, FindDeparture(device, reference, workload));
   if (!departure) {
-    return Diagnosis{.detail =
-                         "No op departs once every value is an output. Suspect fusion, the reuse "
-                         "of memory, or a graph of several chips, which is not searched."};
+    return Diagnosis{
+        .detail =
+            "No op departs once every value is an output. Suspect fusion or the reuse of memory."};
   }
   NPUKIT_ASSIGN_OR_RETURN(Diagnosis diagnosis, reproducer.Write(departure->problem));
   NPUKIT_ASSIGN_OR_RETURN(const Judgement alone, Replay(device, reference, departure->problem));

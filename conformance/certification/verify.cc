@@ -68,6 +68,8 @@ absl::StatusOr<Verification> VerifyResults(const std::string& folder, const Plug
   }
   for (const CaseResult& result : results.cases) {
     if (result.outcome == Outcome::kFail) report(result.name, " fails: ", result.judgement.failure);
+  }
+  for (const CaseResult& result : results.cases) {
     if (result.outcome == Outcome::kNotRun) report(result.name, " is missing");
   }
   if (verification.problems.empty() && results.Summary() != summary) {

@@ -53,6 +53,7 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/device:backend",
         "//sdk/ir:liveness",
+        "//sdk/tensor:layout",
     ],
 )
 

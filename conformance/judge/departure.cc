@@ -1,5 +1,6 @@
 #include "conformance/judge/departure.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "sdk/base/status.h"
 #include "sdk/device/backend.h"
 #include "sdk/ir/liveness.h"
+#include "sdk/tensor/layout.h"
 
 namespace npukit::conformance {
 namespace {
@@ -72,26 +74,26 @@ class ExaminedExecutable : public BackendExecutable {
     std::vector<Buffer> results = Unwrap(outputs);
     results.insert(results.end(), added_outputs_.begin(), added_outputs_.end());
     ++search_.executions;
-    if (graph_.chips > 1) return executable_.Execute(bound, results);
 
-    std::vector<Tensor> values(graph_.nodes.size());
+    values_.assign(graph_.chips, std::vector<Tensor>(graph_.nodes.size()));
     const std::vector<ValueId> ids = graph_.Parameters();
     for (size_t i = 0; i < ids.size(); ++i) {
-      NPUKIT_ASSIGN_OR_RETURN(values[ids[i]],
-                              ForwardedBuffer::Of(parameters[i]).Snapshot(graph_.type(ids[i])));
+      NPUKIT_ASSIGN_OR_RETURN(
+          const Tensor whole,
+          ForwardedBuffer::Of(parameters[i]).Snapshot(graph_.BufferType(ids[i])));
+      for (int chip = 0; chip < graph_.chips; ++chip) {
+        values_[chip][ids[i]] = graph_.nodes[ids[i]].is_sharded() ? whole.Row(chip) : whole;
+      }
     }
     NPUKIT_RETURN_IF_ERROR(executable_.Execute(bound, results));
-    for (size_t i = 0; i < results.size(); ++i) {
-      const ValueId id = graph_.outputs[i].value;
-      NPUKIT_ASSIGN_OR_RETURN(values[id], results[i].ReadTensor(graph_.type(id)));
+    if (graph_.chips == 1) NPUKIT_RETURN_IF_ERROR(Observe(bound, results));
+    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
+      for (int chip = 0; chip < graph_.chips && !graph_.nodes[id].is_parameter(); ++chip) {
+        NPUKIT_RETURN_IF_ERROR(Examine(id, chip));
+      }
     }
-    const std::vector<ValueId> last_writes = LastWrites();
-    for (size_t i = 0; i < ids.size(); ++i) {
-      const ValueId id = last_writes[ids[i]];
-      if (id == kNoValue) continue;
-      NPUKIT_ASSIGN_OR_RETURN(values[id], bound[i].ReadTensor(graph_.type(id)));
-    }
-    return Examine(values);
+    values_.clear();
+    return absl::OkStatus();
   }
 
  private:
@@ -101,60 +103,76 @@ class ExaminedExecutable : public BackendExecutable {
     return unwrapped;
   }
 
-  // For each state, the kv_write whose result stays in its buffer.
-  std::vector<ValueId> LastWrites() const {
-    const std::vector<ValueId> storage = AnalyzeLiveness(graph_).storage;
-    std::vector<ValueId> last(graph_.nodes.size(), kNoValue);
-    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
-      if (graph_.nodes[id].op == Op::kKvWrite) last[storage[id]] = id;
+  // Reads the outputs, and for each state, the result of its last kv_write.
+  absl::Status Observe(std::span<const Buffer> parameters, std::span<const Buffer> results) {
+    std::vector<Tensor>& values = values_[0];
+    for (size_t i = 0; i < results.size(); ++i) {
+      const ValueId id = graph_.outputs[i].value;
+      NPUKIT_ASSIGN_OR_RETURN(values[id], results[i].ReadTensor(graph_.type(id)));
     }
-    return last;
+    const std::vector<ValueId> storage = AnalyzeLiveness(graph_).storage;
+    std::vector<ValueId> last_write(graph_.nodes.size(), kNoValue);
+    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
+      if (graph_.nodes[id].op == Op::kKvWrite) last_write[storage[id]] = id;
+    }
+    const std::vector<ValueId> ids = graph_.Parameters();
+    for (size_t i = 0; i < ids.size(); ++i) {
+      const ValueId id = last_write[ids[i]];
+      if (id == kNoValue) continue;
+      NPUKIT_ASSIGN_OR_RETURN(values[id], parameters[i].ReadTensor(graph_.type(id)));
+    }
+    return absl::OkStatus();
   }
 
-  OpProblem ProblemOf(const Node& node, const std::vector<Tensor>& values) const {
+  OpProblem ProblemOf(const Node& node, int chip) const {
     OpProblem problem = OpProblem::Of(node, {});
+    if (IsCollective(node.op) && graph_.chips > 1) {
+      std::vector<Tensor> parts(graph_.chips);
+      for (int i = 0; i < graph_.chips; ++i) parts[i] = values_[i][node.operands[0]];
+      problem.operands = {{Stack(parts), Op::kWeight}};
+      problem.chips = graph_.chips;
+      return problem;
+    }
     for (const ValueId id : node.operands) {
       Operand& operand = problem.operands.emplace_back();
       if (id == kNoValue) continue;
       const Node& source = graph_.nodes[id];
-      operand.value = values[id];
+      operand.value = values_[chip][id];
       if (source.is_parameter()) operand.kind = source.op;
       if (source.op == Op::kKvWrite) operand.kind = Op::kState;
     }
     return problem;
   }
 
-  absl::Status Examine(std::vector<Tensor>& values) {
-    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
-      const Node& node = graph_.nodes[id];
-      if (node.is_parameter()) continue;
-      OpProblem problem = ProblemOf(node, values);
-      if (values[id].elements() == 0) {
-        // A later kv_write hides this one, and answers for both.
-        NPUKIT_ASSIGN_OR_RETURN(values[id], Solve(search_.reference, problem));
-        continue;
-      }
-      NPUKIT_ASSIGN_OR_RETURN(const Judgement judgement,
-                              JudgeOp(search_.reference, problem, values[id]));
-      if (judgement.passed()) continue;
-      // A weight is borrowed from the workload, which is about to end.
-      for (Operand& operand : problem.operands) {
-        Tensor copy = Tensor::Uninitialized(operand.value.type());
-        std::ranges::copy(operand.value.bytes(), copy.mutable_bytes().begin());
-        operand.value = copy;
-      }
-      search_.found = {absl::StrCat("%", id, " \"", node.name, "\" of graph ", graph_.name,
-                                    ", execution ", search_.executions),
-                       judgement.failure, std::move(problem)};
-      return absl::AbortedError("an op departed");
+  // Aborts the workload if the value departs.
+  absl::Status Examine(ValueId id, int chip) {
+    const Node& node = graph_.nodes[id];
+    OpProblem problem = ProblemOf(node, chip);
+    Tensor& value = values_[chip][id];
+    if (value.elements() == 0) {
+      NPUKIT_ASSIGN_OR_RETURN(value, Solve(search_.device, problem));
     }
-    return absl::OkStatus();
+    NPUKIT_ASSIGN_OR_RETURN(const Judgement judgement, JudgeOp(search_.reference, problem, value));
+    if (judgement.passed()) return absl::OkStatus();
+    // A weight is borrowed from the workload, which is about to end.
+    for (Operand& operand : problem.operands) {
+      Tensor copy = Tensor::Uninitialized(operand.value.type());
+      std::ranges::copy(operand.value.bytes(), copy.mutable_bytes().begin());
+      operand.value = copy;
+    }
+    search_.found = {absl::StrCat("%", id, " \"", node.name, "\" of graph ", graph_.name,
+                                  ", execution ", search_.executions),
+                     judgement.failure, std::move(problem)};
+    return absl::AbortedError("an op departed");
   }
 
   Search& search_;
   Graph graph_;
   std::vector<Buffer> added_outputs_;
   Executable executable_;
+
+  // By chip, then by value, during an execution. One without elements was not observed.
+  std::vector<std::vector<Tensor>> values_;
 };
 
 class ExaminingBackend : public Backend {

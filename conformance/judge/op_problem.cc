@@ -168,7 +168,7 @@ absl::StatusOr<OpProblem> LoadProblem(const std::string& directory) {
   }
   OpProblem problem = OpProblem::Of(graph.nodes.back(), {});
   problem.chips = graph.chips;
-  if (graph.chips > 1 && problem.op != Op::kAllReduce && problem.op != Op::kAllGather) {
+  if (graph.chips > 1 && !IsCollective(problem.op)) {
     return InvalidArgument(graph_path, ": only a collective may span several chips");
   }
   for (const ValueId id : graph.nodes.back().operands) {

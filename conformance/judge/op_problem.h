@@ -39,6 +39,8 @@ struct OpProblem {
   int64_t Int(const std::string& key) const { return std::get<int64_t>(attributes.at(key)); }
 };
 
+inline bool IsCollective(Op op) { return op == Op::kAllReduce || op == Op::kAllGather; }
+
 // Opens chips 0 to `chips` - 1.
 absl::StatusOr<Device> OpenChips(Plugin plugin, int chips);
 

@@ -40,6 +40,7 @@ TEST(TestDevicesTest, TheSearchNamesTheFaultyOp) {
       {"causal_image_tokens", "model/gemma3"},
       {"swapped_nibbles", "model/decoder/llama_w4a16"},
       {"wrong_adapter", "model/decoder/llama_lora"},
+      {"all_reduce_misses_a_chip", "model/decoder/llama_two_chips"},
       {"ignored_attention_bias", "model/seq2seq/t5"},
   };
   for (const auto& [name, filter] : examples) {

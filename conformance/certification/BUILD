@@ -119,7 +119,6 @@ npukit_test(
     size = "medium",
     data = [
         "//conformance/example:libexample.so",
-        "//conformance/reference:libnpukit_reference.so",
         "//conformance/test_devices:libtest_devices.so",
     ],
     deps = [
@@ -127,6 +126,7 @@ npukit_test(
         ":reports",
         ":result_folder",
         ":verify",
+        "//conformance/reference:testing",
         "//sdk/base:file",
         "//sdk/base:testing",
         "//sdk/tensor:safetensors",

@@ -8,6 +8,7 @@
 #include "conformance/certification/reports.h"
 #include "conformance/certification/result_folder.h"
 #include "conformance/certification/verify.h"
+#include "conformance/reference/testing.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 #include "sdk/tensor/safetensors.h"
@@ -25,8 +26,6 @@ constexpr char kCase[] = "fp32/op/linear/ragged";
 // The first test vector of RFC 8032, whose secret is public.
 constexpr char kSeedBase64[] = "MC4CAQAwBQYDK2VwBCIEIJ1hsZ3v/VpguoRK9JLsLMREScVpezJpGXA7rAMcrn9g";
 constexpr char kPublicKey[] = "d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a";
-
-Plugin Reference() { return *Plugin::Load("conformance/reference/libnpukit_reference.so"); }
 
 absl::StatusOr<Results> RunVariant(const std::string& variant, const std::string& folder,
                                    const CertifyOptions& options) {

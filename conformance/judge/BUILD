@@ -60,13 +60,13 @@ npukit_library(
 npukit_test(
     name = "judge_test",
     data = [
-        "//conformance/reference:libnpukit_reference.so",
         "//conformance/test_devices:libtest_devices.so",
     ],
     deps = [
         ":departure",
         ":op_judge",
         ":row_judge",
+        "//conformance/reference:testing",
         "//sdk/base:testing",
         "//sdk/ir:text",
     ],

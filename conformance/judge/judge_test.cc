@@ -5,6 +5,7 @@
 #include "conformance/judge/departure.h"
 #include "conformance/judge/op_judge.h"
 #include "conformance/judge/row_judge.h"
+#include "conformance/reference/testing.h"
 #include "sdk/base/testing.h"
 #include "sdk/ir/text.h"
 
@@ -13,8 +14,6 @@ namespace {
 
 using testing::HasSubstr;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-
-Plugin Reference() { return *Plugin::Load("conformance/reference/libnpukit_reference.so"); }
 
 Plugin TestDevice(const std::string& variant) {
   return {Plugin::Load("conformance/test_devices/libtest_devices.so")->api,

@@ -39,3 +39,11 @@ npukit_test(
         "//sdk/ir:text",
     ],
 )
+
+npukit_library(
+    name = "testing",
+    testonly = True,
+    data = [":libnpukit_reference.so"],
+    visibility = ["//:conformance_users"],
+    deps = ["//sdk/device"],
+)

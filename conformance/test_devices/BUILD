@@ -63,6 +63,8 @@ npukit_test(
     size = "medium",
     deps = [
         ":device_of",
+        "//conformance/judge:departure",
+        "//conformance/reference:testing",
         "//sdk/base:testing",
         "//sdk/ir:ops",
     ],

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "conformance/certification/certify.h"
+#include "conformance/judge/departure.h"
+#include "conformance/reference/testing.h"
 #include "conformance/test_devices/device_of.h"
 #include "conformance/test_devices/variant.h"
 #include "sdk/base/testing.h"
@@ -13,8 +15,8 @@ namespace {
 // The first case that fails; one that was not run if none does.
 CaseResult FirstFailure(const Variant& variant, const std::string& filter) {
   const absl::StatusOr<Results> results =
-      Certify(DeviceOf(variant), *Plugin::Load("conformance/reference/libnpukit_reference.so"),
-              MakeScratchDirectory(), {.filter = filter, .stop_at_failure = true});
+      Certify(DeviceOf(variant), Reference(), MakeScratchDirectory(),
+              {.filter = filter, .stop_at_failure = true});
   EXPECT_OK(results);
   const auto found = std::ranges::find(results->cases, Outcome::kFail, &CaseResult::outcome);
   return found == results->cases.end() ? CaseResult() : *found;
@@ -47,6 +49,20 @@ TEST(TestDevicesTest, TheSearchNamesTheFaultyOp) {
     const Variant& variant = *std::ranges::find(FaultyVariants(), name, &Variant::name);
     EXPECT_EQ(FirstFailure(variant, filter).diagnosis.value_or(Diagnosis{}).op, NameOf(*variant.op))
         << name;
+  }
+}
+
+TEST(TestDevicesTest, TheSearchBlamesNoOpOfALegalDevice) {
+  const Variant& legal = *std::ranges::find(LegalVariants(), "inner_rounding", &Variant::name);
+  ASSERT_OK_AND_ASSIGN(const Plugin device, DeviceOf(legal).load());
+  ASSERT_OK_AND_ASSIGN(const auto models, ListSuite(std::vector<std::string>{"fp16"},
+                                                    "*/t5,*/whisper,*/gemma3,*/llama_w4a16"));
+  for (const SuiteEntry& entry : models) {
+    const Workload workload = [&](const Plugin& on) {
+      return entry.test->run(on, entry.TrialFor(0));
+    };
+    ASSERT_OK_AND_ASSIGN(const auto departure, FindDeparture(device, Reference(), workload));
+    EXPECT_EQ(departure.value_or(Departure{}).failure, "") << entry.name;
   }
 }
 

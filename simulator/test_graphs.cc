@@ -133,6 +133,8 @@ TestGraph Products(DType dtype) {
           {m.X({rows, 1280}), m.Bytes({18, 1280}, 256), kNoValue, kNoValue, m.W({18, 2}),
            m.Bytes({18, 2}, 256)},
           {{"bits", int64_t{8}}});
+    m.Out(Op::kGated, {m.X({rows, 70}), m.Add(Op::kLinear, {x, m.W({70, 330}), m.W({70})})},
+          {{"activation", "silu"}});
     m.Out(Op::kMatmul, {m.X({3, rows, 45}), m.X({3, 45, 83})});
     m.Out(Op::kMatmul, {m.X({3, rows, 45}), m.X({3, 9, 45})}, {{"transpose_b", int64_t{1}}});
   }

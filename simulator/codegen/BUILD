@@ -24,10 +24,16 @@ npukit_library(
 )
 
 npukit_library(
+    name = "fuse_gates",
+    deps = ["//sdk/ir:graph"],
+)
+
+npukit_library(
     name = "lower_ops",
     srcs = glob(["lower_*.cc"]),
     hdrs = glob(["lower_*.h"]),
     deps = [
+        ":fuse_gates",
         ":gemm_tiling",
         ":lowering",
     ],
@@ -57,6 +63,7 @@ npukit_library(
     name = "codegen",
     visibility = ["//simulator:__subpackages__"],
     deps = [
+        ":fuse_gates",
         ":lower_ops",
         ":placement",
         ":schedule",

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sdk/base/status.h"
+#include "simulator/codegen/fuse_gates.h"
 #include "simulator/codegen/lower_attention.h"
 #include "simulator/codegen/lower_gemm.h"
 #include "simulator/codegen/lower_rows.h"
@@ -141,7 +142,8 @@ class Generator {
 }  // namespace
 
 absl::StatusOr<Program> GenerateProgram(const Spec& spec, const Graph& graph) {
-  return Generator(spec, graph).Run();
+  const Graph fused = FuseGates(graph);
+  return Generator(spec, fused).Run();
 }
 
 }  // namespace npukit::sim

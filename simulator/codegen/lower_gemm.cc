@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "simulator/codegen/fuse_gates.h"
 #include "simulator/codegen/gemm_tiling.h"
 
 namespace npukit::sim {
@@ -31,7 +32,8 @@ class GemmLowering {
     p_.b = Describe(op.operands[kWeight]);
     p_.b.element_bytes /= CodesPerByte();
     p_.c = Describe(op.result);
-    p_.element_bytes = BytesOf(kResidual);
+    gated_ = op.node.attributes.contains(kGateAttribute);
+    p_.element_bytes = BytesOf(kResidual) + (gated_ ? sizeof(float) : 0);
     p_.column_bytes = BytesOf(kBias) + groups_ * (BytesOf(kScales) + BytesOf(kZeroPoints));
     t_ = ChooseGemmTiling(op.spec, p_);
   }
@@ -84,10 +86,13 @@ class GemmLowering {
     declare(kWeight, "w", transposed_ ? t_.n : t_.k, transposed_ ? t_.k / CodesPerByte() : t_.n,
             t_.b_slots);
     declare(kBias, "bias", 1, t_.n, t_.c_slots);
-    declare(kResidual, "residual", t_.m, t_.n, t_.c_slots);
+    declare(kResidual, gated_ ? "gate" : "residual", t_.m, t_.n, t_.c_slots);
     declare(kScales, "scales", t_.n, groups_, t_.c_slots);
     declare(kZeroPoints, "zeros", t_.n, groups_, t_.c_slots);
     sums_ = a_.Ring({.name = "sums", .rows = t_.m, .columns = t_.n, .slots = t_.c_slots});
+    result_ = gated_
+                  ? a_.Ring({.name = "gated", .rows = t_.m, .columns = t_.n, .slots = t_.c_slots})
+                  : sums_;
   }
 
   void Select(bool rows, Scalar index) {
@@ -129,21 +134,32 @@ class GemmLowering {
                 .origin = bits_ != 0 ? depth.start : 0,
                 .accumulate = step});
     });
+    EmitEpilogue();
+    a_.Store(result_, {op_.result, p_.n}, TileAt(rows_, columns_, p_.n, batch_ * (p_.m * p_.n)));
+  }
+
+  void EmitEpilogue() {
     Load(kBias, {0, 1}, columns_, 0);
     Load(kResidual, rows_, columns_, p_.n);
-    if (tiles_[kBias].present() || tiles_[kResidual].present() ||
-        activation_ != Activation::kNone) {
+    const Arguments<Scalar> size{.rows = rows_.size, .columns = columns_.size};
+    const TileOperand residual = gated_ ? TileOperand{} : tiles_[kResidual];
+    if (tiles_[kBias].present() || residual.present() || activation_ != Activation::kNone) {
       a_.Issue({.opcode = Opcode::kActivate,
-                .tiles = {sums_, sums_, tiles_[kBias], {}, tiles_[kResidual]},
+                .tiles = {sums_, sums_, tiles_[kBias], {}, residual},
                 .activation = activation_},
-               {.rows = rows_.size, .columns = columns_.size});
+               size);
     }
-    a_.Store(sums_, {op_.result, p_.n}, TileAt(rows_, columns_, p_.n, batch_ * (p_.m * p_.n)));
+    if (!gated_) return;
+    a_.Produce({.opcode = Opcode::kActivate,
+                .tiles = {result_, tiles_[kResidual], {}, sums_},
+                .activation = *ActivationNamed(op_.node.String(kGateAttribute))},
+               size);
   }
 
   Lowering& op_;
   Assembler& a_;
   bool transposed_;
+  bool gated_;
   Activation activation_;
   int bits_ = 0;
   int64_t groups_ = 1;
@@ -151,6 +167,7 @@ class GemmLowering {
   GemmTiling t_;
   std::array<TileOperand, kOperands> tiles_;
   TileOperand sums_;
+  TileOperand result_;
 
   // The tile of the result that the loops have reached.
   Scalar batch_;

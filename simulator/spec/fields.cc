@@ -31,6 +31,7 @@ std::vector<SpecField> FieldsOf(Spec& spec) {
       {"vector.transcendental_cycles", &spec.vector.transcendental_cycles, kSlowest, kDearest},
       {"vector.reduce_cycles", &spec.vector.reduce_cycles, kSlowest, kDearest},
       {"vector.moment_cycles", &spec.vector.moment_cycles, kSlowest, kDearest},
+      {"vector.shuffle_cycles", &spec.vector.shuffle_cycles, kSlowest, kDearest},
       {"scratchpad.bytes", &spec.scratchpad.bytes, 1, 1e12, kRequired},
       {"dma.bytes_per_cycle", &spec.dma.bytes_per_cycle, kSlowest, kFastest, kRequired},
       {"dma.issue_cycles", &spec.dma.issue_cycles, 0, kLongest},

@@ -46,6 +46,7 @@ struct Spec {
     double transcendental_cycles = 4;
     double reduce_cycles = 1;
     double moment_cycles = 1;
+    double shuffle_cycles = 1;
   } vector;
 
   struct Scratchpad {

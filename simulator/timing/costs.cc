@@ -11,6 +11,7 @@ struct Mix {
   int transcendental = 0;
   int reduce = 0;
   int moment = 0;
+  int shuffle = 0;
 };
 
 Mix MixOf(Activation activation) {
@@ -58,7 +59,7 @@ Mix MixOf(const Command& command) {
     case Opcode::kLayerNorm:
       return {.arithmetic = 3, .reduce = 1, .moment = 1};
     case Opcode::kRope:
-      return {.arithmetic = 2};
+      return {.arithmetic = 2, .shuffle = 1};
     default:
       return {.arithmetic = 1};
   }
@@ -72,11 +73,13 @@ Cost VectorCost(const Spec& spec, const Command& command, const Arguments<int64_
   const int64_t rescaled = arguments.rows * arguments.depth;
   const double per_vector = mix.arithmetic * unit.arithmetic_cycles +
                             mix.transcendental * unit.transcendental_cycles +
-                            mix.reduce * unit.reduce_cycles + mix.moment * unit.moment_cycles;
+                            mix.reduce * unit.reduce_cycles + mix.moment * unit.moment_cycles +
+                            mix.shuffle * unit.shuffle_cycles;
   const double busy = unit.startup_cycles + CeilDiv(elements, unit.lanes) * per_vector +
                       CeilDiv(rescaled, unit.lanes) * unit.arithmetic_cycles;
   work.vector_ops +=
-      elements * (mix.arithmetic + mix.transcendental + mix.reduce + mix.moment) + rescaled;
+      elements * (mix.arithmetic + mix.transcendental + mix.reduce + mix.moment + mix.shuffle) +
+      rescaled;
   work.vector_cycles += busy;
   work.scratchpad_bytes += 2.0 * sizeof(float) * (elements + rescaled);
   return {.busy = busy};

@@ -27,8 +27,7 @@ npukit_library(
         "//simulator/report:profile_text",
         "//simulator/report:trace",
         "//simulator/spec:presets",
-        "//simulator/timing:event_loop",
-        "//simulator/timing:hazards",
+        "//simulator/timing:timer",
     ],
 )
 

@@ -18,8 +18,7 @@
 #include "simulator/report/profile_text.h"
 #include "simulator/report/trace.h"
 #include "simulator/spec/presets.h"
-#include "simulator/timing/event_loop.h"
-#include "simulator/timing/hazards.h"
+#include "simulator/timing/timer.h"
 
 namespace npukit::sim {
 namespace {
@@ -73,13 +72,15 @@ struct Machine {
   ZeroedMemory arena;
   ZeroedMemory shared_memory;
   AddressMap memory;
-  Timeline timeline;
 };
 
 class TileExecutable : public BackendExecutable {
  public:
   TileExecutable(Machine& machine, const Graph& graph, Program program)
-      : machine_(machine), graph_(graph), program_(std::make_shared<Program>(std::move(program))) {
+      : machine_(machine),
+        graph_(graph),
+        program_(std::make_shared<Program>(std::move(program))),
+        timer_(machine.ledger.spec, *program_) {
     for (const ValueId id : graph.Parameters()) buffer_types_.push_back(graph.type(id).dtype);
     for (const Output& output : graph.outputs)
       buffer_types_.push_back(graph.type(output.value).dtype);
@@ -97,15 +98,13 @@ class TileExecutable : public BackendExecutable {
     for (const Kernel& kernel : program.kernels) {
       if (kernel.computes_indices) m.executor.Run(kernel, m.memory, program.chips);
     }
-    NPUKIT_RETURN_IF_ERROR(IssueCommands(m.ledger.spec, program, m.memory, m.timeline));
-    NPUKIT_RETURN_IF_ERROR(SimulateEvents(m.ledger.spec, program, m.timeline));
-    if (m.settings.hazard_check)
-      NPUKIT_RETURN_IF_ERROR(CheckHazards(program, m.memory, m.timeline));
+    NPUKIT_RETURN_IF_ERROR(m.settings.hazard_check ? timer_.TimeAndCheck(m.memory)
+                                                   : timer_.Time(m.memory));
     for (const Kernel& kernel : program.kernels) {
       if (m.settings.timing_only) break;
       if (!kernel.computes_indices) m.executor.Run(kernel, m.memory, program.chips);
     }
-    m.ledger.AddExecution(program_, m.timeline);
+    m.ledger.AddExecution(program_, timer_.timeline());
     return absl::OkStatus();
   }
 
@@ -135,6 +134,7 @@ class TileExecutable : public BackendExecutable {
   Machine& machine_;
   const Graph& graph_;
   std::shared_ptr<const Program> program_;
+  Timer timer_;
   std::vector<DType> buffer_types_;
 };
 

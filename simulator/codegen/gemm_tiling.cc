@@ -9,6 +9,7 @@ namespace npukit::sim {
 namespace {
 
 constexpr int64_t kMaxSlots = 16;
+constexpr double kRunOverheadBytes = 128;
 
 // Tile sizes for an axis, largest first: multiples of `step` that cut it into even parts.
 std::vector<int64_t> Candidates(int64_t length, int64_t step) {
@@ -90,7 +91,11 @@ class TilingModel {
                                  streams_both || t.rows_outer ? fetch(p_.b, BBytes(t)) : 0) +
                         step + MatrixCost(spec_, t.m, t.n, t.k, p_.precision).latency;
     const double trips = share * items * steps * height * width * depth * trip / 2;
-    return std::max({first + matrix + last, memory + step, trips}) + commands;
+    // Reading a weight again is not free even when it hides behind arithmetic, since the next
+    // kernel's weights could have come in that time.
+    const double reread =
+        (b - p_.b.element_bytes * p_.batch * p_.n * p_.k) / BytesPerCycle(spec_, p_.b.channel);
+    return std::max({first + matrix + last, memory + step, trips}) + commands + reread / 2;
   }
 
  private:
@@ -158,7 +163,9 @@ GemmTiling ChooseGemmTiling(const Spec& spec, const GemmProblem& problem) {
           const double footprint = model.Footprint(tiling);
           if (footprint > capacity) continue;
           // Past half of the scratchpad, the next kernel cannot fetch ahead.
-          const double cycles = model.Cycles(tiling) * (footprint > capacity / 2 ? 1.03 : 1);
+          double cycles = model.Cycles(tiling) * (footprint > capacity / 2 ? 1.03 : 1);
+          // Cutting the depth breaks an operand into short runs, which memory serves less well.
+          if (k < problem.k) cycles *= 1 + kRunOverheadBytes / (k * problem.b.element_bytes);
           // A near tie goes to the larger tile, which comes first.
           if (cycles < least * 0.99) {
             least = cycles;

@@ -6,6 +6,10 @@
 namespace npukit::sim {
 namespace {
 
+// Keys are read in runs of this many, and the spans mask the excess. Successive decode steps then
+// issue the same commands, and share one timeline.
+constexpr int64_t kKeyStep = 32;
+
 // A tile of queries holds some tokens and, for each, the query heads of one KV head. A core takes
 // several KV heads at once, as lanes, so that its matrix and vector units work on different ones.
 class AttentionLowering {
@@ -168,7 +172,8 @@ class AttentionLowering {
     };
     const Scalar end = spans < 0 ? keys_ : a_.ScanSpans(ScalarOp::kEndKey, spans);
     a_.While(next(0), end, [&](Scalar key) {
-      EmitStep({key, Min(key_tile_, end - key)});
+      const Scalar reach = (end - key + (kKeyStep - 1)) / kKeyStep * kKeyStep;
+      EmitStep({key, Min(Min(key_tile_, reach), a_.kernel().span_limits.end - key)});
       return next(key + key_tile_);
     });
     for (const Lane& lane : lanes_) {

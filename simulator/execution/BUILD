@@ -25,6 +25,7 @@ npukit_library(
 
 npukit_library(
     name = "executor",
+    copts = ["-O2"],
     deps = [
         ":thread_pool",
         ":units",

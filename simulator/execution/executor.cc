@@ -14,7 +14,7 @@ constexpr int64_t kSharedElements = 1 << 14;
 void RunVectorInParts(const Operation& operation, ThreadPool& pool, int thread) {
   const int64_t rows = operation.arguments.rows;
   const int64_t parts = std::min<int64_t>(
-      {pool.idle_threads() + 1, rows, rows * operation.arguments.columns / kSharedElements});
+      {pool.useful_parts(), rows, rows * operation.arguments.columns / kSharedElements});
   if (parts < 2 || operation.command.opcode == Opcode::kSumRows)
     return RunVector(operation, 0, rows);
   pool.Share(

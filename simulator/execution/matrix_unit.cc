@@ -10,14 +10,12 @@ namespace {
 // Less than this is not worth handing to another thread. It counts multiplications, with the
 // reading of a weight as eight.
 constexpr int64_t kSharedWork = 1 << 19;
-constexpr int64_t kSharedColumns = 32;
 
 void MultiplyInParts(const Gemm& gemm, ThreadPool& pool, int thread) {
-  const int64_t parts =
-      std::min<int64_t>({pool.idle_threads() + 1, (gemm.m + 8) * gemm.n * gemm.k / kSharedWork,
-                         gemm.n / kSharedColumns});
+  const int64_t parts = std::min<int64_t>(
+      {pool.useful_parts(), (gemm.m + 8) * gemm.n * gemm.k / kSharedWork, gemm.n / kColumnStep});
   if (parts < 2) return Multiply(gemm, 0, gemm.n);
-  const int64_t width = RoundUp(CeilDiv(gemm.n, parts), kSharedColumns);
+  const int64_t width = RoundUp(CeilDiv(gemm.n, parts), kColumnStep);
   pool.Share(
       CeilDiv(gemm.n, width),
       [&](int64_t part, int) {
@@ -27,13 +25,8 @@ void MultiplyInParts(const Gemm& gemm, ThreadPool& pool, int thread) {
 }
 
 // A row's weights outside its span are zeros, which is enough unless they meet an infinity or a
-// NaN.
-bool MasksMatter(const Operation& operation, const Gemm& gemm) {
-  KeySpan common{0, gemm.k};
-  for (int64_t row = 0; row < gemm.m; row += operation.command.group) {
-    const KeySpan span = operation.SpanOf(row, gemm.k);
-    common = {std::max(common.begin, span.begin), std::min(common.end, span.end)};
-  }
+// NaN. Every row sees the keys in `common`.
+bool MasksMatter(const Gemm& gemm, KeySpan common) {
   float values[256];
   for (int64_t key = 0; key < gemm.k; ++key) {
     if (key >= common.begin && key < common.end) continue;
@@ -70,21 +63,29 @@ void MultiplyMasked(const Operation& operation, const Gemm& gemm) {
 
 void RunMatrix(const Operation& operation, ThreadPool& pool, int thread) {
   const auto& [kernel, command, arguments, tiles] = operation;
-  const Gemm gemm{.m = arguments.rows,
-                  .n = arguments.columns,
-                  .k = arguments.depth,
-                  .a = tiles[1],
-                  .b = tiles[2],
-                  .c = tiles[0],
-                  .transposed = command.transposed,
-                  .accumulate = arguments.accumulate != 0,
-                  .bits = command.bits,
-                  .group = command.group,
-                  .origin = arguments.origin,
-                  .scales = tiles[3],
-                  .zero_points = tiles[4]};
-  if (tiles[kSpansTile].data != nullptr && MasksMatter(operation, gemm)) {
-    return MultiplyMasked(operation, gemm);
+  Gemm gemm{.m = arguments.rows,
+            .n = arguments.columns,
+            .k = arguments.depth,
+            .a = tiles[1],
+            .b = tiles[2],
+            .c = tiles[0],
+            .transposed = command.transposed,
+            .accumulate = arguments.accumulate != 0,
+            .bits = command.bits,
+            .group = command.group,
+            .origin = arguments.origin,
+            .scales = tiles[3],
+            .zero_points = tiles[4]};
+  if (tiles[kSpansTile].data != nullptr) {
+    KeySpan common{0, gemm.k};
+    int64_t end = 0;
+    for (int64_t row = 0; row < gemm.m; row += command.group) {
+      const KeySpan span = operation.SpanOf(row, gemm.k);
+      common = {std::max(common.begin, span.begin), std::min(common.end, span.end)};
+      end = std::max(end, span.end);
+    }
+    gemm.k = end;
+    if (MasksMatter(gemm, common)) return MultiplyMasked(operation, gemm);
   }
   MultiplyInParts(gemm, pool, thread);
 }

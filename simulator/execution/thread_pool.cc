@@ -58,7 +58,12 @@ void ThreadPool::ParallelFor(int64_t count, absl::FunctionRef<void(int64_t, int)
     for (int64_t index = 0; index < count; ++index) body(index, 0);
     return;
   }
-  Job job{body, count};
+  unstarted_ = count;
+  const auto counted = [&](int64_t index, int thread) {
+    --unstarted_;
+    body(index, thread);
+  };
+  Job job{counted, count};
   Post(job);
   while (job.done < count) {
     const uint32_t seen = posts_;

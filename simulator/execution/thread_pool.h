@@ -1,6 +1,7 @@
 #ifndef NPUKIT_SIMULATOR_EXECUTION_THREAD_POOL_H_
 #define NPUKIT_SIMULATOR_EXECUTION_THREAD_POOL_H_
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
@@ -27,8 +28,11 @@ class ThreadPool {
 
   int threads() const { return std::ssize(workers_) + 1; }
 
-  // A hint for whether it pays to divide work further.
-  int idle_threads() const { return idle_.load(std::memory_order_relaxed); }
+  // Into how many parts a body should divide its work: more than one once no index is left to
+  // start.
+  int useful_parts() const {
+    return workers_.empty() || unstarted_ > 0 ? 1 : std::max(idle_.load(), 1) + 1;
+  }
 
   // Calls `body(index, thread)` for each index below `count`, and rethrows what a call throws.
   void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t, int)> body);
@@ -54,6 +58,7 @@ class ThreadPool {
   std::vector<Job*> jobs_;  // Those with an index left to start.
   std::atomic<uint32_t> posts_ = 0;
   std::atomic<int> idle_ = 0;
+  std::atomic<int64_t> unstarted_ = 0;  // Indices of the current ParallelFor.
   std::atomic<bool> stopping_ = false;
   std::vector<std::thread> workers_;
 };

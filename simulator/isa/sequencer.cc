@@ -15,7 +15,8 @@ void Sequencer::Start(const Kernel& kernel, const AddressMap& memory, int chip, 
   slot_count_ = 0;
   for (const TileRing& ring : kernel.rings) {
     // The first rotation brings slot 0.
-    rings_.push_back({slot_count_, static_cast<int>(ring.slots) - 1});
+    rings_.push_back(
+        {slot_count_, static_cast<int>(ring.slots) - 1, ring.offset, ring.slot_bytes()});
     slot_count_ += ring.slots;
   }
 }

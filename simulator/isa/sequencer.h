@@ -30,14 +30,16 @@ class Sequencer {
 
   // From the kernel's scratchpad base.
   int64_t SlotOffset(TileOperand tile) const {
-    const TileRing& ring = kernel_->rings[tile.ring];
-    return ring.offset + rings_[tile.ring].current * ring.slot_bytes();
+    const RingState& ring = rings_[tile.ring];
+    return ring.offset + ring.current * ring.slot_bytes;
   }
 
  private:
   struct RingState {
     int first;
     int current;
+    int64_t offset;
+    int64_t slot_bytes;
   };
 
   int64_t ScanSpans(const Instruction& instruction) const;

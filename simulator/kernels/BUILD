@@ -51,6 +51,10 @@ npukit_library(
 npukit_library(
     name = "gemm",
     copts = SIMD_COPTS,
+    textual_hdrs = [
+        "few_rows-inl.h",
+        "operands-inl.h",
+    ],
     deps = [
         ":code_dots",
         ":lanes",

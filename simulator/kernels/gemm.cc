@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <vector>
 
 #include "simulator/kernels/code_dots.h"
 #include "simulator/kernels/rows.h"
@@ -12,7 +11,9 @@
 #define HWY_TARGET_INCLUDE "simulator/kernels/gemm.cc"
 #include "hwy/foreach_target.h"  // NOLINT(misc-header-include-cycle)
 #include "hwy/highway.h"
+#include "simulator/kernels/few_rows-inl.h"
 #include "simulator/kernels/lanes-inl.h"
+#include "simulator/kernels/operands-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -29,145 +30,61 @@ constexpr int64_t kBlockRows = 192;
 constexpr int64_t kBlockPitch = kBlockDepth + 16;
 constexpr int kStripRows = 6;
 
-float* Workspace(int64_t count) {
-  thread_local std::vector<float> storage;
-  if (std::ssize(storage) < count + 16) storage.resize(count + 16);
-  return storage.data() + (-reinterpret_cast<uintptr_t>(storage.data()) % 64) / sizeof(float);
-}
-
-// Writes weights `start` to `start + count` of one row of codes.
-void Dequantize(const Gemm& gemm, int64_t row, int64_t start, int64_t count, float* target) {
-  const auto* codes = reinterpret_cast<const uint8_t*>(gemm.b.Row(row));
-  const hn::RebindToSigned<Floats> ints;
-  const hn::Rebind<uint8_t, Floats> bytes;
-  for (int64_t i = start; i < start + count;) {
-    const int64_t group = (gemm.origin + i) / gemm.group;
-    const int64_t end = std::min(start + count, (group + 1) * gemm.group - gemm.origin);
-    float scale;
-    Widen(gemm.scales.dtype, gemm.scales.From(row, group).data, &scale, 1);
-    const int zero = gemm.zero_points.data == nullptr
-                         ? 1 << (gemm.bits - 1)
-                         : static_cast<int>(gemm.zero_points.Row(row)[group]);
-    const auto weights = [&](auto code) HWY_ATTR {
-      return hn::Mul(hn::ConvertTo(kFloats, hn::Sub(code, hn::Set(ints, zero))), Splat(scale));
-    };
-    for (; gemm.bits == 8 && i + kLanes <= end; i += kLanes) {
-      const auto code = hn::PromoteTo(ints, hn::LoadU(bytes, codes + i));
-      hn::StoreU(weights(code), kFloats, target + i - start);
-    }
-    for (; gemm.bits == 4 && i + 2 * kLanes <= end; i += 2 * kLanes) {
-      const auto pair = hn::PromoteTo(ints, hn::LoadU(bytes, codes + i / 2));
-      hn::StoreInterleaved2(weights(hn::And(pair, hn::Set(ints, 15))),
-                            weights(hn::ShiftRight<4>(pair)), kFloats, target + i - start);
-    }
-    for (; i < end; ++i) {
-      const int code = gemm.bits == 8 ? codes[i] : (codes[i / 2] >> (i % 2 * 4)) & 15;
-      target[i - start] = static_cast<float>(code - zero) * scale;
-    }
+// Joins load(first), load(first + 4) and so on, of four lanes each.
+template <typename Tag, typename Load>
+HWY_INLINE hn::Vec<Tag> JoinQuads(Tag tag, int first, Load load) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    return load(first);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, JoinQuads(half, first + hn::MaxLanes(half), load),
+                       JoinQuads(half, first, load));
   }
 }
-
-// ---- Few rows: dot products ----
-
-constexpr int kDotColumns = 4;
-
-// Multiplies kRows rows of `x` by `columns` rows of `b`, into c at (row, column).
-template <int kRows, typename T>
-HWY_NOINLINE void Dots(const Gemm& gemm, const float* x, int64_t x_pitch, const MatrixView& b,
-                       int64_t row, int64_t column, int64_t columns) {
-  const T* weights[kDotColumns];
-  Vector sums[kRows][kDotColumns];
-  for (int j = 0; j < kDotColumns; ++j) {
-    weights[j] = reinterpret_cast<const T*>(b.Row(std::min<int64_t>(j, columns - 1)));
-    for (int i = 0; i < kRows; ++i) sums[i][j] = Splat(0);
-  }
-  const auto step = [&](int64_t k, auto load) HWY_ATTR {
-    for (int j = 0; j < kDotColumns; ++j) {
-      const Vector weight = load(weights[j] + k);
-      for (int i = 0; i < kRows; ++i) {
-        sums[i][j] = hn::MulAdd(LoadFloats(x + i * x_pitch + k), weight, sums[i][j]);
-      }
-    }
-  };
-  const auto whole = [](const T* source) HWY_ATTR { return LoadFloats(source); };
-  constexpr int64_t kLine = 64 / sizeof(T);
-  const int64_t depth = gemm.k;
-  const int64_t ahead = kDotColumns * b.pitch;
-  int64_t k = 0;
-  for (; k + kLine <= depth; k += kLine) {
-    // Rows are too short for the hardware's prefetcher to find.
-    for (const T* source : weights) {
-      __builtin_prefetch(reinterpret_cast<const char*>(source + k) + ahead);
-    }
-    for (int64_t i = 0; i < kLine; i += kLanes) step(k + i, whole);
-  }
-  for (; k + kLanes <= depth; k += kLanes) step(k, whole);
-  if (k < depth) {
-    step(k, [&](const T* source) HWY_ATTR { return LoadFirstFloats(source, depth - k); });
-  }
-  for (int i = 0; i < kRows; ++i) {
-    float totals[kDotColumns];
-    for (int j = 0; j < kDotColumns; ++j) totals[j] = hn::ReduceSum(kFloats, sums[i][j]);
-    float* const c = gemm.c.Floats(row + i) + column;
-    for (int j = 0; j < columns; ++j) c[j] = gemm.accumulate ? c[j] + totals[j] : totals[j];
-  }
-}
-
-void MultiplyFewRows(const Gemm& gemm, int64_t begin, int64_t end) {
-  const int64_t pitch = (gemm.k + kLanes - 1) / kLanes * kLanes;
-  float* const x = Workspace((gemm.m + kDotColumns) * pitch);
-  for (int64_t i = 0; i < gemm.m; ++i) {
-    Widen(gemm.a.dtype, gemm.a.Row(i), x + i * pitch, gemm.k);
-    std::fill(x + i * pitch + gemm.k, x + (i + 1) * pitch, 0.f);
-  }
-  for (int64_t column = begin; column < end; column += kDotColumns) {
-    const int64_t columns = std::min<int64_t>(kDotColumns, end - column);
-    MatrixView b = gemm.b.From(column);
-    if (gemm.bits != 0) {
-      b = {reinterpret_cast<std::byte*>(x + gemm.m * pitch), DType::kF32, pitch * 4};
-      for (int j = 0; j < columns; ++j) Dequantize(gemm, column + j, 0, gemm.k, b.Floats(j));
-    }
-    WithElementType(b.dtype, [&]<typename T>(T*) HWY_ATTR {
-      int64_t i = 0;
-      for (; i + 2 <= gemm.m; i += 2) Dots<2, T>(gemm, x + i * pitch, pitch, b, i, column, columns);
-      if (i < gemm.m) Dots<1, T>(gemm, x + i * pitch, pitch, b, i, column, columns);
-    });
-  }
-}
-
-// ---- Many rows: packed panels ----
 
 // panel[k][j] = b[j][k]. Columns past the last repeat it.
 template <typename T>
 HWY_NOINLINE void Transpose(const MatrixView& b, int64_t columns, int64_t depth, float* panel) {
+  // Two bf16 move as one lane, and come apart with a shift and a mask.
+  constexpr int kPerLane = std::is_same_v<T, hwy::bfloat16_t> ? 2 : 1;
   const hn::Full128<float> quad;
-  const hn::Full128<uint64_t> pairs;
-  for (int64_t j = 0; j < kPanelColumns; j += 4) {
-    const T* rows[4];
-    for (int i = 0; i < 4; ++i) {
+  const hn::Repartition<uint64_t, Floats> pairs;
+  const hn::RebindToUnsigned<Floats> words;
+  for (int64_t j = 0; j < kPanelColumns; j += kLanes) {
+    const T* rows[kLanes];
+    for (int i = 0; i < kLanes; ++i)
       rows[i] = reinterpret_cast<const T*>(b.Row(std::min(j + i, columns - 1)));
-    }
-    int64_t k = 0;
-    for (; k + 4 <= depth; k += 4) {
-      const auto r0 = LoadFloats(rows[0] + k, quad);
-      const auto r1 = LoadFloats(rows[1] + k, quad);
-      const auto r2 = LoadFloats(rows[2] + k, quad);
-      const auto r3 = LoadFloats(rows[3] + k, quad);
-      const auto store = [&](int64_t at, auto left, auto right) HWY_ATTR {
-        const auto x = hn::BitCast(pairs, left);
-        const auto y = hn::BitCast(pairs, right);
-        float* const target = panel + at * kPanelColumns + j;
-        hn::Store(hn::BitCast(quad, hn::InterleaveLower(pairs, x, y)), quad, target);
-        hn::Store(hn::BitCast(quad, hn::InterleaveUpper(pairs, x, y)), quad,
+    float* target = panel + j;
+    const auto store = [&](auto lanes) HWY_ATTR {
+      if constexpr (kPerLane == 2) {
+        const auto both = hn::BitCast(words, lanes);
+        hn::Store(hn::BitCast(kFloats, hn::ShiftLeft<16>(both)), kFloats, target);
+        hn::Store(hn::BitCast(kFloats, hn::And(both, hn::Set(words, 0xFFFF0000))), kFloats,
                   target + kPanelColumns);
-      };
-      store(k, hn::InterleaveLower(quad, r0, r1), hn::InterleaveLower(quad, r2, r3));
-      store(k + 2, hn::InterleaveUpper(quad, r0, r1), hn::InterleaveUpper(quad, r2, r3));
-    }
-    for (; k < depth; ++k) {
-      for (int i = 0; i < 4; ++i) {
-        panel[k * kPanelColumns + j + i] = hn::GetLane(LoadFirstFloats(rows[i] + k, 1));
+      } else {
+        hn::Store(hn::BitCast(kFloats, lanes), kFloats, target);
       }
+      target += kPerLane * kPanelColumns;
+    };
+    const auto store_two = [&](Vector left, Vector right) HWY_ATTR {
+      store(hn::InterleaveLower(pairs, hn::BitCast(pairs, left), hn::BitCast(pairs, right)));
+      store(hn::InterleaveUpper(pairs, hn::BitCast(pairs, left), hn::BitCast(pairs, right)));
+    };
+    int64_t k = 0;
+    for (; k + 4 * kPerLane <= depth; k += 4 * kPerLane) {
+      const auto load = [&](int row) HWY_ATTR {
+        using Lane = std::conditional_t<kPerLane == 2, float, T>;
+        return LoadFloats(reinterpret_cast<const Lane*>(rows[row] + k), quad);
+      };
+      const Vector r0 = JoinQuads(kFloats, 0, load);
+      const Vector r1 = JoinQuads(kFloats, 1, load);
+      const Vector r2 = JoinQuads(kFloats, 2, load);
+      const Vector r3 = JoinQuads(kFloats, 3, load);
+      store_two(hn::InterleaveLower(kFloats, r0, r1), hn::InterleaveLower(kFloats, r2, r3));
+      store_two(hn::InterleaveUpper(kFloats, r0, r1), hn::InterleaveUpper(kFloats, r2, r3));
+    }
+    for (; k < depth; ++k, target += kPanelColumns) {
+      for (int i = 0; i < kLanes; ++i) target[i] = hn::GetLane(LoadFirstFloats(rows[i] + k, 1));
     }
   }
 }
@@ -246,8 +163,31 @@ HWY_NOINLINE void MultiplyStrip(const Strip& strip) {
   }
 }
 
-void MultiplyPanel(Strip strip, int64_t rows) {
+// Rows of b that are brought towards the cache, a few with each strip, before they are packed.
+struct Lookahead {
+  void Fetch(int64_t count) {
+    for (; count > 0 && rows > 0; --count, --rows, row += pitch) {
+      for (int64_t i = 0; i < bytes + 63; i += 64) __builtin_prefetch(row + i, 0, 2);
+    }
+  }
+
+  const std::byte* row = nullptr;
+  int64_t pitch = 0;
+  int64_t bytes = 0;
+  int64_t rows = 0;
+};
+
+Lookahead LookAhead(const Gemm& gemm, int64_t column, int64_t end, int64_t k) {
+  if (!gemm.transposed || gemm.bits != 0 || k >= gemm.k) return {};
+  return {gemm.b.From(column, k).data, gemm.b.pitch,
+          std::min(kBlockDepth, gemm.k - k) * SizeOf(gemm.b.dtype),
+          std::min(kPanelColumns, end - column)};
+}
+
+void MultiplyPanel(Strip strip, int64_t rows, Lookahead next) {
+  const int64_t fetched = kPanelColumns * kStripRows / rows + 1;
   while (rows > 0) {
+    next.Fetch(fetched);
     // Two strips of four keep the multipliers busier than one of six and one of two.
     const int64_t height = rows >= kStripRows && rows != 8 ? kStripRows
                            : rows >= 4                     ? 4
@@ -265,6 +205,8 @@ void MultiplyPanel(Strip strip, int64_t rows) {
 void MultiplyColumns(const Gemm& gemm, int64_t begin, int64_t end) {
   if (gemm.m <= kFewRows && HasWholeCodeRuns(gemm)) return MultiplyCodes(gemm, begin, end);
   if (gemm.transposed && gemm.m <= kFewRows) return MultiplyFewRows(gemm, begin, end);
+  if (!gemm.transposed && gemm.m <= 3 && gemm.n % kColumnStep == 0)
+    return SumFewRows(gemm, begin, end);
   constexpr int64_t kPanelSize = kBlockDepth * kPanelColumns;
   float* const panel = Workspace(2 * kPanelSize + kBlockRows * kBlockPitch);
   float* const block = panel + 2 * kPanelSize;
@@ -279,7 +221,9 @@ void MultiplyColumns(const Gemm& gemm, int64_t begin, int64_t end) {
         PackPanel(gemm, column, columns, k, depth, panel, panel + kPanelSize);
         MultiplyPanel({block, panel, depth, gemm.c.From(row, column).data, gemm.c.pitch, columns,
                        gemm.accumulate || k > 0},
-                      rows);
+                      rows,
+                      column + columns < end ? LookAhead(gemm, column + columns, end, k)
+                                             : LookAhead(gemm, begin, end, k + depth));
       }
     }
   }

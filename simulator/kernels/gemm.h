@@ -7,7 +7,10 @@
 
 namespace npukit::sim {
 
-// Computes columns `begin` to `end` of c. No element's bits depend on how the columns are divided.
+inline constexpr int64_t kColumnStep = 32;
+
+// Computes columns `begin` to `end` of c, each a multiple of kColumnStep or the last. No element's
+// bits depend on how the columns are divided.
 void Multiply(const Gemm& gemm, int64_t begin, int64_t end);
 
 }  // namespace npukit::sim

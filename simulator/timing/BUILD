@@ -44,11 +44,26 @@ npukit_library(
     ],
 )
 
+npukit_library(
+    name = "timer",
+    deps = [
+        ":event_loop",
+        ":hazards",
+        ":timeline",
+        "//sdk/base:status",
+        "//simulator/isa:address",
+        "//simulator/isa:program",
+        "//simulator/isa:sequencer",
+        "//simulator/spec",
+    ],
+)
+
 npukit_test(
     name = "timing_test",
     deps = [
         ":event_loop",
         ":hazards",
+        ":timer",
         "//sdk/base:testing",
         "//simulator:test_graphs",
         "//simulator/codegen",

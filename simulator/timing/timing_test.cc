@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
+#include <set>
+#include <span>
 #include <string>
 
 #include "sdk/base/testing.h"
@@ -9,6 +12,7 @@
 #include "simulator/test_graphs.h"
 #include "simulator/timing/event_loop.h"
 #include "simulator/timing/hazards.h"
+#include "simulator/timing/timer.h"
 
 namespace npukit::sim {
 namespace {
@@ -111,6 +115,26 @@ TEST(TimingTest, AttentionCostsWhatItsSpansHold) {
   // Each further token adds two heads of 64 bf16 keys and as many values.
   const double traffic = 60000 * 512 / BytesPerCycle(Atom(), kDramChannel);
   EXPECT_GT(Time(Atom(), DecoderLayer(1, 60100, 65536)).cycles(), traffic);
+}
+
+TEST(TimingTest, ReusedTimelinesEqualTheFullSimulation) {
+  const Spec spec = Atom();
+  TestGraph test = DecoderLayer(2, 2, 1024);
+  ASSERT_OK_AND_ASSIGN(const Program program, GenerateProgram(spec, test.graph));
+  const auto attention = std::ranges::find(test.graph.nodes, Op::kPagedAttention, &Node::op);
+  const std::span spans =
+      test.parameters.at(test.graph.nodes[attention->operands[3]].name).mutable_values<int32_t>();
+  Timer timer(spec, program);
+  std::set<double> times;
+  for (int32_t context = 2; context < 700; ++context) {
+    // The second query's window slides, and is now and then empty.
+    std::ranges::copy(std::array{0, context / 2, context - 40, context % 97 == 0 ? 0 : context},
+                      spans.begin());
+    ASSERT_OK(timer.Time(MapOf(test)));
+    ASSERT_EQ(timer.timeline().cycles(), Simulate(spec, program, MapOf(test))->cycles()) << context;
+    times.insert(timer.timeline().cycles());
+  }
+  EXPECT_GT(times.size(), 10);
 }
 
 TEST(TimingTest, ProgramsDoNotGrowWithTheContext) {

@@ -71,3 +71,18 @@ npukit_library(
         "//simulator:plugin",
     ],
 )
+
+npukit_test(
+    name = "estimation_test",
+    deps = [
+        ":sweep",
+        ":validation",
+        "//models/architectures:architecture",
+        "//models/compile",
+        "//models/pipeline:example_inputs",
+        "//models/pipeline:model",
+        "//sdk/base:file",
+        "//sdk/base:testing",
+        "//simulator:plugin",
+    ],
+)

@@ -1,0 +1,64 @@
+// Room for a product's operands, and weights from codes. Highway includes this file once for each
+// target.
+#if defined(NPUKIT_SIMULATOR_KERNELS_OPERANDS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef NPUKIT_SIMULATOR_KERNELS_OPERANDS_INL_H_
+#undef NPUKIT_SIMULATOR_KERNELS_OPERANDS_INL_H_
+#else
+#define NPUKIT_SIMULATOR_KERNELS_OPERANDS_INL_H_
+#endif
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "hwy/highway.h"
+#include "simulator/kernels/gemm.h"
+#include "simulator/kernels/lanes-inl.h"
+#include "simulator/kernels/rows.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace npukit::sim::HWY_NAMESPACE {
+
+// The thread's own, aligned, and valid until the next call.
+inline float* Workspace(int64_t count) {
+  thread_local std::vector<float> storage;
+  if (std::ssize(storage) < count + 16) storage.resize(count + 16);
+  return storage.data() + (-reinterpret_cast<uintptr_t>(storage.data()) % 64) / sizeof(float);
+}
+
+// Writes weights `start` to `start + count` of one row of codes.
+inline void Dequantize(const Gemm& gemm, int64_t row, int64_t start, int64_t count, float* target) {
+  const auto* codes = reinterpret_cast<const uint8_t*>(gemm.b.Row(row));
+  const hn::RebindToSigned<Floats> ints;
+  const hn::Rebind<uint8_t, Floats> bytes;
+  for (int64_t i = start; i < start + count;) {
+    const int64_t group = (gemm.origin + i) / gemm.group;
+    const int64_t end = std::min(start + count, (group + 1) * gemm.group - gemm.origin);
+    float scale;
+    Widen(gemm.scales.dtype, gemm.scales.From(row, group).data, &scale, 1);
+    const int zero = gemm.zero_points.data == nullptr
+                         ? 1 << (gemm.bits - 1)
+                         : static_cast<int>(gemm.zero_points.Row(row)[group]);
+    const auto weights = [&](auto code) HWY_ATTR {
+      return hn::Mul(hn::ConvertTo(kFloats, hn::Sub(code, hn::Set(ints, zero))), Splat(scale));
+    };
+    for (; gemm.bits == 8 && i + kLanes <= end; i += kLanes) {
+      const auto code = hn::PromoteTo(ints, hn::LoadU(bytes, codes + i));
+      hn::StoreU(weights(code), kFloats, target + i - start);
+    }
+    for (; gemm.bits == 4 && i + 2 * kLanes <= end; i += 2 * kLanes) {
+      const auto pair = hn::PromoteTo(ints, hn::LoadU(bytes, codes + i / 2));
+      hn::StoreInterleaved2(weights(hn::And(pair, hn::Set(ints, 15))),
+                            weights(hn::ShiftRight<4>(pair)), kFloats, target + i - start);
+    }
+    for (; i < end; ++i) {
+      const int code = gemm.bits == 8 ? codes[i] : (codes[i / 2] >> (i % 2 * 4)) & 15;
+      target[i - start] = static_cast<float>(code - zero) * scale;
+    }
+  }
+}
+
+}  // namespace npukit::sim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

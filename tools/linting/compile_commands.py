@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
-_DROPPED_WITH_VALUE = {"-MF", "-c", "-o"}
+_DROPPED_WITH_VALUE = {"-MF", "-c", "-include", "-o"}
 # Warnings are left to GCC, which builds the code.
 _DROPPED_PREFIXES = ("-MD", "-frandom-seed", "-fno-canonical-system-headers", "-W", "-D__")
 

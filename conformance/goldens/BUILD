@@ -72,3 +72,13 @@ npukit_test(
         ),
     ]
 ]
+
+npukit_test(
+    name = "pipeline_test",
+    data = glob(["packages/**"]),
+    deps = [
+        ":golden",
+        "//models/pipeline",
+        "//sdk/base:testing",
+    ],
+)

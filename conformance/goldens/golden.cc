@@ -42,7 +42,7 @@ absl::StatusOr<Json> PromptTokens(const Golden& golden, const Plugin& device) {
 }  // namespace
 
 absl::StatusOr<std::string> Golden::Folder() const {
-  if (fields.contains("hub")) return ResolveModel(fields["hub"].as_string());
+  if (fields.contains("model")) return ResolveModel(fields["model"].as_string());
   const std::string stored = JoinPath(kData, fields["checkpoint"].as_string());
   if (!fields.contains("config")) return stored;
   const std::string folder = MakeScratchDirectory();

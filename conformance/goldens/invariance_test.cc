@@ -52,7 +52,7 @@ TEST_P(InvarianceTest, APackageGivesTheBitsOfItsCheckpointOnAnyThreadCount) {
   ASSERT_OK(Precompile(package, device, device));
   const std::string path = MakeScratchDirectory();
   ASSERT_OK(package.Save(path));
-  golden_.fields.Set("hub", path);
+  golden_.fields.Set("model", path);
   for (const int threads : {1, 3}) {
     device.options.host_threads = threads;
     ASSERT_OK_AND_ASSIGN(const Tensor packaged, golden_.Forward(device, Json()));
@@ -116,7 +116,7 @@ TEST(LayoutTest, ShardsWithoutThePrefixAndWithSavedBuffersGiveTheGolden) {
                         Json::Object({{"weight_map", map}}).Dump()));
     ASSERT_OK(WriteFile(JoinPath(folder, "config.json"),
                         *ReadFile(JoinPath(stored, "config.json"), 1 << 20)));
-    golden.fields.Set("hub", folder);
+    golden.fields.Set("model", folder);
     ASSERT_OK_AND_ASSIGN(const Tensor logits, golden.Forward(CheckedSimulator(), Json()));
     EXPECT_LT(WorstRowError(logits, golden.expected), kFp32Bound) << name;
   }

@@ -51,7 +51,7 @@ def add_prompt(cases: Cases, name: str, hub_id: str, model: Any, text: str, **fi
         {},
         {
             "kind": "prompt",
-            "hub": hub_id,
+            "model": hub_id,
             "text": text,
             "prompt_tokens": length,
             "tokens": tokens,
@@ -93,7 +93,7 @@ def add_decoder(cases: Cases, name: str, hub_id: str) -> None:
         cases.tensors[f"{case}/expected"] = logits["exact"][
             :, length - 1 : length + DECODED
         ].float()
-        fields = {"kind": "forward", "hub": hub_id, "prefill_tokens": length, "stride": STRIDE}
+        fields = {"kind": "forward", "model": hub_id, "prefill_tokens": length, "stride": STRIDE}
         cases.add(
             case,
             {"input_ids": ids[:, : length + DECODED]},

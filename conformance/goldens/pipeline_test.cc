@@ -1,0 +1,47 @@
+#include "models/pipeline/pipeline.h"
+
+#include <stop_token>
+
+#include "conformance/goldens/golden.h"
+#include "sdk/base/testing.h"
+
+namespace npukit {
+namespace {
+
+constexpr const char* kModel = "conformance/goldens/data/llava_next_336";
+
+TEST(PipelineTest, CompilesAgainOnlyWhenARequestOutgrowsTheModel) {
+  ASSERT_OK_AND_ASSIGN(Pipeline pipeline, Pipeline::Open(kModel, {.device = CheckedSimulator()}));
+  ASSERT_OK_AND_ASSIGN(const Reply alone, pipeline.Generate({.text = "Hello"}));
+  ASSERT_OK(pipeline.Generate({.text = "Hello again"}));
+  EXPECT_EQ(pipeline.GetModel().value()->TakeUsage().decode_steps, 2 * 11);
+  ASSERT_OK_AND_ASSIGN(const auto replies, pipeline.GenerateBatch(std::vector<Prompt>{
+                                               {.text = "Hi"}, {.text = "Hello"}}));
+  EXPECT_EQ(replies[1].text, alone.text);
+  EXPECT_EQ(pipeline.GetModel().value()->TakeUsage().decode_steps, 11);
+}
+
+TEST(PipelineTest, ACancelledPromptEndsWithWhatItHas) {
+  ASSERT_OK_AND_ASSIGN(Pipeline pipeline, Pipeline::Open(kModel, {.device = CheckedSimulator()}));
+  const std::stop_source source;
+  source.request_stop();
+  ASSERT_OK_AND_ASSIGN(const Reply reply,
+                       pipeline.Generate({.text = "Hello", .cancel = source.get_token()}));
+  EXPECT_EQ(reply.completion.reason, FinishReason::kCancelled);
+  EXPECT_EQ(reply.completion.tokens.size(), 1);
+}
+
+// Each folder was written by the first release of its format version, and is never made again.
+TEST(StoredPackageTest, Version1StillGivesItsGoldens) {
+  const std::vector<Golden> goldens = LoadGoldens({"encoder_decoders", "image_text"});
+  for (const auto& [name, folder] :
+       {std::pair("t5_gated", "t5"), std::pair("gemma3_at_3_in_chunks_of_4", "gemma3")}) {
+    Golden golden = FindGolden(goldens, name);
+    golden.fields.Set("model", absl::StrCat("conformance/goldens/packages/v1_", folder));
+    ASSERT_OK_AND_ASSIGN(const Tensor logits, golden.Forward(CheckedSimulator(), Json()));
+    EXPECT_LT(WorstRowError(logits, golden.expected), kFp32Bound) << name;
+  }
+}
+
+}  // namespace
+}  // namespace npukit

@@ -140,6 +140,11 @@ TEST_F(CliTest, ForwardWritesARowForTheLastPrefilledAndEachDecodedPosition) {
 
 TEST_F(CliTest, TokenizeAndDevices) {
   EXPECT_EQ(RunJson("tokenize model --prompt 'héllo 😀'")["text"], Json("héllo 😀"));
+  for (const char* text : {"{}", "[[aabb]]", "[a,b]", "-x"}) {
+    const Json json = RunJson(absl::StrCat("tokenize model --prompt '", text, "'"));
+    EXPECT_EQ(json["text"].as_string(), text);
+    EXPECT_FALSE(json.contains("batch"));
+  }
   EXPECT_THAT(Run("devices").out, testing::AllOf(HasSubstr("sim:atom"), HasSubstr("reference")));
 }
 

@@ -134,12 +134,17 @@ absl::StatusOr<std::vector<Reply>> Pipeline::GenerateBatch(std::span<const Promp
     TextWriter& writer = writers.emplace_back(
         TextStream(processor_->tokenizer(), prompts[i].chat || paired ? context.first(0) : context),
         generation_, i == 0 ? on_text : nullptr);
-    request.on_token = [&writer](const GeneratedToken& token) { return writer.Push(token.id); };
+    request.on_token = [&writer, cancel = prompts[i].cancel](const GeneratedToken& token) {
+      return writer.Push(token.id) && !cancel.stop_requested();
+    };
   }
   NPUKIT_ASSIGN_OR_RETURN(std::vector<Completion> completions,
                           model->Generate(std::move(requests)));
   for (size_t i = 0; i < prompts.size(); ++i) {
     replies[i].text = writers[i].Finish();
+    if (completions[i].reason == FinishReason::kStopped && prompts[i].cancel.stop_requested()) {
+      completions[i].reason = FinishReason::kCancelled;
+    }
     replies[i].completion = std::move(completions[i]);
   }
   return replies;

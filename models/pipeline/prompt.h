@@ -2,6 +2,7 @@
 #ifndef NPUKIT_MODELS_PIPELINE_PROMPT_H_
 #define NPUKIT_MODELS_PIPELINE_PROMPT_H_
 
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ struct Prompt {
 
   // The name of a LoRA adapter; empty for the base model.
   std::string adapter;
+
+  // A stop requested from any thread cancels the generation after its next token.
+  std::stop_token cancel;
 };
 
 }  // namespace npukit

@@ -1,6 +1,8 @@
 #include "models/pipeline/source.h"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "models/compile/compile.h"
 #include "models/pipeline/model.h"
@@ -22,13 +24,20 @@ absl::Status PrecompileModule(Module& module, const Plugin& plugin, const Module
   return absl::OkStatus();
 }
 
+bool HasAll(const Json& list, const Json& wanted) {
+  const std::vector<Json>& items = list.items();
+  return std::ranges::all_of(wanted.items(),
+                             [&](const Json& item) { return std::ranges::count(items, item) > 0; });
+}
+
 absl::Status CheckSubset(const Json& wanted, const Json& actual, const std::string& folder) {
   for (size_t i = 0; i < wanted.size(); ++i) {
     const std::string& key = wanted.keys()[i];
     const Json& found = actual[key == "dec_max_seq_len" ? "max_seq_len" : key];
     if (key == "encoder") {
       NPUKIT_RETURN_IF_ERROR(CheckSubset(wanted.at(i), found, folder));
-    } else if (wanted.at(i) != found) {
+    } else if (key == "decoder_batch_sizes" ? !HasAll(found, wanted.at(i))
+                                            : wanted.at(i) != found) {
       return InvalidArgument(
           folder, " was compiled with `", key, "` ", found.is_null() ? "unset" : found.Dump(),
           ", not ", wanted.at(i).Dump(), "; leave the option out, or compile the checkpoint again");
@@ -62,13 +71,12 @@ absl::StatusOr<GenerationOptions> ModelSource::GenerationDefaults() const {
     NPUKIT_ASSIGN_OR_RETURN(const Settings own, Settings::Load(path));
     settings = own.json();
   }
-  for (const char* key : {"eos_token_id", "decoder_start_token_id", "bos_token_id"}) {
-    for (const Json* fallback : {&config(), &config()["text_config"]}) {
-      if (settings[key].is_null()) settings.Set(key, (*fallback)[key]);
-    }
-  }
-  if (settings["decoder_start_token_id"].is_null())
-    settings.Set("decoder_start_token_id", settings["bos_token_id"]);
+  const auto fill = [&](const char* key, const Json& value) {
+    if (settings[key].is_null()) settings.Set(key, value);
+  };
+  if (!has_own) fill("eos_token_id", config()["text_config"]["eos_token_id"]);
+  fill("decoder_start_token_id", config()["decoder_start_token_id"]);
+  fill("decoder_start_token_id", settings["bos_token_id"]);
   return GenerationOptions::FromJson(settings, has_own ? path : JoinPath(folder_, "config.json"));
 }
 

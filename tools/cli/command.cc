@@ -64,10 +64,11 @@ class ParserFlags final : public Flags {
                        : kind == Kind::kInt   ? "N"
                        : kind == Kind::kFloat ? "X"
                                               : "TEXT");
-      last_->multi_option_policy(kind == Kind::kStrings ? CLI::MultiOptionPolicy::TakeAll
-                                                        : CLI::MultiOptionPolicy::TakeLast);
+      last_->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+      // Each use of a list's flag is parsed alone: CLI11 gives "{}" and "[[..]]" meanings in lists.
+      if (kind == Kind::kStrings && name.starts_with('-')) last_->trigger_on_parse();
       if (kind == Kind::kStrings && !name.starts_with('-'))
-        last_->expected(1, -1)->allow_extra_args();
+        last_->expected(1, -1)->allow_extra_args()->take_all();
     }
     if (!group_.empty() && name.starts_with('-')) last_->group(group_);
   }

@@ -41,7 +41,9 @@ npukit_test(
         ":npukit",
         ":run",
         "//conformance/goldens:data",
+        "//conformance/speech:multilingual",
         "//conformance/test_devices:libtest_devices.so",
+        "//models/audio:speech",
         "//models/text:tiny_tokenizer",
     ],
     deps = [

@@ -18,6 +18,8 @@ using ::testing::HasSubstr;
 
 constexpr std::string_view kData = "conformance/goldens/data/";
 
+std::string Absolute(std::string_view path) { return std::filesystem::absolute(path).string(); }
+
 struct Result {
   int status;
   std::string out;
@@ -189,17 +191,34 @@ TEST_F(CliTest, BadCheckpointsAreRefused) {
 }
 
 TEST_F(CliTest, BadImagesAreRefused) {
-  const auto absolute = [](std::string_view path) {
-    return std::filesystem::absolute(path).string();
-  };
-  const std::string image = " --image " + absolute("models/image/testdata/portrait.png");
+  const std::string image = " --image " + Absolute("models/image/testdata/portrait.png");
   for (const char* model : {"llava_next_336", "gemma3_896"}) {
-    const std::string run = "run " + absolute(absl::StrCat(kData, model));
+    const std::string run = "run " + Absolute(absl::StrCat(kData, model));
     ExpectRefusal(run + " --prompt 'no placeholder'" + image,
                   "there are 1 images, but the prompt has 0 placeholders");
     ExpectRefusal(run + " --prompt '<image><start_of_image>'", "there are 0 images");
     ExpectRefusal(run + " --chat --prompt A --image in", "in: ");
   }
+}
+
+TEST_F(CliTest, AudioGoesToWhisperAlone) {
+  const std::string run = "run " + Absolute("conformance/speech/testdata/multilingual");
+  const std::string audio = " --audio " + Absolute("models/audio/testdata/short.flac");
+  EXPECT_THAT(Run(run + audio + " --format srt").out, testing::StartsWith("1\n00:00:"));
+  ExpectRefusal(run + audio + " --language klingon", "klingon");
+  ExpectRefusal(run + " --prompt A", "--audio");
+  ExpectRefusal("run model" + audio, "gpt2");
+  Write("empty.wav", "");
+  ExpectRefusal(run + " --audio empty.wav", "empty.wav");
+}
+
+TEST_F(CliTest, EstimateGivesTheCyclesOfARun) {
+  const Json run = RunJson("run model --prompt ABC --max-new-tokens 5 --trace trace.json");
+  EXPECT_GT(Json::Parse(Read("trace.json")).value()["traceEvents"].size(), 0);
+  std::filesystem::remove(Path("model/model.safetensors"));
+  const Json estimate = RunJson(absl::StrCat("estimate model --new-tokens 5 --prompt-tokens ",
+                                             run["prompt_tokens"].as_int()));
+  EXPECT_EQ(estimate["simulated"]["cycles"].as_int(), run["simulated"]["cycles"].as_int());
 }
 
 TEST_F(CliTest, AFullDiskLeavesTheEarlierPackage) {

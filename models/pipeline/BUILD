@@ -94,6 +94,8 @@ npukit_library(
         ":prompt",
         ":source",
         ":stop_filter",
+        "//models/architectures:architecture",
+        "//sdk/base:file",
         "//sdk/base:status",
     ],
 )

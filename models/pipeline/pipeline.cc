@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "models/architectures/architecture.h"
 #include "models/pipeline/processor.h"
 #include "models/pipeline/stop_filter.h"
+#include "sdk/base/file.h"
 #include "sdk/base/status.h"
 
 namespace npukit {
@@ -106,6 +108,11 @@ absl::StatusOr<std::vector<Reply>> Pipeline::GenerateBatch(std::span<const Promp
                             Processor::Load(source_.folder(), source_.config()));
     processor_ = std::make_shared<const Processor>(std::move(processor));
   }
+  NPUKIT_ASSIGN_OR_RETURN(
+      const Architecture* architecture,
+      FindArchitecture({source_.config(), JoinPath(source_.folder(), "config.json")}));
+  // The prompt then goes to an encoder, and the decoder starts from one token.
+  const bool paired = architecture->family == Family::kSeq2Seq;
   std::vector<TensorMap> inputs;
   Sizing sizing{.batch_size =
                     std::min(std::ssize(prompts), kMaxAutomaticBatch) * generation_.num_beams};
@@ -113,8 +120,9 @@ absl::StatusOr<std::vector<Reply>> Pipeline::GenerateBatch(std::span<const Promp
     NPUKIT_ASSIGN_OR_RETURN(inputs.emplace_back(), processor_->Process(prompt));
     const int64_t length = inputs.back().at("input_ids").elements();
     if (length == 0) return InvalidArgument("the prompt is empty");
+    const int64_t start = paired ? 1 : length;
     sizing =
-        Larger(sizing, {.seq_len = length + generation_.NewTokenLimit(length, Settings::kMaxSize),
+        Larger(sizing, {.seq_len = start + generation_.NewTokenLimit(start, Settings::kMaxSize),
                         .enc_seq_len = length});
   }
   NPUKIT_ASSIGN_OR_RETURN(Model* const model, GetModel(sizing));
@@ -126,7 +134,6 @@ absl::StatusOr<std::vector<Reply>> Pipeline::GenerateBatch(std::span<const Promp
     NPUKIT_ASSIGN_OR_RETURN(std::vector<Request> made, model->MakeRequests(inputs[i], generation_));
     Request& request = requests.emplace_back(std::move(made[0]));
     NPUKIT_ASSIGN_OR_RETURN(request.sequence.adapter, AdapterId(prompts[i].adapter));
-    const bool paired = compiled_.enc_max_seq_len > 0;
     replies.push_back(
         {.prompt_tokens = paired ? inputs[i].at("input_ids").elements() : request.prompt.size()});
     // A continuation keeps the space before its first word. An answer starts afresh.

@@ -23,6 +23,7 @@ npukit_library(
         ":generation_flags",
         ":model_flags",
         ":prompt_flags",
+        ":report_flags",
         ":speech_flags",
         ":usage_report",
         "//models/architectures:architecture",

@@ -13,6 +13,7 @@
 #include "tools/cli/generation_flags.h"
 #include "tools/cli/model_flags.h"
 #include "tools/cli/prompt_flags.h"
+#include "tools/cli/report_flags.h"
 #include "tools/cli/speech_flags.h"
 #include "tools/cli/usage_report.h"
 
@@ -51,6 +52,7 @@ class RunCommand final : public Command {
     prompt_.Declare(flags);
     speech_.Declare(flags);
     generation_.Declare(flags);
+    reports_.Declare(flags);
     model_.Declare(flags);
   }
 
@@ -67,6 +69,7 @@ class RunCommand final : public Command {
   absl::Status RunModel() const {
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Prompt> prompts, prompt_.Prompts());
     NPUKIT_ASSIGN_OR_RETURN(ModelSetup setup, model_.Open());
+    NPUKIT_RETURN_IF_ERROR(reports_.Prepare(setup.device));
     if (Transcriber::Accepts(setup.source)) {
       return InvalidArgument("this model transcribes speech; give it --audio FILE");
     }
@@ -86,13 +89,13 @@ class RunCommand final : public Command {
     }
     if (replies.size() > 1) json.Set("batch", all);
     NPUKIT_ASSIGN_OR_RETURN(Model* const model, pipeline.GetModel());
-    Finish(*model, std::move(json));
-    return absl::OkStatus();
+    return Finish(*model, std::move(json));
   }
 
   absl::Status RunSpeech() const {
     NPUKIT_ASSIGN_OR_RETURN(const TranscribeOptions options, speech_.Options(prompt_));
     NPUKIT_ASSIGN_OR_RETURN(ModelSetup setup, model_.Open());
+    NPUKIT_RETURN_IF_ERROR(reports_.Prepare(setup.device));
     NPUKIT_ASSIGN_OR_RETURN(Transcriber transcriber,
                             Transcriber::Open(std::move(setup.source),
                                               {setup.device, setup.encoder_device, setup.options}));
@@ -104,7 +107,7 @@ class RunCommand final : public Command {
                   ReplyJson({transcript.text, transcript.completion, transcript.prompt_tokens},
                             transcriber.generation()),
                   model->decoder().device().info().name);
-    return absl::OkStatus();
+    return reports_.Write(model->decoder().device(), std::cerr);
   }
 
   absl::Status RunBuiltIn() const {
@@ -123,34 +126,38 @@ class RunCommand final : public Command {
     NPUKIT_ASSIGN_OR_RETURN(
         const Package package,
         CompileModel(Checkpoint::Seeded(config, 0), options, {.batch_size = generation.num_beams}));
-    NPUKIT_ASSIGN_OR_RETURN(const Plugin device, model_.device().GetPlugin());
+    NPUKIT_ASSIGN_OR_RETURN(Plugin device, model_.device().GetPlugin());
+    NPUKIT_RETURN_IF_ERROR(reports_.Prepare(device));
     NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, device));
     NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs, ExampleInputs(package, {.tokens = kTokens}));
     NPUKIT_ASSIGN_OR_RETURN(std::vector<Request> requests, model.MakeRequests(inputs, generation));
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Completion> completions,
                             model.Generate(std::move(requests)));
     if (!json_) std::cout << "token ids: " << absl::StrJoin(completions[0].token_ids(), " ");
-    Finish(model, ReplyJson({.completion = completions[0], .prompt_tokens = kTokens}, generation));
-    return absl::OkStatus();
+    return Finish(model,
+                  ReplyJson({.completion = completions[0], .prompt_tokens = kTokens}, generation));
   }
 
-  void Finish(Model& model, Json json) const {
+  absl::Status Finish(Model& model, Json json) const {
     const GenerationUsage usage = model.TakeUsage();
     if (!json_) {
       std::cout << "\n\n"
                 << SimulatedSummary(usage, model.decoder().device().info().name)
                 << HostSummary(usage);
-      return;
+      return reports_.Write(model.decoder().device(), std::cout);
     }
+    NPUKIT_RETURN_IF_ERROR(reports_.Write(model.decoder().device(), std::cerr));
     json.Set("simulated", SimulatedJson(usage));
     json.Set("host", HostJson(usage));
     PrintJson(json);
+    return absl::OkStatus();
   }
 
   ModelFlags model_;
   PromptFlags prompt_;
   SpeechFlags speech_;
   GenerationFlags generation_;
+  ReportFlags reports_;
   bool json_ = false;
 };
 

@@ -1,29 +1,13 @@
 #include <cmath>
 
 #include "models/architectures/config_fields.h"
-#include "models/architectures/llama_like.h"
+#include "models/architectures/gemma.h"
 
 namespace npukit {
 namespace {
 
 ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
-  const bool bias = config.Bool("attention_bias", false);
-  ModelSpec spec = DefineLlamaLike(config, checkpoint,
-                                   {.vocab_size = 256000,
-                                    .hidden_size = 2304,
-                                    .intermediate_size = 9216,
-                                    .layers = 26,
-                                    .heads = 8,
-                                    .kv_heads = 4,
-                                    .head_dim = 256,
-                                    .max_positions = 8192,
-                                    .activation = "gelu_pytorch_tanh",
-                                    .tied = true,
-                                    .qkv_bias = bias,
-                                    .o_bias = bias,
-                                    .gemma_scaling = true,
-                                    .sandwich_norms = true,
-                                    .keys = {.activation = "hidden_activation"}});
+  ModelSpec spec = DefineLlamaLike(config, checkpoint, Gemma2Variant(config));
   ReadSlidingLayers(
       config, ReadWindow(config, 4096), [](int64_t layer) { return layer % 2 == 0; }, spec);
   // Null turns a cap off.

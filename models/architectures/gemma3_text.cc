@@ -3,31 +3,18 @@
 #include <cmath>
 
 #include "models/architectures/config_fields.h"
-#include "models/architectures/llama_like.h"
+#include "models/architectures/gemma.h"
 
 namespace npukit {
 
 // `attn_logit_softcapping` is not read: transformers does not apply it to Gemma 3.
 ModelSpec DefineGemma3Text(const Settings& config, const Checkpoint& checkpoint) {
-  const bool bias = config.Bool("attention_bias", false);
-  ModelSpec spec = DefineLlamaLike(config, checkpoint,
-                                   {.vocab_size = 262208,
-                                    .hidden_size = 2304,
-                                    .intermediate_size = 9216,
-                                    .layers = 26,
-                                    .heads = 8,
-                                    .kv_heads = 4,
-                                    .head_dim = 256,
-                                    .max_positions = 131072,
-                                    .rope_theta = 1e6,
-                                    .activation = "gelu_pytorch_tanh",
-                                    .tied = true,
-                                    .qkv_bias = bias,
-                                    .o_bias = bias,
-                                    .qk_norm = true,
-                                    .gemma_scaling = true,
-                                    .sandwich_norms = true,
-                                    .keys = {.activation = "hidden_activation"}});
+  LlamaLike variant = Gemma2Variant(config);
+  variant.vocab_size = 262208;
+  variant.max_positions = 131072;
+  variant.rope_theta = 1e6;
+  variant.qk_norm = true;
+  ModelSpec spec = DefineLlamaLike(config, checkpoint, variant);
   const int64_t pattern = config.Size("sliding_window_pattern", 6);
   ReadSlidingLayers(
       config, config.Size("sliding_window", 4096),

@@ -1,6 +1,7 @@
 #include "simulator/codegen/schedule.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -56,13 +57,53 @@ class MemoryGuards {
   std::map<std::pair<Space, int32_t>, RangeMap<Guard>> guards_;
 };
 
+// Places kernels in the scratchpad so that each can load while earlier ones still run. The top
+// quarter is for small kernels that multiply no weights, which would otherwise stand in the way of
+// the weights that are fetched ahead for the next product.
+class ScratchpadPlanner {
+ public:
+  explicit ScratchpadPlanner(int64_t capacity)
+      : capacity_(capacity / kAlignment * kAlignment),
+        divide_(RoundUp(capacity_ * 3 / 4, kAlignment)) {}
+
+  // Returns how many kernels must retire before the kernel's place is free.
+  int32_t Add(Kernel& kernel, int32_t count) {
+    const auto uses = [&](Queue queue) {
+      return std::ranges::count(kernel.commands, queue, &Command::queue) > 0;
+    };
+    const int64_t bytes = kernel.scratchpad_bytes;
+    const bool small = bytes <= capacity_ - divide_ && !(uses(kMatrix) && uses(kPrefetch));
+    const int64_t low = small ? divide_ : 0;
+    const int64_t high = small || bytes > divide_ / 2 ? capacity_ : divide_;
+    int64_t& next = next_[small ? 1 : 0];
+    // A large kernel keeps to the ends, so that the one after it finds room at the other.
+    const bool follows = next >= low && next + bytes <= high && (small || bytes <= divide_ / 4);
+    int32_t free = count;
+    for (const int64_t base : {follows ? next : low, low, high - bytes}) {
+      int32_t last = 0;
+      users_.Update(base, base + bytes, [&](int32_t user) { last = std::max(last, user); });
+      if (last >= free) continue;
+      free = last;
+      kernel.scratchpad_base = base;
+    }
+    next = kernel.scratchpad_base + bytes;
+    users_.Assign(kernel.scratchpad_base, next, count);
+    return free;
+  }
+
+ private:
+  const int64_t capacity_;
+  const int64_t divide_;
+  std::array<int64_t, 2> next_ = {};
+  RangeMap<int32_t> users_;
+};
+
 }  // namespace
 
 absl::Status Schedule(const Spec& spec, Program& program) {
   const int64_t capacity = spec.scratchpad.bytes;
   MemoryGuards memory;
-  RangeMap<int32_t> scratchpad;  // The kernels that must retire before a range is free.
-  int64_t next_byte = 0;
+  ScratchpadPlanner scratchpad(capacity);
   int64_t next_core = 0;
   int32_t count = 0;
   for (Kernel& kernel : program.kernels) {
@@ -81,14 +122,7 @@ absl::Status Schedule(const Spec& spec, Program& program) {
     next_core = (kernel.first_core + kernel.cores) % spec.cores;
     memory.Add(kernel, count);
     if (kernel.rings.empty()) continue;
-
-    // Kernels take the scratchpad in turn, as a ring, so that each can load while earlier ones run.
-    kernel.scratchpad_base = next_byte + kernel.scratchpad_bytes <= capacity ? next_byte : 0;
-    next_byte = kernel.scratchpad_base + kernel.scratchpad_bytes;
-    int32_t free = 0;
-    scratchpad.Update(kernel.scratchpad_base, next_byte,
-                      [&](int32_t user) { free = std::max(free, user); });
-    scratchpad.Assign(kernel.scratchpad_base, next_byte, count);
+    const int32_t free = scratchpad.Add(kernel, count);
     for (const Command& command : kernel.commands) {
       if (command.written_tiles() == 0) continue;
       kernel.await[command.queue] = std::max(kernel.await[command.queue], free);

@@ -80,7 +80,8 @@ Energy Ledger::EnergyOf(const Charge& charge) const {
           .shared_memory = done.shared_bytes * cost.shared_memory_pj_per_byte * scale,
           .dram = done.dram_bytes * cost.dram_pj_per_byte * scale,
           .link = done.link_bytes * cost.link_pj_per_byte * scale,
-          .idle = spec.Seconds(charge.cycles) * cost.static_watts * chips};
+          .idle = spec.Seconds(charge.cycles) *
+                  (cost.static_watts + spec.cores * cost.static_watts_per_core) * chips};
 }
 
 Counters Ledger::ToCounters() const {

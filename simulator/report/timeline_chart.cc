@@ -64,7 +64,7 @@ std::string KernelBand(const Spec& spec, const ProgramRecord& record, size_t beg
     const double width = (retired - previous) / bin_cycles;
     const std::string_view whole = by_layer && !layer.empty() ? layer : label;
     std::string_view name = whole.substr(whole.rfind('.') + 1);
-    if (name.empty()) name = kernels[i].op;
+    if (name.empty() || (!by_layer && !kernels[i].op.ends_with("linear"))) name = kernels[i].op;
     if (width >= 0.5) dark = !dark;
     absl::StrAppendFormat(
         &svg,

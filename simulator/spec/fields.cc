@@ -56,6 +56,7 @@ std::vector<SpecField> FieldsOf(Spec& spec) {
       {"energy.dram_pj_per_byte", &spec.energy.dram_pj_per_byte, 0, kDearest},
       {"energy.link_pj_per_byte", &spec.energy.link_pj_per_byte, 0, kDearest},
       {"energy.static_watts", &spec.energy.static_watts, 0, kDearest},
+      {"energy.static_watts_per_core", &spec.energy.static_watts_per_core, 0, kDearest},
   };
 }
 

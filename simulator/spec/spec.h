@@ -87,6 +87,7 @@ struct Spec {
     double dram_pj_per_byte = 0;
     double link_pj_per_byte = 0;
     double static_watts = 0;
+    double static_watts_per_core = 0;
   } energy;
 
   double Cycles(double nanoseconds) const { return nanoseconds * clock_mhz / 1e3; }

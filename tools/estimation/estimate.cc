@@ -59,8 +59,9 @@ absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& wor
   NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs, InputsFor(package, workload));
   NPUKIT_ASSIGN_OR_RETURN(std::vector<Request> requests,
                           model.MakeRequests(inputs, {.max_new_tokens = workload.new_tokens}));
+  // The last new token is never fed back, so it needs no position.
   const int64_t prompt = requests.front().prompt.size();
-  if (prompt + workload.new_tokens > package.options.max_seq_len) {
+  if (prompt + workload.new_tokens - 1 > package.options.max_seq_len) {
     return absl::OutOfRangeError(
         absl::StrCat("the decoder's prompt of ", prompt, " tokens and ", workload.new_tokens,
                      " new tokens pass `max_seq_len`, which is ", package.options.max_seq_len));

@@ -61,9 +61,9 @@ TEST(EstimateTest, RefusesWorkPastTheLongestSequence) {
       const Package package,
       CompileModel(Checkpoint::Shapes(ExampleConfig("llama")), {.max_seq_len = 16}, {}));
   ASSERT_OK_AND_ASSIGN(const Estimate longest,
-                       EstimateGeneration(package, {10, 6}, SimulatorPlugin()));
-  EXPECT_EQ(longest.usage.decode_steps, 5);
-  EXPECT_ERROR(EstimateGeneration(package, {10, 7}, SimulatorPlugin()),
+                       EstimateGeneration(package, {10, 7}, SimulatorPlugin()));
+  EXPECT_EQ(longest.usage.decode_steps, 6);
+  EXPECT_ERROR(EstimateGeneration(package, {10, 8}, SimulatorPlugin()),
                "`max_seq_len`, which is 16");
 }
 

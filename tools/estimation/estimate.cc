@@ -1,5 +1,6 @@
 #include "tools/estimation/estimate.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -24,15 +25,31 @@ void DropValues(Module& module) {
   }
 }
 
+// The lengths are checked on the smallest inputs of the kind, before any large ones are made.
 absl::StatusOr<TensorMap> InputsFor(const Package& package, const Workload& workload) {
-  ExampleOptions options{.batch_size = package.options.batch_size,
-                         .tokens = workload.prompt_tokens,
-                         .images = workload.images};
-  absl::StatusOr<TensorMap> inputs = ExampleInputs(package, options);
-  if (!inputs.ok() || inputs->contains("input_ids")) return inputs;
-  // The encoder takes no text, so the prompt is the decoder's.
-  options.decoder_tokens = workload.prompt_tokens;
-  return ExampleInputs(package, options);
+  NPUKIT_ASSIGN_OR_RETURN(
+      const TensorMap sample,
+      ExampleInputs(package, {.images = std::min<int64_t>(workload.images, 1)}));
+  const auto text = sample.find("input_ids");
+  const bool encodes_text = text != sample.end() && sample.contains("decoder_input_ids");
+  const int64_t image_tokens = workload.images > 0 ? text->second.elements() - 1 : 0;
+  const int64_t prompt = encodes_text ? 1 : workload.prompt_tokens + workload.images * image_tokens;
+  const CompileOptions& limits = package.options;
+  if (encodes_text && workload.prompt_tokens > limits.enc_max_seq_len) {
+    return absl::OutOfRangeError(absl::StrCat("a prompt of ", workload.prompt_tokens,
+                                              " tokens passes `enc_max_seq_len`, which is ",
+                                              limits.enc_max_seq_len));
+  }
+  // The last new token is never fed back, so it needs no position.
+  if (prompt + workload.new_tokens - 1 > limits.max_seq_len) {
+    return absl::OutOfRangeError(
+        absl::StrCat("the decoder's prompt of ", prompt, " tokens and ", workload.new_tokens,
+                     " new tokens pass `max_seq_len`, which is ", limits.max_seq_len));
+  }
+  return ExampleInputs(package, {.batch_size = limits.batch_size,
+                                 .tokens = workload.prompt_tokens,
+                                 .decoder_tokens = prompt,
+                                 .images = workload.images});
 }
 
 }  // namespace
@@ -59,13 +76,6 @@ absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& wor
   NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs, InputsFor(package, workload));
   NPUKIT_ASSIGN_OR_RETURN(std::vector<Request> requests,
                           model.MakeRequests(inputs, {.max_new_tokens = workload.new_tokens}));
-  // The last new token is never fed back, so it needs no position.
-  const int64_t prompt = requests.front().prompt.size();
-  if (prompt + workload.new_tokens - 1 > package.options.max_seq_len) {
-    return absl::OutOfRangeError(
-        absl::StrCat("the decoder's prompt of ", prompt, " tokens and ", workload.new_tokens,
-                     " new tokens pass `max_seq_len`, which is ", package.options.max_seq_len));
-  }
   NPUKIT_RETURN_IF_ERROR(model.Generate(std::move(requests)).status());
   return Estimate{model.TakeUsage(), model.decoder().device()};
 }

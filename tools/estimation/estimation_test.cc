@@ -65,6 +65,8 @@ TEST(EstimateTest, RefusesWorkPastTheLongestSequence) {
   EXPECT_EQ(longest.usage.decode_steps, 6);
   EXPECT_ERROR(EstimateGeneration(package, {10, 8}, SimulatorPlugin()),
                "`max_seq_len`, which is 16");
+  EXPECT_ERROR(EstimateGeneration(package, {int64_t{1} << 60, 1}, SimulatorPlugin()),
+               "`max_seq_len`");
 }
 
 absl::StatusOr<SweepResult> SweepGemm(std::vector<std::string> axes,

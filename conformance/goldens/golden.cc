@@ -43,9 +43,9 @@ absl::StatusOr<Json> PromptTokens(const Golden& golden, const Plugin& device) {
 
 absl::StatusOr<std::string> Golden::Folder() const {
   if (fields.contains("model")) return ResolveModel(fields["model"].as_string());
-  const std::string stored = JoinPath(kData, fields["checkpoint"].as_string());
+  std::string stored = JoinPath(kData, fields["checkpoint"].as_string());
   if (!fields.contains("config")) return stored;
-  const std::string folder = MakeScratchDirectory();
+  std::string folder = MakeScratchDirectory();
   std::filesystem::copy_file(JoinPath(stored, "model.safetensors"),
                              JoinPath(folder, "model.safetensors"));
   NPUKIT_RETURN_IF_ERROR(WriteFile(JoinPath(folder, "config.json"), fields["config"].Dump()));

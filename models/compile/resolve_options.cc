@@ -19,6 +19,9 @@ constexpr int64_t kMaxBatchSize = 4096;
 constexpr int64_t kMaxChunkSize = 1 << 16;
 constexpr int64_t kMaxSeqLen = 1 << 24;
 
+// A relative bias grows with the square of the length.
+constexpr int64_t kMaxRelativeLength = 1 << 14;
+
 // Gives an open option its default, and checks its range.
 absl::Status Settle(std::string_view name, int64_t& value, int64_t fallback, int64_t least,
                     int64_t most) {
@@ -78,12 +81,15 @@ absl::Status ResolveLength(CompileOptions& options, const Sizing& sizing, const 
         "config.json has neither `max_position_embeddings` nor `n_positions`; set max_seq_len");
   }
   // Inputs may stretch the default as far as the position encoding is made to go.
-  int64_t reach = spec.decoder.relative_bias.table.name.empty() ? spec.max_positions : kMaxSeqLen;
+  const bool is_relative = !spec.decoder.relative_bias.table.name.empty();
+  int64_t reach =
+      is_relative ? std::max(spec.max_positions, kMaxRelativeLength) : spec.max_positions;
   for (const Layer& layer : spec.decoder.layers) {
     if (layer.attention.rope.has_value()) reach = std::max(reach, layer.attention.rope->Reach());
   }
-  const int64_t most =
-      spec.decoder.positions.name.empty() ? kMaxSeqLen : spec.decoder.positions.rows;
+  const int64_t most = !spec.decoder.positions.name.empty() ? spec.decoder.positions.rows
+                       : is_relative                        ? kMaxRelativeLength
+                                                            : kMaxSeqLen;
   return Settle("max_seq_len", options.max_seq_len,
                 std::min(std::clamp(sizing.seq_len, spec.max_positions, reach), most), 1, most);
 }
@@ -133,7 +139,9 @@ absl::Status ResolveEncoder(CompileOptions& options, const Sizing& sizing, Famil
   EncoderSpec& encoder = *spec.encoder;
   NPUKIT_RETURN_IF_ERROR(WithContext(ResolveModule(*options.encoder, encoder.stack), "encoder"));
   if (!crosses) return absl::OkStatus();
-  const int64_t most = std::min(encoder.max_length, kMaxChunkSize);
+  const int64_t most =
+      std::min(encoder.max_length,
+               encoder.stack.relative_bias.table.name.empty() ? kMaxChunkSize : kMaxRelativeLength);
   const int64_t wanted = sizing.enc_seq_len == 0
                              ? encoder.length
                              : std::min(std::max(sizing.enc_seq_len, encoder.min_length), most);

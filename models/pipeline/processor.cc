@@ -35,7 +35,7 @@ absl::StatusOr<std::string> Processor::RenderChat(const Prompt& prompt,
 absl::StatusOr<std::vector<int32_t>> Processor::Encode(const std::string& text,
                                                        const Prompt& prompt) const {
   if (!prompt.chat) return tokenizer_.Encode(text);
-  NPUKIT_ASSIGN_OR_RETURN(const std::vector<int32_t> bare,
+  NPUKIT_ASSIGN_OR_RETURN(std::vector<int32_t> bare,
                           tokenizer_.Encode(text, {.add_special_tokens = false}));
   if (images_ == nullptr || bare.empty()) return bare;
   // A processor, unlike a tokenizer, adds the BOS token that a template leaves out.

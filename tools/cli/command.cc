@@ -25,6 +25,13 @@ std::map<std::string_view, CommandInfo>& Registry() {
   return *registry;
 }
 
+// CLI11 gives values such as "{}" and "[[aa]]" meanings of its own. A NUL, which no argument can
+// hold, hides them from it.
+std::string Shield(std::string argument) {
+  if (argument.ends_with("{}") || argument.ends_with(']')) argument += '\0';
+  return argument;
+}
+
 Json ParseNumber(const std::string& name, std::string_view text, Flags::Kind kind) {
   int64_t integer = 0;
   double number = 0;
@@ -34,7 +41,8 @@ Json ParseNumber(const std::string& name, std::string_view text, Flags::Kind kin
                                           kind == Flags::Kind::kFloat ? "number" : "whole number"));
 }
 
-Json ParseValue(const std::string& name, const std::vector<std::string>& texts, Flags::Kind kind) {
+Json ParseValue(const std::string& name, std::vector<std::string> texts, Flags::Kind kind) {
+  for (std::string& text : texts) std::erase(text, '\0');
   if (kind == Flags::Kind::kStrings) return Json::ArrayOf(texts);
   if (kind == Flags::Kind::kString) return texts.back();
   if (kind != Flags::Kind::kInts) return ParseNumber(name, texts.back(), kind);
@@ -64,11 +72,10 @@ class ParserFlags final : public Flags {
                        : kind == Kind::kInt   ? "N"
                        : kind == Kind::kFloat ? "X"
                                               : "TEXT");
-      last_->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-      // Each use of a list's flag is parsed alone: CLI11 gives "{}" and "[[..]]" meanings in lists.
-      if (kind == Kind::kStrings && name.starts_with('-')) last_->trigger_on_parse();
+      last_->multi_option_policy(kind == Kind::kStrings ? CLI::MultiOptionPolicy::TakeAll
+                                                        : CLI::MultiOptionPolicy::TakeLast);
       if (kind == Kind::kStrings && !name.starts_with('-'))
-        last_->expected(1, -1)->allow_extra_args()->take_all();
+        last_->expected(1, -1)->allow_extra_args();
     }
     if (!group_.empty() && name.starts_with('-')) last_->group(group_);
   }
@@ -170,6 +177,7 @@ int RunCommandLine(std::vector<std::string> arguments) {
     return Report(InvalidArgument("there is no command \"", arguments[0], "\"; see npukit --help"));
   }
   try {
+    std::ranges::transform(arguments, arguments.begin(), Shield);
     std::ranges::reverse(arguments);
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {

@@ -153,7 +153,7 @@ def hidden_states(model: Any, inputs: Tensors) -> Any:
 
 
 def add_architectures(cases: Cases) -> None:
-    common = {"options": CHUNK, "prefill_tokens": 17}
+    common: Json = {"options": CHUNK, "prefill_tokens": 17}
     for name in ARCHITECTURES:
         model = model_named(name)
         folder = save(model, name, torch.float32 if name == "qwen2" else torch.bfloat16)
@@ -308,7 +308,7 @@ def add_edges(cases: Cases) -> None:
 
 
 def add_inputs(cases: Cases) -> None:
-    common = {"options": CHUNK | {"batch_size": 2}, "prefill_tokens": 17}
+    common: Json = {"options": CHUNK | {"batch_size": 2}, "prefill_tokens": 17}
     mask = torch.ones(3, 24, dtype=torch.int64)
     mask[0, :11] = mask[2, :16] = 0
     holes = torch.ones(1, 24, dtype=torch.int64)
@@ -332,7 +332,11 @@ def add_inputs(cases: Cases) -> None:
         cases.forward(
             f"{name}_mask_and_positions", model, ids(name) | explicit, checkpoint=name, **common
         )
-        on_host = {"checkpoint": name, "options": {"use_inputs_embeds": True}, "prefill_tokens": 20}
+        on_host: Json = {
+            "checkpoint": name,
+            "options": {"use_inputs_embeds": True},
+            "prefill_tokens": 20,
+        }
         embeds = torch.randn(1, 24, 32, generator=generator(name)).bfloat16().float()
         cases.forward(f"{name}_inputs_embeds", model, {"inputs_embeds": embeds}, **on_host)
         cases.forward(f"{name}_table_on_host", model, ids(name), **on_host)

@@ -127,7 +127,7 @@ def add_llava(cases: Cases) -> None:
         model = build(hf.LlavaNextForConditionalGeneration, config, name)
         counts = [len(rows) for rows in model.model.get_image_features(**images).pooler_output]
         inputs = batch_with_images(name, [counts[:2], [], counts[2:]], IMAGE) | images
-        common = {"options": CHUNK, "prefill_tokens": inputs["input_ids"].shape[1] - 4}
+        common: Json = {"options": CHUNK, "prefill_tokens": inputs["input_ids"].shape[1] - 4}
         for layout in (
             save_layouts(model, config, name) if config is LLAVA else [save(model, name).name]
         ):

@@ -194,7 +194,7 @@ TEST_F(CliTest, BadImagesAreRefused) {
   const std::string image = " --image " + Absolute("models/image/testdata/portrait.png");
   for (const char* model : {"llava_next_336", "gemma3_896"}) {
     const std::string run = "run " + Absolute(absl::StrCat(kData, model));
-    ExpectRefusal(run + " --prompt 'no placeholder'" + image,
+    ExpectRefusal(absl::StrCat(run, " --prompt 'no placeholder'", image),
                   "there are 1 images, but the prompt has 0 placeholders");
     ExpectRefusal(run + " --prompt '<image><start_of_image>'", "there are 0 images");
     ExpectRefusal(run + " --chat --prompt A --image in", "in: ");

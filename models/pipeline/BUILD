@@ -161,3 +161,14 @@ npukit_test(
     name = "stop_filter_test",
     deps = [":stop_filter"],
 )
+
+npukit_test(
+    name = "example_inputs_test",
+    deps = [
+        ":example_inputs",
+        "//models/architectures:architecture",
+        "//models/compile",
+        "//sdk/base:checksum",
+        "//sdk/base:testing",
+    ],
+)

@@ -140,7 +140,7 @@ absl::StatusOr<TensorType> Infer(const OpDefinition& definition, const Graph& gr
   }
   NPUKIT_RETURN_IF_ERROR(ValidateShape(*shape));
   const DType dtype = definition.result == Result::kMoved ? operands[0]->dtype : node.type.dtype;
-  const TensorType type{dtype, *std::move(shape)};
+  TensorType type{dtype, *std::move(shape)};
   if (type.elements() == 0 ||
       !Accepts(definition.result == Result::kRounded ? Kind::kFloat : Kind::kAny, dtype)) {
     return InvalidArgument("the result cannot be ", ToString(type));

@@ -55,7 +55,7 @@ class Parser {
  private:
   void Fail(std::string_view message) {
     if (!status_.ok()) return;
-    const auto line = 1 + std::count(text_.data(), rest_.data(), '\n');
+    const auto line = 1 + std::count(text_.begin(), text_.end() - rest_.size(), '\n');
     status_ = InvalidArgument("line ", line, ": ", message);
     rest_.remove_prefix(rest_.size());
   }
@@ -203,6 +203,7 @@ std::string ToText(const Graph& graph) {
   for (size_t id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
     std::vector<std::string> operands;
+    operands.reserve(node.operands.size());
     for (const ValueId operand : node.operands) {
       operands.push_back(operand == kNoValue ? "_" : absl::StrCat("%", operand));
     }

@@ -36,7 +36,7 @@ absl::StatusOr<proto::File> Describe(const std::string& folder, const std::strin
 
 // Gives the file's path.
 absl::StatusOr<std::string> Check(const std::string& folder, const proto::File& expected) {
-  const std::string name(expected.path());
+  const std::string& name = expected.path();
   if (!IsContainedPath(name)) return InvalidArgument("file ", name, " lies outside the package");
   NPUKIT_ASSIGN_OR_RETURN(const proto::File found, Describe(folder, name));
   if (found.size() == expected.size() && found.xxh3() == expected.xxh3())

@@ -49,8 +49,7 @@ absl::StatusOr<SequenceId> Sequences::Open(const SequenceOptions& options) {
   CacheView cache{.encoder_range = options.encoder_range, .adapter = options.adapter};
   if (decoder_.geometry().encoder_length > 0) {
     cache.encoder_slot = encoder_.Acquire();
-    const absl::Status status =
-        decoder_.WriteEncoderSlot(cache.encoder_slot, options.encoder_states);
+    absl::Status status = decoder_.WriteEncoderSlot(cache.encoder_slot, options.encoder_states);
     if (!status.ok()) {
       encoder_.Release(cache.encoder_slot);
       return status;

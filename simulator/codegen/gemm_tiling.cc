@@ -122,13 +122,16 @@ class TilingModel {
 
   // Of all tiles, on one core.
   double MatrixCycles(const GemmTiling& t) const {
+    const int64_t whole_m = p_.m / t.m;
+    const int64_t whole_n = p_.n / t.n;
+    const int64_t whole_k = p_.k / t.k;
     const auto deep = [&](int64_t m, int64_t n) {
-      return static_cast<double>(p_.k / t.k) * Matrix(m, n, t.k) + Matrix(m, n, p_.k % t.k);
+      return static_cast<double>(whole_k) * Matrix(m, n, t.k) + Matrix(m, n, p_.k % t.k);
     };
     const auto wide = [&](int64_t m) {
-      return static_cast<double>(p_.n / t.n) * deep(m, t.n) + deep(m, p_.n % t.n);
+      return static_cast<double>(whole_n) * deep(m, t.n) + deep(m, p_.n % t.n);
     };
-    return p_.batch * (static_cast<double>(p_.m / t.m) * wide(t.m) + wide(p_.m % t.m));
+    return p_.batch * (static_cast<double>(whole_m) * wide(t.m) + wide(p_.m % t.m));
   }
 
   // The time for every core to move one tile at once.

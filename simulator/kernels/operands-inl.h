@@ -23,7 +23,8 @@ namespace npukit::sim::HWY_NAMESPACE {
 inline float* Workspace(int64_t count) {
   thread_local std::vector<float> storage;
   if (std::ssize(storage) < count + 16) storage.resize(count + 16);
-  return storage.data() + (-reinterpret_cast<uintptr_t>(storage.data()) % 64) / sizeof(float);
+  const size_t skipped = (-reinterpret_cast<uintptr_t>(storage.data()) % 64) / sizeof(float);
+  return &storage[skipped];
 }
 
 // Writes weights `start` to `start + count` of one row of codes.

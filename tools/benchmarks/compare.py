@@ -90,12 +90,9 @@ def report_decoder(name: str, rounds: int, scratch: Path) -> None:
         }
 
     rates = medians(rounds, measure)
-    print(
-        f"{name} (host: {rates['bandwidth'] / 1e9:.1f} GB/s, SGEMM {rates['sgemm'] / 1e9:.0f} GFLOP/s)"
-    )
-    print(
-        f"  decode reads weights at {rates['decode bytes'] / rates['bandwidth']:.0%} of the bandwidth"
-    )
+    bandwidth = rates["bandwidth"]
+    print(f"{name} (host: {bandwidth / 1e9:.1f} GB/s, SGEMM {rates['sgemm'] / 1e9:.0f} GFLOP/s)")
+    print(f"  decode reads weights at {rates['decode bytes'] / bandwidth:.0%} of the bandwidth")
     compare(rates, "decode", "PyTorch decode")
     compare(rates, "decode", "llama.cpp decode")
     compare(

@@ -57,9 +57,8 @@ def report_package(name: str, scratch: Path) -> None:
     first = run("run", package, "--prompt", "Hello there", "--max-new-tokens", 1)
     running = run("run", package, "--prompt", "Hello there", "--max-new-tokens", 64, "--ignore-eos")
     print(f"  package {size / 1e6:.0f} MB; first token and exit after {first.seconds:.2f} s")
-    print(
-        f"  peak memory: compile {compiling.peak_bytes / size:.2f}x, run {running.peak_bytes / size:.2f}x the package"
-    )
+    for title, cost in {"compile": compiling, "run": running}.items():
+        print(f"  peak memory of {title}: {cost.peak_bytes / size:.2f}x the package")
 
 
 def report_estimates(scratch: Path) -> None:
@@ -128,6 +127,7 @@ def report_scaling(name: str, scratch: Path) -> None:
         work = multiply_adds(config, layers, batch, tokens, decoded)
         first = first or (cost, work)
         print(
-            f"  {title:8} arithmetic {work / first[1]:5.1f}x   time {cost.seconds / first[0].seconds:5.1f}x"
+            f"  {title:8} arithmetic {work / first[1]:5.1f}x"
+            f"   time {cost.seconds / first[0].seconds:5.1f}x"
             f"   memory {cost.peak_bytes / first[0].peak_bytes:4.1f}x"
         )

@@ -13,7 +13,7 @@ absl::StatusOr<std::string> ReferencePluginPath() {
   const std::filesystem::path folder =
       std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
   for (const char* place : {"", "../lib", "../conformance/reference"}) {
-    const std::string path = (folder / place / "libnpukit_reference.so").lexically_normal();
+    std::string path = (folder / place / "libnpukit_reference.so").lexically_normal();
     if (IsFile(path)) return path;
   }
   return absl::NotFoundError(

@@ -48,7 +48,7 @@ absl::Status GenerationFlags::Apply(GenerationOptions& options) const {
   set(options.no_repeat_ngram_size, no_repeat_ngram_size_);
   set(options.num_beams, num_beams_);
   set(options.length_penalty, length_penalty_);
-  set(options.logprobs, logprobs_);
+  options.logprobs = logprobs_;
   if (!stops_.empty()) options.stop_strings = stops_;
   if (!eos_token_ids_.empty() || ignore_eos_) options.eos_token_ids = eos_token_ids_;
   return options.Validate();

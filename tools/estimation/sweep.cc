@@ -41,7 +41,8 @@ absl::StatusOr<std::vector<Axis>> ParseAxes(const std::vector<std::string>& text
     if (std::ranges::count(axes, axis.name, &Axis::name) > 0) {
       return InvalidArgument("--vary names ", axis.name, " twice");
     }
-    if ((points *= std::ssize(axis.values)) > kMaxSweepPoints) {
+    points *= std::ssize(axis.values);
+    if (points > kMaxSweepPoints) {
       return InvalidArgument("the sweep has more than ", kMaxSweepPoints, " points");
     }
     axes.push_back(std::move(axis));

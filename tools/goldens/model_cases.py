@@ -1,4 +1,4 @@
-"""Tiny checkpoints with sharp weights, and the cases that record what transformers makes of them."""
+"""Tiny checkpoints with sharp weights, and cases that record what transformers makes of them."""
 
 import copy
 import json

@@ -25,8 +25,8 @@ ARTICLE = (
     "seals and wading birds that feed on the mud behind the wall, and will report in the spring. "
     "If the numbers hold, a second station may follow at the mouth of the river. Electricity bills "
     "will not fall at once, the council warned, since the first profits must repay the loan. "
-    "Schools have been invited to tour the control room, which shows each turbine on a large screen. "
-    "Three other coastal towns have already asked to see the drawings and the accounts. "
+    "Schools have been invited to tour the control room, which shows each turbine on a large "
+    "screen. Three other coastal towns have already asked to see the drawings and the accounts. "
     "A ferry company says that calmer water has made its morning crossing four minutes shorter."
 )
 DECODERS = {"gpt2": "openai-community/gpt2", "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct"}

@@ -78,7 +78,7 @@ def report_decoder(name: str, rounds: int, scratch: Path) -> None:
     for kind, path in files.items():
         peers.write_gguf(models["fp32"], path, kind)
     # Without 16-bit matrix instructions, PyTorch's 16-bit prefill takes minutes and cannot win.
-    native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    native = "_bf16" in Path("/proc/cpuinfo").read_text()
 
     def measure() -> Rates:
         rates = peers.host_limits() | npukit(name)

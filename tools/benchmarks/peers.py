@@ -11,6 +11,7 @@ from typing import Any
 import gguf
 import numpy as np
 import torch
+import transformers
 
 THREADS = len(os.sched_getaffinity(0))
 
@@ -18,6 +19,9 @@ THREADS = len(os.sched_getaffinity(0))
 PROMPT_TOKENS = 512
 DECODE_CONTEXT = 128
 DECODE_STEPS = 32
+
+# A peer that has not finished its steps by then is rated on those that it has.
+SLOW_PEER_SECONDS = 2
 
 
 def seconds_of(work: Callable[[], Any]) -> float:
@@ -43,15 +47,27 @@ def host_limits() -> dict[str, float]:
     }
 
 
+def filled_cache(model: Any) -> Any:
+    """Random keys and values, since a 16-bit prefill can take a minute."""
+    config = model.config
+    heads = getattr(config, "num_key_value_heads", config.num_attention_heads)
+    shape = (2, 1, heads, DECODE_CONTEXT, config.hidden_size // config.num_attention_heads)
+    cache = transformers.DynamicCache()
+    for layer in range(config.num_hidden_layers):
+        cache.update(*torch.randn(shape, dtype=model.dtype), layer)
+    return cache
+
+
 def pytorch_decoder(model: Any, with_prefill: bool) -> dict[str, float]:
     """Tokens per second. As npukit does, it computes the logits of the last position only."""
     ids = torch.randint(model.config.vocab_size, (1, PROMPT_TOKENS))
     with torch.inference_mode():
-        output = model(ids[:, :DECODE_CONTEXT], logits_to_keep=1)
-        start = time.perf_counter()
-        for _ in range(DECODE_STEPS):
+        output = model(ids[:, :1], past_key_values=filled_cache(model))
+        start, steps = time.perf_counter(), 0
+        while steps < DECODE_STEPS and time.perf_counter() - start < SLOW_PEER_SECONDS:
             output = model(output.logits.argmax(-1), past_key_values=output.past_key_values)
-        rates = {"decode": DECODE_STEPS / (time.perf_counter() - start)}
+            steps += 1
+        rates = {"decode": steps / (time.perf_counter() - start)}
     if with_prefill:
         rates["prefill"] = PROMPT_TOKENS / seconds_of(lambda: model(ids, logits_to_keep=1))
     return rates

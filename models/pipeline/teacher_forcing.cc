@@ -20,6 +20,11 @@ void Keep(const std::string& name, const Tensor& tensor, Pieces& pieces) {
   pieces[name].push_back(name == signature::kHiddenStates ? tensor : Stack({&tensor, 1}));
 }
 
+// Left padding changes nothing that follows, so it need not run. The last prefilled token does.
+int64_t SkippedPadding(const Tokens& tokens, int64_t prefilled) {
+  return std::min(tokens.LeftPadding(), prefilled - 1);
+}
+
 absl::Status Prefill(Sequences& sequences, SequenceId id, const Tokens& tokens, int64_t length,
                      Pieces& pieces) {
   if (std::ranges::any_of(tokens.bidirectional,
@@ -27,8 +32,7 @@ absl::Status Prefill(Sequences& sequences, SequenceId id, const Tokens& tokens, 
     return InvalidArgument(
         "an image whose tokens attend both ways must lie within the prefilled tokens");
   }
-  // Left padding changes nothing that follows, so it need not run.
-  const int64_t padding = std::min(tokens.LeftPadding(), length - 1);
+  const int64_t padding = SkippedPadding(tokens, length);
   NPUKIT_ASSIGN_OR_RETURN(const TensorMap outputs,
                           sequences.Prefill(id, tokens.Sub(padding, length)));
   for (const auto& [name, tensor] : outputs) {
@@ -67,7 +71,7 @@ absl::StatusOr<TensorMap> TeacherForce(Decoder& decoder, std::span<const Request
                                        int64_t decoded) {
   for (const Request& request : requests) {
     const Tokens& tokens = request.prompt;
-    const int64_t padding = std::min(tokens.LeftPadding(), tokens.size() - decoded - 1);
+    const int64_t padding = SkippedPadding(tokens, tokens.size() - decoded);
     NPUKIT_RETURN_IF_ERROR(decoder.CheckTokens({.adapter = request.sequence.adapter},
                                                tokens.Sub(padding, tokens.size())));
   }

@@ -8,6 +8,7 @@ npukit_library(
     deps = [
         "//conformance/certification:certify",
         "//conformance/certification:reports",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:status",
     ],

@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "conformance/certification/certify.h"
 #include "conformance/certification/reports.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 

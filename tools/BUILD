@@ -49,6 +49,7 @@ npukit_test(
         "//sdk/frontend:archives",
     ],
     deps = [
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
         "//sdk/base:testing",
@@ -68,6 +69,7 @@ npukit_test(
         "//models/text:tiny_tokenizer",
     ],
     deps = [
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
         "//sdk/base:testing",

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <string>
 
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/json.h"
 #include "sdk/base/testing.h"

@@ -46,6 +46,7 @@ npukit_library(
     visibility = ["//:conformance_users"],
     deps = [
         ":results",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:status",
     ],
@@ -69,6 +70,7 @@ npukit_library(
         ":result_folder",
         ":results",
         ":signing",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:status",
     ],
@@ -129,6 +131,7 @@ npukit_test(
         ":result_folder",
         ":verify",
         "//conformance/reference:testing",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
         "//sdk/tensor:safetensors",

@@ -4,6 +4,7 @@
 
 #include "conformance/certification/reports.h"
 #include "conformance/certification/result_folder.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 

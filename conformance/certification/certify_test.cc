@@ -11,6 +11,7 @@
 #include "conformance/certification/result_folder.h"
 #include "conformance/certification/verify.h"
 #include "conformance/reference/testing.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 #include "sdk/tensor/safetensors.h"

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/directory.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"

@@ -21,6 +21,7 @@ npukit_library(
     deps = [
         "//models/pipeline",
         "//models/pipeline:model",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
         "//sdk/base:testing",
@@ -47,6 +48,7 @@ npukit_test(
     deps = [
         ":golden",
         "//models/pipeline:source",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
         "//sdk/tensor:layout",

@@ -9,6 +9,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/strip.h"
 #include "models/pipeline/pipeline.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 #include "sdk/tensor/layout.h"

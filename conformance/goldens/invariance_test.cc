@@ -6,6 +6,7 @@
 
 #include "conformance/goldens/golden.h"
 #include "models/pipeline/source.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 #include "sdk/tensor/layout.h"

@@ -7,6 +7,7 @@ npukit_library(name = "judgement")
 npukit_library(
     name = "op_problem",
     deps = [
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:status",
         "//sdk/device",

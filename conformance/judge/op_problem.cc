@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sdk/ir/builder.h"

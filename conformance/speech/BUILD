@@ -32,6 +32,7 @@ npukit_test(
     ] + glob(["testdata/english/*"]),
     deps = [
         ":goldens",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
     ],

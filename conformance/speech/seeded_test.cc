@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "conformance/speech/goldens.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 

@@ -9,6 +9,7 @@ npukit_test(
         "//conformance/certification:verify",
         "//conformance/goldens:golden",
         "//conformance/reference:testing",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
         "//simulator:plugin",

@@ -8,6 +8,7 @@
 #include "conformance/certification/verify.h"
 #include "conformance/goldens/golden.h"
 #include "conformance/reference/testing.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 #include "simulator/plugin.h"

@@ -53,6 +53,7 @@ npukit_test(
         ":audio",
         ":filter_bank",
         ":log_mel",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
         "//sdk/base:testing",

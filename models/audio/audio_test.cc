@@ -7,6 +7,7 @@
 
 #include "models/audio/filter_bank.h"
 #include "models/audio/log_mel.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/json.h"
 #include "sdk/base/testing.h"

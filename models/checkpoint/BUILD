@@ -46,6 +46,7 @@ npukit_test(
     name = "checkpoint_test",
     deps = [
         ":checkpoint",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
         "//sdk/tensor:safetensors",

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 #include "sdk/tensor/safetensors.h"

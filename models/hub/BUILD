@@ -18,6 +18,7 @@ npukit_library(
     implementation_deps = ["//models/checkpoint:file_names"],
     visibility = ["//visibility:public"],
     deps = [
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
         "//sdk/base:status",
@@ -44,6 +45,7 @@ npukit_test(
         ":hub",
         ":mock_server",
         ":progress_bar",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
         "//sdk/base:testing",

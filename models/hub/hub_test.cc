@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "models/hub/mock_server.h"
 #include "models/hub/progress_bar.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/json.h"
 #include "sdk/base/testing.h"

@@ -101,6 +101,7 @@ npukit_test(
         ":gemma3_processor",
         ":llava_next_processor",
         ":resize",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
         "//sdk/tensor:safetensors",

@@ -7,6 +7,7 @@
 #include "models/image/gemma3_processor.h"
 #include "models/image/llava_next_processor.h"
 #include "models/image/resize.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 #include "sdk/tensor/safetensors.h"

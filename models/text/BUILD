@@ -218,6 +218,7 @@ npukit_test(
         ":goldens",
         ":tokenizer",
         ":unicode",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
         "//sdk/base:testing",
@@ -243,6 +244,7 @@ npukit_test(
     deps = [
         ":chat_template",
         ":goldens",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
     ],

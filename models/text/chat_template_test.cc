@@ -4,6 +4,7 @@
 #include <map>
 
 #include "models/text/goldens.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 

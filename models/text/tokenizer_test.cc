@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "models/text/goldens.h"
 #include "models/text/unicode.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/json.h"
 #include "sdk/base/testing.h"

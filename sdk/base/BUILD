@@ -23,7 +23,6 @@ npukit_library(
 
 npukit_library(
     name = "file",
-    implementation_deps = [":directory"],
     visibility = ["//:sdk_users"],
     deps = [
         ":status",
@@ -34,6 +33,26 @@ npukit_library(
 npukit_test(
     name = "file_test",
     deps = [
+        ":atomic_file",
+        ":file",
+        ":testing",
+    ],
+)
+
+npukit_library(
+    name = "atomic_file",
+    implementation_deps = [
+        ":directory",
+        ":file",
+    ],
+    visibility = ["//:sdk_users"],
+    deps = [":status"],
+)
+
+npukit_test(
+    name = "atomic_file_test",
+    deps = [
+        ":atomic_file",
         ":file",
         ":testing",
     ],

@@ -197,6 +197,7 @@ npukit_test(
     deps = [
         ":testing",
         ":torch_export",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
     ],

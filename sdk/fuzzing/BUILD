@@ -30,7 +30,10 @@ npukit_library(
     name = "folder",
     testonly = True,
     visibility = ["//:sdk_users"],
-    deps = ["//sdk/base:file"],
+    deps = [
+        "//sdk/base:atomic_file",
+        "//sdk/base:file",
+    ],
 )
 
 npukit_library(

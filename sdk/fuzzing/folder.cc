@@ -12,6 +12,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 
 namespace npukit::fuzzing {

@@ -10,6 +10,7 @@ npukit_library(
     visibility = ["//visibility:public"],
     deps = [
         ":manifest_proto",
+        "//sdk/base:atomic_file",
         "//sdk/base:checksum",
         "//sdk/base:file",
         "//sdk/base:json",
@@ -25,6 +26,7 @@ npukit_test(
     name = "package_test",
     deps = [
         ":package",
+        "//sdk/base:atomic_file",
         "//sdk/base:checksum",
         "//sdk/base:file",
         "//sdk/base:testing",

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/checksum.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <vector>
 
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/checksum.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"

@@ -26,6 +26,7 @@ npukit_library(
     visibility = ["//visibility:public"],
     deps = [
         ":tensor",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
         "//sdk/base:settings",
@@ -37,6 +38,7 @@ npukit_test(
     name = "safetensors_test",
     deps = [
         ":safetensors",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
     ],

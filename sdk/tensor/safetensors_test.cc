@@ -1,5 +1,6 @@
 #include "sdk/tensor/safetensors.h"
 
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 

@@ -51,6 +51,7 @@ npukit_test(
     name = "spec_test",
     deps = [
         ":presets",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
     ],

@@ -128,7 +128,7 @@ npukit_library(
     deps = [
         ":command",
         ":workload_flags",
-        "//sdk/base:file",
+        "//sdk/base:atomic_file",
         "//sdk/base:status",
         "//tools/estimation:sweep",
     ],
@@ -151,7 +151,7 @@ npukit_library(
     name = "report_flags",
     deps = [
         ":command",
-        "//sdk/base:file",
+        "//sdk/base:atomic_file",
         "//sdk/base:status",
         "//sdk/device",
     ],

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "sdk/base/file.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/status.h"
 
 namespace npukit {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "sdk/base/file.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/status.h"
 #include "tools/cli/command.h"
 #include "tools/cli/workload_flags.h"

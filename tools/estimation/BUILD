@@ -81,6 +81,7 @@ npukit_test(
         "//models/compile",
         "//models/pipeline:example_inputs",
         "//models/pipeline:model",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
         "//simulator:plugin",

@@ -7,6 +7,7 @@
 #include "models/compile/compile.h"
 #include "models/pipeline/example_inputs.h"
 #include "models/pipeline/model.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 #include "simulator/plugin.h"

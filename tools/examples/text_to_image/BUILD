@@ -14,7 +14,7 @@ npukit_library(name = "noise")
 npukit_library(
     name = "png_file",
     deps = [
-        "//sdk/base:file",
+        "//sdk/base:atomic_file",
         "//sdk/base:status",
         "//sdk/tensor",
         "//sdk/tensor:layout",
@@ -49,6 +49,7 @@ npukit_test(
     ],
     deps = [
         "//models/image:decode",
+        "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
         "//sdk/base:testing",

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "libpng16/png.h"
-#include "sdk/base/file.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/status.h"
 #include "sdk/tensor/layout.h"
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "models/image/decode.h"
+#include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/json.h"
 #include "sdk/base/testing.h"

@@ -36,6 +36,19 @@ std::string Shortened(const std::string& tokenizer_json) {
   return file.Dump();
 }
 
+absl::Status PlaceAndFrame(const Tokenizer& tokenizer, std::string_view text) {
+  NPUKIT_ASSIGN_OR_RETURN(const std::vector<PlacedToken> tokens, tokenizer.Place(text));
+  for (const PlacedToken& token : tokens) {
+    CHECK_LE(token.begin, token.end);
+    CHECK_LE(token.end, text.size());
+    CHECK_OK(text::CheckUtf8(text.substr(token.begin, token.end - token.begin)));
+  }
+  CHECK(Column(tokenizer.Frame(tokens), &PlacedToken::id) == tokenizer.Encode(text).value());
+  // A tokenizer need not have a form for pairs.
+  CHECK(!BlamesNpukit(tokenizer.Frame(tokens, tokens).status()));
+  return absl::OkStatus();
+}
+
 absl::Status Use(const Files& files, std::string_view text) {
   NPUKIT_ASSIGN_OR_RETURN(const Tokenizer tokenizer, Tokenizer::Load(WriteFolder(files)));
   NPUKIT_ASSIGN_OR_RETURN(std::vector<int32_t> ids, tokenizer.Encode(text));
@@ -43,7 +56,10 @@ absl::Status Use(const Files& files, std::string_view text) {
   std::ranges::reverse(ids);
   ids.insert(ids.end(), {-1, 0, 1, 2, 3, tokenizer.size() - 1, tokenizer.size()});
   CHECK_OK(text::CheckUtf8(tokenizer.Decode(ids, {.skip_special_tokens = false})));
-  return absl::OkStatus();
+  TextStream stream(tokenizer);
+  for (const int32_t id : ids) CHECK_OK(text::CheckUtf8(stream.Push(id)));
+  CHECK_OK(text::CheckUtf8(stream.Flush()));
+  return PlaceAndFrame(tokenizer, text);
 }
 
 }  // namespace

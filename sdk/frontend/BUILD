@@ -128,6 +128,7 @@ npukit_library(
 npukit_library(
     name = "placement",
     deps = [
+        ":movement",
         ":tensor_meta",
         ":term",
         "//sdk/base:status",

@@ -49,6 +49,8 @@ inline Term Sqrt(Term x) { return Unary(UnaryFunction::kSqrt, x); }
 inline Term Exp(Term x) { return Unary(UnaryFunction::kExp, x); }
 inline Term Log(Term x) { return Unary(UnaryFunction::kLog, x); }
 Term Activate(Activation activation, Term x);
+inline Term Sigmoid(Term x) { return Activate(Activation::kSigmoid, x); }
+inline Term Tanh(Term x) { return Activate(Activation::kTanh, x); }
 
 // These give bools, and take any number but 0 as true.
 Term Less(Term a, Term b);

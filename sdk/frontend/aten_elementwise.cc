@@ -14,8 +14,6 @@ namespace {
 using R = Results;
 
 Term Other(const Call& call) { return call.Operand("other"); }
-Term Sigmoid(Term x) { return Activate(Activation::kSigmoid, x); }
-Term Tanh(Term x) { return Activate(Activation::kTanh, x); }
 Term Clamp(Term x, double low, double high) { return Min(Max(x, low), high); }
 Term HardSigmoid(Term x) { return Clamp(x + 3, 0, 6) / 6; }
 

@@ -16,9 +16,6 @@ using State = std::vector<Term>;
 // The next state, from the products with the input and with the hidden state.
 using Cell = State (*)(Term fed, Term recurred, const State& state);
 
-Term Sigmoid(Term x) { return Activate(Activation::kSigmoid, x); }
-Term Tanh(Term x) { return Activate(Activation::kTanh, x); }
-
 Term Gate(Term gates, int64_t index, int64_t count) {
   const int64_t size = gates.dim(1) / count;
   return Slice(gates, 1, index * size, size);

@@ -1,7 +1,6 @@
 // The ops that work along axes: sums, extremes, statistics and softmax.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "sdk/frontend/arithmetic.h"
 #include "sdk/frontend/attention.h"
@@ -16,8 +15,7 @@ using R = Results;
 // A tensor in which the axes that `dim` names, or else all, are merged into one.
 struct Rows {
   Rows(const Call& call, Term tensor) : x(tensor) {
-    Shape all(x.rank());
-    std::iota(all.begin(), all.end(), 0);
+    const Shape all = Counting(x.rank());
     Shape axes = x.rank() == 0 ? all : call.Ints("dim", all);
     for (int64_t& each : axes) each = call.Normalised(each, x.rank());
     std::ranges::sort(axes);

@@ -41,8 +41,7 @@ Results PermuteTo(const Call& call) {
 
 Results SwapAxes(const Call& call) {
   const bool numpy = call.Has("axis0");
-  Shape perm(std::max<int64_t>(call.self().rank(), 1));
-  std::iota(perm.begin(), perm.end(), 0);
+  Shape perm = Counting(std::max<int64_t>(call.self().rank(), 1));
   std::swap(perm[call.Axis(numpy ? "axis0" : "dim0")], perm[call.Axis(numpy ? "axis1" : "dim1")]);
   return Permute(call.self(), Axes(perm, 0, call.self().rank()));
 }

@@ -24,12 +24,6 @@ bool IsFilled(Term x) { return x.is(Kind::kExpand) && x[0].elements() == 1; }
 
 Term Refill(Term x, const Shape& shape) { return Expand(Reshape(x[0], {}), shape); }
 
-Shape Identity(int64_t rank) {
-  Shape perm(rank);
-  std::iota(perm.begin(), perm.end(), 0);
-  return perm;
-}
-
 // Starts and sizes. Gives up after one more than `most`.
 std::vector<std::pair<int64_t, int64_t>> RunsOf(const Tensor& indices, size_t most) {
   std::vector<std::pair<int64_t, int64_t>> runs;
@@ -51,7 +45,7 @@ Term Put(Term base, int64_t axis, Term indices, Term value) {
   const Tensor* known = graph.Peek(indices);
   if (known == nullptr || base.dim(axis) > kMaxFoldedElements)
     return graph.Fail("it writes at indices that are not constant");
-  Shape sources = Identity(base.dim(axis));
+  Shape sources = Counting(base.dim(axis));
   int64_t next = base.dim(axis);
   for (const double index : known->values<double>()) sources[static_cast<int64_t>(index)] = next++;
   const Term both =
@@ -100,6 +94,12 @@ std::vector<Term> ChainOf(Term view) {
 
 }  // namespace
 
+Shape Counting(int64_t count) {
+  Shape numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
 Shape Resized(Shape shape, int64_t axis, int64_t size) {
   if (axis >= 0 && axis < std::ssize(shape)) shape[axis] = size;
   return shape;
@@ -142,7 +142,7 @@ Term Unsqueeze(Term x, int64_t axis) {
 }
 
 Term Permute(Term x, Shape perm) {
-  if (!std::ranges::is_permutation(perm, Identity(x.rank())))
+  if (!std::ranges::is_permutation(perm, Counting(x.rank())))
     return Misfit(x, absl::StrCat("the order ", ToString(perm)));
   Shape shape = perm;
   for (int64_t& size : shape) size = x.dim(size);
@@ -159,7 +159,7 @@ Term Permute(Term x, Shape perm) {
 
 Term MoveAxis(Term x, int64_t from, int64_t to) {
   if (!HasAxis(x, from) || !HasAxis(x, to)) return Misfit(x, "an axis");
-  Shape perm = Identity(x.rank());
+  Shape perm = Counting(x.rank());
   perm.erase(perm.begin() + from);
   perm.insert(perm.begin() + to, from);
   return Permute(x, perm);

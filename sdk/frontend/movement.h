@@ -10,6 +10,9 @@
 
 namespace npukit::frontend {
 
+// 0 to `count` - 1.
+Shape Counting(int64_t count);
+
 // `shape` with another size along `axis`, if it has that axis.
 Shape Resized(Shape shape, int64_t axis, int64_t size);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
-#include <numeric>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -18,12 +17,6 @@ namespace {
 constexpr int64_t kMaxJoinedRepeats = 64;
 
 }  // namespace
-
-Order RowMajor(int64_t rank) {
-  Order order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
 
 Order WithFirst(Order order, int64_t axis) {
   std::erase(order, axis);

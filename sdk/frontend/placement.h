@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "sdk/compiler/module.h"
+#include "sdk/frontend/movement.h"
 #include "sdk/ir/builder.h"
 
 namespace npukit::frontend {
@@ -18,7 +19,7 @@ namespace npukit::frontend {
 // Axes, from the outermost in memory to the innermost.
 using Order = std::vector<int64_t>;
 
-Order RowMajor(int64_t rank);
+inline Order RowMajor(int64_t rank) { return Counting(rank); }
 Order WithFirst(Order order, int64_t axis);
 Order WithLast(Order order, int64_t axis);
 Shape InOrder(const Shape& shape, const Order& order);

@@ -97,6 +97,14 @@ TEST(SweepTest, MarksTheFrontAndKeepsDesignsThatAreTooSmall) {
   EXPECT_THAT(result.ToSvg(), HasSubstr("<title>8, bf16, 1000000000</title>"));
 }
 
+TEST(SweepTest, TextInTheTableIsNoFormula) {
+  const SweepResult result{.axes = {"spec", "shift"},
+                           .rows = {Json::Object({{"spec", "=1+1"}, {"shift", -2}}),
+                                    Json::Object({{"spec", "@a;\"b\""}, {"shift", -0.5}})}};
+  EXPECT_THAT(result.ToCsv(), HasSubstr("\n'=1+1,-2,"));
+  EXPECT_THAT(result.ToCsv(), HasSubstr("\n\"'@a;\"\"b\"\"\",-0.5,"));
+}
+
 TEST(SweepTest, RefusesMistakesBeforeItRuns) {
   EXPECT_ERROR(SweepGemm({"cores"}), "must be like cores=4,8,16");
   EXPECT_ERROR(SweepGemm({"cores=4,0"}), "`cores` is 0");
@@ -111,16 +119,17 @@ TEST(ValidationTest, ComparesRowsAndHoldsEverySecondOneOut) {
   EXPECT_ERROR(Validate(folder), "has no measurements");
   const double cycles = EstimateGraph(*GemmGraph(64, 64, 64), SimulatorPlugin("tpu-v3"))
                             ->usage.prefill.counter("cycles");
-  ASSERT_OK(WriteFile(JoinPath(folder, "tpu_v3_cycles.csv"),
-                      absl::StrCat("workload,cycles\r\ngemm_64x64x64,", cycles,
-                                   "\r\nconv_3,9\r\n\"gemm_64x64x64\",", 2 * cycles, "\r\n")));
+  ASSERT_OK(WriteFile(
+      JoinPath(folder, "tpu_v3_cycles.csv"),
+      absl::StrCat("workload,cycles\r\ngemm_64x64x64,", cycles,
+                   "\r\nconv_3,9\r\nllama2_7b,9\r\n\"gemm_64x64x64\",", 2 * cycles, "\r\n")));
   // Two folds of 2 * 8 + 4 + 5 - 2 cycles, which SCALE-Sim counts from 0.
   ASSERT_OK(WriteFile(JoinPath(folder, "scalesim_gemm.csv"),
                       "dataflow,array_rows,array_cols,M,K,N,compute_cycles\nws,8,4,5,9,3,45\n"));
   ASSERT_OK_AND_ASSIGN(const Validation validation, Validate(folder));
   EXPECT_THAT(validation.SummaryTable(),
               HasSubstr("| TPU v3 | 25.0% (2) | 0.0% (1) | 50.0% (1) | -50.0%"));
-  EXPECT_THAT(validation.skipped, testing::ElementsAre("conv_3"));
+  EXPECT_THAT(validation.skipped, testing::ElementsAre("conv_3", "llama2_7b"));
   EXPECT_EQ(validation.rows.back().predicted, 46);
 
   ASSERT_OK(

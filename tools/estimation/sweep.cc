@@ -135,8 +135,14 @@ void MarkParetoFront(SweepResult& result) {
 std::string Cell(const Json& value) {
   if (value.kind() == Json::Kind::kFloat) return absl::StrFormat("%.9g", value.as_double());
   if (!value.is_string()) return value.is_null() ? "" : value.Dump();
-  const std::string& text = value.as_string();
-  if (text.find_first_of(",\"\n") == std::string::npos) return text;
+  return value.as_string();
+}
+
+// A spreadsheet would run text that starts like a formula, such as the name of a spec's file.
+std::string CsvCell(const Json& value) {
+  std::string text = Cell(value);
+  if (value.is_string() && text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
   return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
 }
 
@@ -191,7 +197,7 @@ std::string SweepResult::ToCsv() const {
   columns.insert(columns.end(), {"pareto", "error"});
   std::string csv = absl::StrJoin(columns, ",") + "\n";
   for (const Json& row : rows) {
-    for (const std::string& column : columns) absl::StrAppend(&csv, Cell(row[column]), ",");
+    for (const std::string& column : columns) absl::StrAppend(&csv, CsvCell(row[column]), ",");
     csv.back() = '\n';
   }
   return csv;

@@ -78,7 +78,7 @@ class Validator {
       found.suite += ", convolution";
       found.held_out = true;
     }
-    if (!MeasuredModelConfig(found.name).is_null()) {
+    if (MeasuredModelConfig(found.name)["model_type"] == "resnet") {
       NPUKIT_ASSIGN_OR_RETURN(const GenerationUsage usage,
                               Generate(found.name, {.image_size = {224, 224}}, {}));
       found.predicted = usage.prefill.counter("cycles");

@@ -15,9 +15,9 @@ std::vector<ValueId> VisionTower::Build(Network& net, const LayerStack& layers) 
   if (used < image_size) x = net.Slice(net.Slice(x, 2, 0, used), 3, 0, used);
   x = net.Transpose(net.Reshape(x, {channels, side(), patch_size, side(), patch_size}),
                     {1, 3, 0, 2, 4});
-  x = net.Convolve(net.Reshape(x, {1, side() * side(), channels * patch_size * patch_size}),
-                   root + "embeddings.patch_embedding",
-                   {layers.hidden, channels, patch_size, patch_size}, !is_clip);
+  x = net.ProjectWindows(net.Reshape(x, {1, side() * side(), channels * patch_size * patch_size}),
+                         root + "embeddings.patch_embedding",
+                         {layers.hidden, channels, patch_size, patch_size}, !is_clip);
   if (is_clip) {
     const ValueId token = net.Stored(root + "embeddings.class_embedding", {layers.hidden}, {});
     x = net.Add(Op::kConcat, {net.Reshape(token, {1, 1, layers.hidden}), x},

@@ -26,7 +26,7 @@ ValueId Convolve(Network& net, ValueId x, const std::string& module, int64_t out
   const ValueId windows =
       net.Reshape(net.Add(Op::kConcat, taps, {{"axis", int64_t{1}}}), {1, length, 3 * channels});
   return net.Activate(
-      net.Convolve(windows, module, {outputs, channels, 3}, /*bias=*/true, {0, 2, 1}),
+      net.ProjectWindows(windows, module, {outputs, channels, 3}, /*bias=*/true, {0, 2, 1}),
       Activation::kGelu);
 }
 

@@ -89,8 +89,8 @@ ValueId Network::Project(ValueId x, const Projection& projection) {
   return AddLora(x, y, projection);
 }
 
-ValueId Network::Convolve(ValueId x, const std::string& module, Shape kernel, bool bias,
-                          const Shape& order) {
+ValueId Network::ProjectWindows(ValueId x, const std::string& module, Shape kernel, bool bias,
+                                const Shape& order) {
   const int64_t outputs = kernel[0];
   const int64_t inputs = type(x).dim(-1);
   ValueId weight = Stored(module + ".weight", std::move(kernel), MatrixInit(inputs));

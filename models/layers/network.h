@@ -57,9 +57,10 @@ class Network : public GraphBuilder {
   ValueId Normalize(ValueId x, const Norm& norm);
 
   // A convolution whose windows `x` already holds, each flattened as the kernel is. An `order`
-  // permutes the kernel's axes first.
-  ValueId Convolve(ValueId x, const std::string& module, Shape kernel, bool bias,
-                   const Shape& order = {});
+  // permutes the kernel's axes first. Unlike convolution.h, it needs no optional feature of a
+  // device.
+  ValueId ProjectWindows(ValueId x, const std::string& module, Shape kernel, bool bias,
+                         const Shape& order = {});
 
  private:
   ValueId Multiply(ValueId x, const Projection& projection);

@@ -81,13 +81,9 @@ absl::StatusOr<std::vector<SequenceOptions>> Encoder::RunForDecoder(const Tensor
     }
     return rows;
   }
-  NPUKIT_ASSIGN_OR_RETURN(const Tensor features, FindInput(inputs, input_name_));
-  Shape expected = input_type().shape;
-  if (features.rank() == std::ssize(expected)) expected[0] = std::max<int64_t>(features.dim(0), 1);
-  if (features.shape() != expected || !IsFloat(features.dtype())) {
-    return InvalidArgument("`", input_name_, "` is ", ToString(features.type()),
-                           "; this model takes floats of shape ", ToString(expected));
-  }
+  const Shape& shape = input_type().shape;
+  NPUKIT_ASSIGN_OR_RETURN(const Tensor features,
+                          ReadFloatRows(inputs, input_name_, {shape.begin() + 1, shape.end()}));
   for (int64_t row = 0; row < features.dim(0); ++row) {
     NPUKIT_ASSIGN_OR_RETURN(rows.emplace_back(), RunFeatures(features.Rows(row, 1)));
   }

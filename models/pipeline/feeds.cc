@@ -156,13 +156,7 @@ absl::StatusOr<Feeds> FeedWaveform(const WaveformInput& waveform, int64_t length
 // Padding would change the results, so the size is exact.
 absl::StatusOr<Feeds> FeedWhole(std::string_view name, Shape shape, const TensorMap& inputs) {
   NPUKIT_RETURN_IF_ERROR(CheckInputNames(inputs, {&name, 1}));
-  NPUKIT_ASSIGN_OR_RETURN(const Tensor all, FindInput(inputs, name));
-  const bool has_rows = all.rank() == std::ssize(shape) + 1 && all.dim(0) > 0;
-  shape.insert(shape.begin(), has_rows ? all.dim(0) : 1);
-  if (all.shape() != shape || !IsFloat(all.dtype())) {
-    return InvalidArgument("`", name, "` is ", ToString(all.type()),
-                           "; this model was compiled for floats of shape ", ToString(shape));
-  }
+  NPUKIT_ASSIGN_OR_RETURN(const Tensor all, ReadFloatRows(inputs, name, std::move(shape)));
   Feeds feeds(all.dim(0));
   for (int64_t row = 0; row < all.dim(0); ++row)
     feeds[row].inputs.emplace(name, all.Rows(row, 1).As(DType::kF32));

@@ -37,6 +37,16 @@ absl::Status CheckInputNames(const TensorMap& inputs, std::span<const std::strin
   return absl::OkStatus();
 }
 
+absl::StatusOr<Tensor> ReadFloatRows(const TensorMap& inputs, std::string_view name, Shape row) {
+  NPUKIT_ASSIGN_OR_RETURN(Tensor all, FindInput(inputs, name));
+  const bool has_rows = all.rank() == std::ssize(row) + 1 && all.dim(0) > 0;
+  Shape shape = std::move(row);
+  shape.insert(shape.begin(), has_rows ? all.dim(0) : 1);
+  if (all.shape() == shape && IsFloat(all.dtype())) return all;
+  return InvalidArgument("`", name, "` is ", ToString(all.type()),
+                         "; this model was compiled for floats of shape ", ToString(shape));
+}
+
 absl::StatusOr<std::vector<int32_t>> ReadIntegers(const TensorMap& inputs, std::string_view name,
                                                   const Shape& shape) {
   const auto found = inputs.find(name);

@@ -20,6 +20,9 @@ absl::StatusOr<Tensor> FindInput(const TensorMap& inputs, std::string_view name)
 // An error for any input whose name is not among `accepted`.
 absl::Status CheckInputNames(const TensorMap& inputs, std::span<const std::string_view> accepted);
 
+// At least one row of floats, each of the shape `row`.
+absl::StatusOr<Tensor> ReadFloatRows(const TensorMap& inputs, std::string_view name, Shape row);
+
 // Whole numbers of this shape, of any element type; empty if the input is absent. A single row
 // stands for every row.
 absl::StatusOr<std::vector<int32_t>> ReadIntegers(const TensorMap& inputs, std::string_view name,

@@ -21,6 +21,7 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/device:abi",
         "//sdk/device:backend",
+        "//sdk/device:features",
         "//simulator/codegen",
         "//simulator/execution:executor",
         "//simulator/isa:disassembler",

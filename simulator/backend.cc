@@ -12,6 +12,7 @@
 #include "sdk/base/status.h"
 #include "sdk/base/suggestion.h"
 #include "sdk/device/backend.h"
+#include "sdk/device/features.h"
 #include "simulator/codegen/codegen.h"
 #include "simulator/dram.h"
 #include "simulator/execution/executor.h"
@@ -161,8 +162,7 @@ class Simulator : public Backend {
             .version = "1",
             .fingerprint = "npukit-simulator-1",
             .precisions = {"fp32", "bf16", "fp16"},
-            .features = {"w4a16", "w8a16", "lora", "multi_chip", "convolution", "scalar_math",
-                         "text_encoders", "vision", "audio", "vae", "unet", "controlnet"},
+            .features = OptionalFeatures(),
             .memory_bytes = spec.dram.bytes};
   }
 

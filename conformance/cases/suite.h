@@ -14,11 +14,6 @@ namespace npukit::conformance {
 
 inline constexpr int kSuiteVersion = 1;
 
-// A device declares these, and their cases apply only if it does.
-inline constexpr std::string_view kOptionalFeatures[] = {
-    "w4a16",         "w8a16",  "lora",  "multi_chip", "convolution", "scalar_math",
-    "text_encoders", "vision", "audio", "vae",        "unet",        "controlnet"};
-
 // A case in one profile.
 struct SuiteEntry {
   std::string name;  // Such as "bf16/op/linear/ragged".

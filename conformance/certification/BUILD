@@ -37,6 +37,7 @@ npukit_library(
         "//conformance/judge:judgement",
         "//sdk/base:json",
         "//sdk/base:status",
+        "//sdk/device:features",
     ],
 )
 
@@ -60,7 +61,10 @@ npukit_library(
     ],
     implementation_deps = ["//sdk/base:markup"],
     visibility = ["//:conformance_users"],
-    deps = [":results"],
+    deps = [
+        ":results",
+        "//sdk/device:features",
+    ],
 )
 
 npukit_library(

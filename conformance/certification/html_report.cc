@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "conformance/certification/reports.h"
 #include "sdk/base/markup.h"
+#include "sdk/device/features.h"
 
 namespace npukit::conformance {
 namespace {
@@ -124,8 +125,8 @@ std::string Facts(const Results& results) {
   add("Suite", absl::StrCat("version ", results.identity.suite_version));
   add("Challenge", run["challenge"].as_string());
   add("Seed", run["seed"].as_string());
-  std::vector<std::string_view> features[2];
-  for (const std::string_view feature : kOptionalFeatures) {
+  std::vector<std::string> features[2];
+  for (const std::string& feature : OptionalFeatures()) {
     features[results.identity.Claims(feature)].push_back(feature);
   }
   add("Claimed", absl::StrJoin(features[1], ", "));

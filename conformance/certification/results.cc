@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "conformance/certification/signing.h"
 #include "sdk/base/status.h"
+#include "sdk/device/features.h"
 
 namespace npukit::conformance {
 namespace {
@@ -145,7 +146,7 @@ Json Results::Summary() const {
     counts.Set(kOutcomeNames[i], Count(static_cast<Outcome>(i)));
   }
   Json claims;
-  for (const std::string_view feature : kOptionalFeatures) {
+  for (const std::string& feature : OptionalFeatures()) {
     claims.Set(feature, identity.Claims(feature) ? "claimed" : "not claimed");
   }
   Json excuses = Json::Array();

@@ -21,6 +21,7 @@ npukit_plugin(
         ":host_buffer",
         "//sdk/base:status",
         "//sdk/device:backend",
+        "//sdk/device:features",
         "//sdk/ir:graph",
         "//sdk/ir:liveness",
         "//sdk/ir:ops",

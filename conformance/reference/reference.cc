@@ -12,6 +12,7 @@
 #include "conformance/reference/kernels.h"
 #include "sdk/base/status.h"
 #include "sdk/device/backend.h"
+#include "sdk/device/features.h"
 #include "sdk/ir/liveness.h"
 #include "sdk/ir/ops.h"
 #include "sdk/ir/text.h"
@@ -163,8 +164,7 @@ class ReferenceBackend : public Backend {
             .version = "1",
             .fingerprint = "npukit-reference-1",
             .precisions = {"fp32", "bf16", "fp16"},
-            .features = {"w4a16", "w8a16", "lora", "multi_chip", "convolution", "scalar_math",
-                         "text_encoders", "vision", "audio", "vae", "unet", "controlnet"},
+            .features = OptionalFeatures(),
             .memory_bytes = HostBuffer::kCapacity};
   }
 

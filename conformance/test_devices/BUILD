@@ -48,6 +48,7 @@ npukit_plugin(
         "//conformance/reference:host_buffer",
         "//sdk/base:status",
         "//sdk/device:backend",
+        "//sdk/device:features",
         "//sdk/ir:liveness",
     ],
 )

@@ -11,6 +11,7 @@
 #include "conformance/test_devices/variant.h"
 #include "sdk/base/status.h"
 #include "sdk/device/backend.h"
+#include "sdk/device/features.h"
 #include "sdk/ir/liveness.h"
 
 namespace npukit::conformance {
@@ -132,8 +133,7 @@ class TestBackend : public Backend {
             .version = "1",
             .fingerprint = "npukit-test-device-1",
             .precisions = {"fp32", "bf16", "fp16"},
-            .features = {"w4a16", "w8a16", "lora", "multi_chip", "convolution", "scalar_math",
-                         "text_encoders", "vision", "audio", "vae", "unet", "controlnet"},
+            .features = OptionalFeatures(),
             .memory_bytes = HostBuffer::kCapacity};
   }
 

@@ -26,6 +26,11 @@ npukit_library(
 )
 
 npukit_library(
+    name = "features",
+    visibility = ["//:sdk_users"],
+)
+
+npukit_library(
     name = "abi_graph",
     visibility = ["//:sdk_users"],
     deps = [

@@ -132,7 +132,7 @@ typedef struct NpukitDeviceInfo {
   const char* fingerprint;
 
   const char* precisions; /* Of: fp32 bf16 fp16. */
-  const char* features;   /* Of: w4a16 w8a16 lora multi_chip. */
+  const char* features;   /* Such as: w4a16 lora. docs/certification.md has them all. */
   uint64_t memory_bytes;  /* Of one chip. */
 } NpukitDeviceInfo;
 

@@ -57,7 +57,10 @@ npukit_library(
 
 npukit_library(
     name = "column_streams",
-    deps = [":product"],
+    deps = [
+        ":prefetch",
+        ":product",
+    ],
 )
 
 npukit_library(

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "simulator/kernels/prefetch.h"
 #include "simulator/kernels/product.h"
 
 namespace npukit::sim {
@@ -28,7 +29,7 @@ class ColumnStreams {
 
   // Asks for the start of each stream, which then arrives while a is prepared.
   void Prefetch(const MatrixView& b) const {
-    for (int64_t offset = 0; offset < kPrefetchBytes; offset += 64) {
+    for (int64_t offset = 0; offset < kPrefetchBytes; offset += kCacheLine) {
       for (int stream = 0; stream < kCount; ++stream)
         __builtin_prefetch(b.Row(Column(stream, 0)) + offset);
     }

@@ -17,6 +17,7 @@
 #include "simulator/kernels/gemm.h"
 #include "simulator/kernels/lanes-inl.h"
 #include "simulator/kernels/operands-inl.h"
+#include "simulator/kernels/prefetch.h"
 #include "simulator/kernels/rows.h"
 #include "simulator/kernels/workspace.h"
 
@@ -62,7 +63,7 @@ HWY_INLINE void Dots(const float* x, int64_t pitch, const T* const* weights, int
       const T* const source = weights[j] + k;
       const auto* const ahead =
           reinterpret_cast<const std::byte*>(source) + ColumnStreams::kPrefetchBytes;
-      for (size_t i = 0; i < kDotStep * sizeof(T); i += 64) __builtin_prefetch(ahead + i);
+      for (size_t i = 0; i < kDotStep * sizeof(T); i += kCacheLine) __builtin_prefetch(ahead + i);
       step(k, j, source);
     }
   }

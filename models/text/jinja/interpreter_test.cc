@@ -84,9 +84,9 @@ TEST(JinjaTest, StopsAtItsLimits) {
 // Any of these would run for hours if some of its work were free.
 TEST(JinjaTest, PaysForAllItsWork) {
   const std::string setup = "{% set s = 'a' * 8000000 %}{% set n = namespace() %}";
-  for (const char* costly :
-       {"(s ~ 'b') in (s ~ s)", "(s ~ s).find(s ~ 'b')", "n[s]", "'' | indent(s)",
-        "'' | indent(8000000)", "range(99999) | map(attribute=s)"}) {
+  for (const char* costly : {"(s ~ 'b') in (s ~ s)", "(s ~ s).find(s ~ 'b')", "n[s]",
+                             "'' | indent(s)", "'' | indent(8000000)", "'a' * 8000000",
+                             "[0] * 100000", "range(99999) | map(attribute=s)"}) {
     EXPECT_ERROR(Expand(absl::StrCat(setup, "{% for i in range(99999) %}{% set x = ", costly,
                                      " %}{% endfor %}")),
                  "more than 10000000 steps");

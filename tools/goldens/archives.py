@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import save_file
 
-from tools.goldens.model_cases import FOLDER, Json, Tensors, sharpen
+from tools.goldens.model_cases import FOLDER, CaseGroup, Tensors, sharpen
 
 ARCHIVES = FOLDER / "exported"
 
@@ -80,13 +79,8 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path or "output", value
 
 
-class ArchiveCases:
-    """Collects the cases of one group, and writes GROUP.json and GROUP.safetensors."""
-
-    def __init__(self, group: str) -> None:
-        self.group = group
-        self.cases: list[Json] = []
-        self.tensors: Tensors = {}
+class ArchiveCases(CaseGroup):
+    """Of an exported program."""
 
     def add(self, name: str, inputs: Tensors, result: Any, **fields: Any) -> None:
         """`fields` are `archives`, and perhaps `ops`: how many of each the compiled graph has."""
@@ -106,8 +100,3 @@ class ArchiveCases:
         wide = {k: v.float() if v.is_floating_point() else v for k, v in inputs.items()}
         result = copy.deepcopy(model).float()(**copy.deepcopy(wide))
         self.add(name, inputs, result, archives=archives, **fields)
-
-    def write(self) -> None:
-        lines = ",\n".join(json.dumps(case) for case in self.cases)
-        (FOLDER / f"{self.group}.json").write_text(f"[\n{lines}\n]\n")
-        save_file(self.tensors, FOLDER / f"{self.group}.safetensors")

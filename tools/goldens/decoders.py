@@ -17,7 +17,7 @@ from tools.goldens.model_cases import (
     Json,
     Tensors,
     build,
-    generator,
+    random_floats,
     random_ids,
     save,
     save_raw,
@@ -337,7 +337,7 @@ def add_inputs(cases: Cases) -> None:
             "options": {"use_inputs_embeds": True},
             "prefill_tokens": 20,
         }
-        embeds = torch.randn(1, 24, 32, generator=generator(name)).bfloat16().float()
+        embeds = random_floats(name, 1, 24, 32)
         cases.forward(f"{name}_inputs_embeds", model, {"inputs_embeds": embeds}, **on_host)
         cases.forward(f"{name}_table_on_host", model, ids(name), **on_host)
     model = model_named("llama")

@@ -15,6 +15,7 @@ from tools.goldens.model_cases import (
     Tensors,
     build,
     generator,
+    random_floats,
     random_ids,
     save,
     save_raw,
@@ -116,7 +117,7 @@ def add_t5(cases: Cases) -> Any:
 
 def add_bart(cases: Cases) -> Any:
     model = build(hf.BartForConditionalGeneration, BART, "bart")
-    model.final_logits_bias.copy_(torch.randn(1, VOCAB, generator=generator("bias")).bfloat16())
+    model.final_logits_bias.copy_(random_floats("bias", 1, VOCAB))
     save(model, "bart")
     cases.forward("bart", model, text_pair("bart"), checkpoint="bart")
 
@@ -136,7 +137,7 @@ def add_whisper(cases: Cases) -> None:
         name = f"whisper_{bins}"
         model = build(hf.WhisperForConditionalGeneration, WHISPER | {"num_mel_bins": bins}, name)
         save(model, name)
-        features = torch.randn(2, bins, 22, generator=generator(name)).bfloat16().float()
+        features = random_floats(name, 2, bins, 22)
         cases.forward(
             name,
             model,

@@ -17,7 +17,7 @@ from tools.goldens.model_cases import (
     Tensors,
     at_precision,
     build,
-    generator,
+    random_floats,
     random_ids,
     save,
     save_raw,
@@ -59,10 +59,6 @@ TEMPLATE = (
     "{% for m in messages %}{{ m.role }}: {% for part in m.content %}"
     "{{ 'PLACEHOLDER' if part.type == 'image' else part.text }}{% endfor %}\n{% endfor %}assistant:"
 )
-
-
-def pixels(name: str, *shape: int) -> Any:
-    return torch.randn(*shape, generator=generator(name)).bfloat16().float()
 
 
 def save_layouts(model: Any, config: Json, name: str) -> list[str]:
@@ -116,7 +112,7 @@ def add_llava(cases: Cases) -> None:
         "vision_feature_layer": 1,
     }
     images = {
-        "pixel_values": pixels("llava", 3, 5, 3, 12, 12),
+        "pixel_values": random_floats("llava", 3, 5, 3, 12, 12),
         "image_sizes": torch.tensor([[30, 70], [41, 29], [9, 5]]),
     }
     for name, config in {
@@ -141,7 +137,7 @@ def add_gemma(cases: Cases) -> None:
     for index, (gap, chunk) in enumerate([(0, 16), (7, 16), (8, 12), (3, 4)]):
         inputs = batch_with_images("gemma3", [[9, 9], [], [9]], VOCAB, gap)
         inputs |= {
-            "pixel_values": pixels("gemma3", 3, 3, 24, 24),
+            "pixel_values": random_floats("gemma3", 3, 3, 24, 24),
             "token_type_ids": (inputs["input_ids"] == VOCAB).long(),
         }
         cases.forward(

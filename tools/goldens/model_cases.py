@@ -3,7 +3,6 @@
 import copy
 import json
 import math
-import shutil
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +27,11 @@ def generator(name: str) -> Any:
 def random_ids(name: str, rows: int, length: int) -> Any:
     """Leaves out the ids at both ends, which configs use as special tokens."""
     return torch.randint(4, VOCAB - 4, (rows, length), generator=generator(name))
+
+
+def random_floats(name: str, *shape: int) -> Any:
+    """Normal numbers that bf16 holds exactly."""
+    return torch.randn(shape, generator=generator(name)).bfloat16().float()
 
 
 def sharpen(model: Any, name: str) -> Any:
@@ -106,13 +110,23 @@ def record(model: Any, inputs: Tensors, compute: Compute) -> tuple[Any, Json]:
     }
 
 
-class Cases:
+class CaseGroup:
     """Collects the cases of one group, and writes GROUP.json and GROUP.safetensors."""
 
     def __init__(self, group: str) -> None:
         self.group = group
         self.cases: list[Json] = []
         self.tensors: Tensors = {}
+
+    def write(self) -> None:
+        lines = ",\n".join(json.dumps(case) for case in self.cases)
+        (FOLDER / f"{self.group}.json").write_text(f"[\n{lines}\n]\n")
+        tensors = {key: value.contiguous() for key, value in self.tensors.items()}
+        save_file(tensors, FOLDER / f"{self.group}.safetensors")
+
+
+class Cases(CaseGroup):
+    """Of a model of transformers."""
 
     def forward(
         self, name: str, model: Any, inputs: Tensors, compute: Compute = logits_of, **fields: Any
@@ -139,15 +153,3 @@ class Cases:
     def add(self, name: str, inputs: Tensors, fields: Json) -> None:
         self.tensors |= {f"{name}/in/{key}": value.clone() for key, value in inputs.items()}
         self.cases.append({"name": name, "transformers": transformers.__version__, **fields})
-
-    def write(self) -> None:
-        lines = ",\n".join(json.dumps(case) for case in self.cases)
-        (FOLDER / f"{self.group}.json").write_text(f"[\n{lines}\n]\n")
-        tensors = {key: value.contiguous() for key, value in self.tensors.items()}
-        save_file(tensors, FOLDER / f"{self.group}.safetensors")
-
-
-def keep_only(folder: Path, names: set[str]) -> None:
-    for path in folder.iterdir():
-        if path.name not in names:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -19,6 +19,7 @@ from tools.goldens.model_cases import (
     Tensors,
     build,
     generator,
+    random_floats,
     random_ids,
     record,
     save,
@@ -171,10 +172,6 @@ def add_clip(cases: Cases) -> None:
     add(cases, "clip", model, inputs)
 
 
-def noise(name: str, *shape: int) -> Any:
-    return torch.randn(shape, generator=generator(name)).bfloat16().float()
-
-
 def add_resnet(cases: Cases) -> None:
     classifier = hf.ResNetForImageClassification
     unusual = {"downsample_in_first_stage": True, "downsample_in_bottleneck": True}
@@ -185,11 +182,16 @@ def add_resnet(cases: Cases) -> None:
     ]
     for name, kind, changes in variants:
         model = make(kind, RESNET | changes, name)
-        add(cases, name, model, {"pixel_values": noise(name, 2, model.config.num_channels, 21, 34)})
+        add(
+            cases,
+            name,
+            model,
+            {"pixel_values": random_floats(name, 2, model.config.num_channels, 21, 34)},
+        )
 
 
 def add_ast(cases: Cases) -> None:
-    inputs = {"input_values": noise("ast", 2, 43, 16)}
+    inputs = {"input_values": random_floats("ast", 2, 43, 16)}
     model = make(hf.ASTForAudioClassification, AST, "ast")
     add(cases, "ast", model, inputs)
     save_raw("ast_state_dict", model.config.to_diff_dict(), model.state_dict())
@@ -199,7 +201,7 @@ def add_ast(cases: Cases) -> None:
 
 def add_wav2vec2(cases: Cases) -> None:
     # Quiet and off centre, so that the norm's epsilon and its mean both show.
-    inputs = {"input_values": ((noise("wav2vec2", 2, 611) + 1) / 128).bfloat16().float()}
+    inputs = {"input_values": ((random_floats("wav2vec2", 2, 611) + 1) / 128).bfloat16().float()}
     masked = inputs | {"attention_mask": (torch.arange(611) < torch.tensor([[611], [333]])).int()}
     model = make(hf.Wav2Vec2ForCTC, WAV2VEC2, "wav2vec2")
     add(cases, "wav2vec2", model, inputs)

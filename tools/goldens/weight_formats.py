@@ -5,6 +5,8 @@ tools/oracle -m tools.goldens.weight_formats
 
 import json
 import math
+import shutil
+from pathlib import Path
 from typing import Any
 
 import peft
@@ -15,7 +17,7 @@ from compressed_tensors.quantization.lifecycle.forward import fake_quantize
 from compressed_tensors.quantization.utils import calculate_qparams
 
 from tools.goldens.decoders import CHUNK, ids, model_named
-from tools.goldens.model_cases import FOLDER, Cases, Json, Tensors, generator, keep_only
+from tools.goldens.model_cases import FOLDER, Cases, Json, Tensors, generator
 
 
 def dequantized(name: str, bits: int, group: int) -> Any:
@@ -80,6 +82,12 @@ def add_packed(cases: Cases, name: str, symmetric: bool) -> None:
     packed.save_pretrained(FOLDER / name)
     compressor.update_config(FOLDER / name)
     cases.forward(name, plain, ids(name), checkpoint=name, options=CHUNK, prefill_tokens=17)
+
+
+def keep_only(folder: Path, names: set[str]) -> None:
+    for path in folder.iterdir():
+        if path.name not in names:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def add_lora(cases: Cases, base: str, adapters: dict[str, Json]) -> None:

@@ -40,7 +40,7 @@ bool Meets(std::string_view key, const Json& found, const Json& wanted) {
 }
 
 absl::Status CheckSubset(const Json& wanted, const Json& actual, const std::string& folder) {
-  for (size_t i = 0; i < wanted.size(); ++i) {
+  for (size_t i = 0; i < wanted.keys().size(); ++i) {
     const std::string& key = wanted.keys()[i];
     const Json& found = actual[key == "dec_max_seq_len" ? "max_seq_len" : key];
     if (key == "encoder") {

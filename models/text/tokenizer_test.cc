@@ -124,6 +124,7 @@ TEST(TokenizerTest, NamesWhatIsWrongInAFile) {
            {"tiny", json, R"("!":3)", R"("!":99999999)", "the id of token `!`"},
            {"tiny", json, R"("merges":[)", R"("merges":["q zz",)", R"(merge 1 is "q zz")"},
            {"tiny", json, R"("model")", R"("other")", "`model` is missing"},
+           {"tiny", config, "{", R"({"added_tokens_decoder":[1],)", "it must be an object"},
            {"exaone", json, "NFKC", "Nmt", R"(normalizer: `type` is "Nmt")"},
            {"exaone", json, "Digits", "UnicodeScripts", R"(pre_tokenizer: `type` is "Unicode)"},
            {"llama3", json, "(?i:", "((?i:", "not a valid regular expression"},

@@ -123,9 +123,13 @@ std::vector<std::string> Settings::Strings(std::string_view key) const {
 }
 
 Settings Settings::Child(std::string_view key) const {
-  if (Has(key) && !json()[key].is_object()) Reject(key, "it must be an object, {...}");
   Settings child = *this;
   child.object_ = std::shared_ptr<const Json>(object_, &json()[key]);
+  if (Has(key) && !child.json().is_object()) {
+    Reject(key, "it must be an object, {...}");
+    // A list has elements but no keys, and callers walk both before they check the status.
+    child.object_ = std::make_shared<const Json>();
+  }
   absl::StrAppend(&child.prefix_, key, ".");
   return child;
 }

@@ -23,6 +23,12 @@ TEST(SettingsTest, KeepsTheFirstErrorOfAnyChild) {
   EXPECT_ERROR(settings.status(), "c.json: `rope.factor` is \"8\"; it must be a finite number");
 }
 
+TEST(SettingsTest, AChildThatIsNoObjectHasNoMembers) {
+  const Settings settings = From(R"({"tokens": [1, 2]})");
+  EXPECT_EQ(settings.Child("tokens").json().size(), 0);
+  EXPECT_ERROR(settings.status(), "it must be an object");
+}
+
 TEST(SettingsTest, RefusesWhatIsNotImplemented) {
   const Settings settings = From(R"({"tp": 1.0, "cross": true})");
   settings.Require("tp", 1);

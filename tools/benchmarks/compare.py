@@ -102,13 +102,14 @@ def report_decoder(name: str, count: int, scratch: Path) -> None:
         }
 
     rounds = [measure() for _ in range(count)]
-    print(f"{name}, tokens/s and GB/s (host: SGEMM {median(rounds, 'sgemm') / 1e9:.0f} GFLOP/s)")
+    print(f"{name}, in tokens/s, GB/s and GFLOP/s")
     compare(rounds, "decode bytes", "bandwidth", unit=1e9)
     compare(rounds, "decode", "PyTorch decode")
     compare(rounds, "decode", "llama.cpp decode")
     compare(rounds, "decode_w4a16", "our bf16 decode")
     compare(rounds, "prefill", "PyTorch prefill")
     compare(rounds, "prefill", "prefill_one_thread")
+    compare(rounds, "sgemm", "sgemm_one_thread", unit=1e9)
 
 
 def report_encoder(title: str, model: str, encoder: Any, inputs: Any, count: int) -> None:

@@ -41,10 +41,11 @@ def host_limits() -> dict[str, float]:
         torch.ones(2048, 2048),
     )
     read = min(seconds_of(matrix.sum), seconds_of(lambda: matrix @ vector))
-    return {
-        "bandwidth": matrix.nbytes / read,
-        "sgemm": 2 * 2048**3 / seconds_of(lambda: square @ square),
-    }
+    limits = {"bandwidth": matrix.nbytes / read}
+    for name, threads in [("sgemm_one_thread", 1), ("sgemm", THREADS)]:
+        torch.set_num_threads(threads)
+        limits[name] = 2 * 2048**3 / seconds_of(lambda: square @ square)
+    return limits
 
 
 def filled_cache(model: Any) -> Any:

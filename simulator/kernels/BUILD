@@ -83,6 +83,7 @@ npukit_library(
         "few_rows-inl.h",
         "operands-inl.h",
         "panels-inl.h",
+        "strips-inl.h",
     ],
     deps = [
         ":code_dots",

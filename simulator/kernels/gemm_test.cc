@@ -102,7 +102,8 @@ void ExpectExact(const Case& c) {
 TEST(GemmTest, MultipliesFloatsOfEveryShape) {
   for (const DType dtype : {DType::kF32, DType::kBF16, DType::kF16}) {
     for (const int64_t m : {1, 3, 5, 7, 10, 23}) {
-      for (const auto& [n, k] : {std::pair{1, 1}, {5, 33}, {64, 48}, {45, 602}}) {
+      for (const auto& [n, k] :
+           {std::pair{1, 1}, {5, 33}, {64, 48}, {90, 150}, {120, 33}, {45, 602}}) {
         for (const int flags : {0, 1, 2, 3})
           ExpectExact({m, n, k, dtype, flags < 2, flags % 2 == 1});
       }

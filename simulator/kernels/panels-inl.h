@@ -21,8 +21,9 @@ HWY_BEFORE_NAMESPACE();
 namespace npukit::sim::HWY_NAMESPACE {
 
 // A panel stays in the L1 cache. Its depth counts words of 32 bits.
-inline constexpr int64_t kPanelColumns = 2 * kLanes;
-inline constexpr int64_t kPanelDepth = 256;
+inline constexpr int kPanelVectors = HWY_MAX_BYTES >= 64 ? 4 : 2;
+inline constexpr int64_t kPanelColumns = kPanelVectors * kLanes;
+inline constexpr int64_t kPanelDepth = 512 / kPanelVectors;
 inline constexpr int64_t kPanelSize = kPanelDepth * kPanelColumns;
 
 // Joins load(first), load(first + 4) and so on, of four lanes each.
@@ -37,6 +38,9 @@ HWY_INLINE hn::Vec<Tag> JoinQuads(Tag tag, int first, Load load) {
   }
 }
 
+// Panels are filled and multiplied in pairs of vectors.
+inline int64_t PaddedColumns(int64_t columns) { return hwy::RoundUpTo(columns, 2 * kLanes); }
+
 // panel[k][j] = b[j][k]. Columns past the last repeat it.
 template <typename T>
 HWY_NOINLINE void Transpose(const MatrixView& b, int64_t columns, int64_t depth, float* panel) {
@@ -45,7 +49,7 @@ HWY_NOINLINE void Transpose(const MatrixView& b, int64_t columns, int64_t depth,
   const hn::Full128<float> quad;
   const hn::Repartition<uint64_t, Floats> pairs;
   const hn::RebindToUnsigned<Floats> words;
-  for (int64_t j = 0; j < kPanelColumns; j += kLanes) {
+  for (int64_t j = 0; j < PaddedColumns(columns); j += kLanes) {
     const T* rows[kLanes];
     for (int i = 0; i < kLanes; ++i)
       rows[i] = reinterpret_cast<const T*>(b.Row(std::min(j + i, columns - 1)));
@@ -94,8 +98,8 @@ HWY_NOINLINE void CopyPanel(const MatrixView& b, int64_t columns, int64_t depth,
       std::memcpy(padded, row, columns * sizeof(T));
       row = padded;
     }
-    hn::Store(LoadFloats(row), kFloats, panel);
-    hn::Store(LoadFloats(row + kLanes), kFloats, panel + kLanes);
+    for (int j = 0; j < kPanelColumns; j += kLanes)
+      hn::Store(LoadFloats(row + j), kFloats, panel + j);
   }
 }
 

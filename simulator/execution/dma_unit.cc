@@ -35,11 +35,11 @@ void Copy(int64_t size, const std::byte* source, int64_t source_stride, std::byt
 
 void StoreRow(DType from, const std::byte* source, DType to, std::byte* target, int64_t stride,
               int64_t count) {
-  const int64_t size = SizeOf(to);
-  if (from == to) return Copy(size, source, 1, target, stride, count);
+  if (from == to) return Copy(SizeOf(to), source, 1, target, stride, count);
   if (from == DType::kF32 && stride == 1) {
     return Narrow(reinterpret_cast<const float*>(source), to, target, count);
   }
+  const int64_t size = SizeOf(to);
   float wide[kChunk];
   alignas(float) std::byte narrow[sizeof(wide)];
   for (int64_t i = 0; i < count; i += kChunk) {

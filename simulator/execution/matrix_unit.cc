@@ -13,10 +13,14 @@ namespace {
 // reading of a weight as eight.
 constexpr int64_t kSharedWork = 1 << 18;
 
+constexpr int64_t kRowsCheapToWiden = 8;
+
 void MultiplyInParts(const Gemm& gemm, ThreadPool& pool, int thread) {
   const int64_t parts = std::min<int64_t>(
       {pool.useful_parts(), (gemm.m + 8) * gemm.n * gemm.k / kSharedWork, gemm.n / kColumnStep});
-  if (parts < 2) return Multiply(gemm, 0, gemm.n);
+  // Each part widens all of a again, so many rows are divided only for a thread that waits already.
+  if (parts < 2 || (gemm.m > kRowsCheapToWiden && !pool.has_idle_thread()))
+    return Multiply(gemm, 0, gemm.n);
   const int64_t width = RoundUp(CeilDiv(gemm.n, parts), kColumnStep);
   pool.Share(
       CeilDiv(gemm.n, width),

@@ -32,6 +32,7 @@ class ThreadPool {
 
   // Into how many parts a body should divide its work: more than one once a thread has none.
   int useful_parts() const;
+  bool has_idle_thread() const { return idle_ > 0; }
 
   // Calls `body` for each index below `count`, which is less than 2^32, and rethrows what a call
   // throws. Each thread starts on its own run of indices, since neighbours read neighbouring

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "simulator/execution/units.h"
@@ -132,7 +133,7 @@ class RowOperation {
 
   void RunSoftmax() const {
     const float* x = Input();
-    const float total = ExpAndSum(x, Maximum(x, count_), out_, count_);
+    const float total = ExpAndSum(x, 1, Maximum(x, count_), out_, count_);
     ScaleShift(out_, 1 / total, kNoShift, out_, count_);
   }
 
@@ -176,15 +177,15 @@ class RowOperation {
       ScaleShift(scores, command_.scale / command_.softcap, kNoShift, scores, count);
       Activate(Activation::kTanh, scores, scores, count);
     }
-    ScaleShift(scores, command_.softcap > 0 ? command_.softcap : command_.scale, kNoShift, scores,
-               count);
-    if (operation_.tiles[3].data != nullptr) {
-      Combine(Arithmetic::kAdd, scores, Read(3, row_, spare_) + begin, scores, count);
-    }
+    // A positive scale keeps the order of the scores, so it can wait for the exponentials' pass.
+    float scale = command_.softcap > 0 ? command_.softcap : command_.scale;
+    const bool biased = operation_.tiles[3].data != nullptr;
+    if (biased || scale <= 0) ScaleShift(scores, std::exchange(scale, 1), kNoShift, scores, count);
+    if (biased) Combine(Arithmetic::kAdd, scores, Read(3, row_, spare_) + begin, scores, count);
 
     float* const statistics = operation_.tiles[1].Floats(row_);
     const float before = statistics[kSeen] != 0 ? statistics[kMaximum] : -kInfinity;
-    const float maximum = std::max(before, Maximum(scores, count));
+    const float maximum = std::max(before, Maximum(scores, count) * scale);
     if (statistics[kSeen] != 0 && maximum != before) {
       const float shrink = std::exp(before - maximum);
       float* const sums = operation_.tiles[2].Floats(row_);
@@ -192,7 +193,8 @@ class RowOperation {
       statistics[kTotal] *= shrink;
     }
     // Scores of minus infinity weigh nothing, as long as a later one is finite.
-    statistics[kTotal] += ExpAndSum(scores, maximum == -kInfinity ? 0 : maximum, scores, count);
+    statistics[kTotal] +=
+        ExpAndSum(scores, scale, maximum == -kInfinity ? 0 : maximum, scores, count);
     statistics[kMaximum] = maximum;
     statistics[kSeen] = 1;
   }

@@ -169,8 +169,10 @@ float SumRow(const float* source, int64_t count) {
   return Total(Fold(source, count, 0, [](Vector s, Vector x) HWY_ATTR { return hn::Add(s, x); }));
 }
 
-float ExpAndSumRow(const float* source, float shift, float* target, int64_t count) {
-  Map(target, count, [=](Vector x) HWY_ATTR { return Exp(hn::Sub(x, Splat(shift))); }, source);
+float ExpAndSumRow(const float* source, float scale, float shift, float* target, int64_t count) {
+  const auto f = [=](Vector x)
+                     HWY_ATTR { return Exp(hn::Sub(hn::Mul(x, Splat(scale)), Splat(shift))); };
+  Map(target, count, f, source);
   return SumRow(target, count);
 }
 
@@ -235,8 +237,8 @@ void ScaleShift(const float* source, float scale, float shift, float* target, in
   HWY_DYNAMIC_DISPATCH(ScaleShiftRow)(source, scale, shift, target, count);
 }
 
-float ExpAndSum(const float* source, float shift, float* target, int64_t count) {
-  return HWY_DYNAMIC_DISPATCH(ExpAndSumRow)(source, shift, target, count);
+float ExpAndSum(const float* source, float scale, float shift, float* target, int64_t count) {
+  return HWY_DYNAMIC_DISPATCH(ExpAndSumRow)(source, scale, shift, target, count);
 }
 
 float Sum(const float* source, int64_t count) {

@@ -22,8 +22,8 @@ void Activate(Activation activation, const float* source, float* target, int64_t
 // target = source * scale + shift
 void ScaleShift(const float* source, float scale, float shift, float* target, int64_t count);
 
-// target = exp(source - shift). Returns its sum.
-float ExpAndSum(const float* source, float shift, float* target, int64_t count);
+// target = exp(source * scale - shift), with the product rounded. Returns its sum.
+float ExpAndSum(const float* source, float scale, float shift, float* target, int64_t count);
 
 float Sum(const float* source, int64_t count);
 float SumOfSquares(const float* source, int64_t count);

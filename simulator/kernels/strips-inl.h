@@ -86,7 +86,8 @@ HWY_NOINLINE void MultiplyStrip(const Strip& strip, Upcoming& upcoming) {
   Vector sums[kRows * kVectors];
   HWY_UNROLL(24)
   for (int i = 0; i < kRows * kVectors; ++i) sums[i] = Splat(0);
-  const int64_t pitch = kWord == Word::kFloat ? kBlockPitch * sizeof(float) : strip.a.pitch;
+  constexpr bool kReadsBlock = kWord == Word::kFloat && !kWidensStrips;
+  const int64_t pitch = kReadsBlock ? kBlockPitch * sizeof(float) : strip.a.pitch;
   const float* panel = strip.panel;
   const std::byte* a = strip.a.data;
   const auto step = [&]() HWY_ATTR __attribute__((always_inline)) {
@@ -133,18 +134,18 @@ template <Word kWord, int kVectors>
 void MultiplyPanel(const Strip& whole, int64_t rows, float* block, Upcoming& upcoming) {
   Strip strip = whole;
   const Lookahead next_block = upcoming.a;
+  const int64_t row_bytes = whole.depth * SizeOf(whole.a.dtype);
   for (int64_t row = 0; row < rows;) {
     // Two strips of four keep the multipliers busier than one of six and one of two.
     const int64_t left = rows - row;
     const int64_t height = left >= kStripRows && left != kStripRows + 2 ? kStripRows
                            : left >= 4 ? 4
                                        : std::min<int64_t>(left, 2);
-    strip.a.data = whole.a.Row(row);
+    strip.a = {whole.a.Row(row), whole.a.dtype, whole.a.pitch};
     strip.c.data = whole.c.Row(row);
     if constexpr (kWord == Word::kFloat && kWidensStrips) {
-      strip.a = Widened(whole.a.From(row), height, whole.depth, block);
-      const Lookahead next_strip{whole.a.Row(row + height), whole.a.pitch,
-                                 whole.depth * SizeOf(whole.a.dtype), kStripRows};
+      if (strip.a.dtype != DType::kF32) strip.a = Widened(strip.a, height, whole.depth, block);
+      const Lookahead next_strip{whole.a.Row(row + height), whole.a.pitch, row_bytes, kStripRows};
       upcoming.a = height < left ? next_strip : next_block;
     }
     if (height == kStripRows) MultiplyStrip<kWord, kStripRows, kVectors>(strip, upcoming);

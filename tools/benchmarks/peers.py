@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,18 +20,17 @@ THREADS = len(os.sched_getaffinity(0))
 PROMPT_TOKENS = 512
 DECODE_CONTEXT = 128
 DECODE_STEPS = 32
+ARITHMETIC_PASSES = 3
 
 # A peer that has not finished its steps by then is rated on those that it has.
 SLOW_PEER_SECONDS = 2
 
 
-def seconds_of(work: Callable[[], Any]) -> float:
-    """The time of a second pass, as in generation_benchmark.cc."""
+def seconds_of(work: Callable[[], Any], passes: int = ARITHMETIC_PASSES) -> float:
+    """The time of the fastest pass after the first, as in generation_benchmark.cc."""
     with torch.inference_mode():
         work()
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
+        return min(timeit.repeat(work, number=1, repeat=passes))
 
 
 def host_limits() -> dict[str, float]:
@@ -40,7 +40,7 @@ def host_limits() -> dict[str, float]:
         torch.ones(1 << 12),
         torch.ones(2048, 2048),
     )
-    read = min(seconds_of(matrix.sum), seconds_of(lambda: matrix @ vector))
+    read = min(seconds_of(matrix.sum, passes=1), seconds_of(lambda: matrix @ vector, passes=1))
     limits = {"bandwidth": matrix.nbytes / read}
     for name, threads in [("sgemm_one_thread", 1), ("sgemm", THREADS)]:
         torch.set_num_threads(threads)

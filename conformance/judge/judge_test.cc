@@ -101,6 +101,34 @@ TEST(RowJudgeTest, FindsTheRowThatDeparts) {
   EXPECT_THAT(judge({}).failure, HasSubstr("no logits"));
 }
 
+// 1.005 lies below 1.006, but rounds up to 1.0078125 in bf16. So only rounding lifts row 0 from
+// zero.
+absl::StatusOr<TensorMap> DeadChannel(const Plugin& plugin) {
+  NPUKIT_ASSIGN_OR_RETURN(const Graph graph, ParseGraph(R"(graph "dead" {
+    %x = input() "x" : f32[2,18]
+    %narrow = affine(%x) {scale=1} : bf16[2,18]
+    %shifted = affine(%narrow) {scale=1, shift=-1.006} : bf16[2,18]
+    %active = activation(%shifted) {activation="relu"} : bf16[2,18]
+    %y = cast(%active) : f32[2,18]
+    output "features" = %y
+  })"));
+  NPUKIT_ASSIGN_OR_RETURN(const Device device, Device::Open(plugin));
+  std::vector<float> x(36, 1.005f);
+  for (int i = 0; i < 18; ++i) x[18 + i] = 2 + i / 7.f;
+  return RunGraph(device, graph, {{"x", Vector(x).Reshaped({2, 18})}});
+}
+
+TEST(RowJudgeTest, MeasuresARowOfZerosAgainstTheOthers) {
+  ASSERT_OK_AND_ASSIGN(TensorMap outputs, DeadChannel(TestDevice("forward_sums")));
+  ASSERT_GT(outputs["features"].mutable_values<float>()[0], 0);
+  ASSERT_OK_AND_ASSIGN(const Judgement honest,
+                       JudgeRows(Reference(), DeadChannel, DType::kBF16, outputs));
+  EXPECT_EQ(honest.failure, "");
+  outputs["features"].mutable_values<float>()[0] = 0.5f;
+  EXPECT_THAT(JudgeRows(Reference(), DeadChannel, DType::kBF16, outputs)->failure,
+              HasSubstr("row 0"));
+}
+
 TEST(DepartureTest, NamesTheOpAndGivesItsReproducer) {
   EXPECT_FALSE(FindDeparture(TestDevice("fused"), Reference(), SmallModel)->has_value());
   const Plugin faulty = TestDevice("rms_norm_wrong_epsilon");

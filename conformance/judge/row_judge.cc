@@ -30,8 +30,18 @@ class Rows {
   size_t width_ = 1;
 };
 
-// Infinite if `row` has a NaN or an infinity that `exact` lacks, or the other way round.
-double RelativeError(Row row, Row exact) {
+// The mean over rows of the sum of their finite squares.
+double MeanSquaredLength(const Rows& rows) {
+  double sum = 0;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (const double value : rows[row]) sum += std::isfinite(value) ? value * value : 0;
+  }
+  return sum / rows.size();
+}
+
+// Infinite if `row` has a NaN or an infinity that `exact` lacks, or the other way round. A row of
+// zeros, as ReLU leaves, has no length of its own, and takes `usual_squared_length`.
+double RelativeError(Row row, Row exact, double usual_squared_length) {
   double difference = 0;
   double length = 0;
   for (size_t i = 0; i < row.size(); ++i) {
@@ -43,7 +53,7 @@ double RelativeError(Row row, Row exact) {
       return std::numeric_limits<double>::infinity();
     }
   }
-  return difference == 0 ? 0 : std::sqrt(difference / length);
+  return difference == 0 ? 0 : std::sqrt(difference / (length > 0 ? length : usual_squared_length));
 }
 
 double LogSumExp(Row row) {
@@ -91,9 +101,10 @@ Agreement MeasureAgreement(const Rows& actual, const Rows& exact) {
 
 absl::Status JudgeTensor(const std::string& name, const Rows& actual, const Rows& exact,
                          const Rows& rounded, DType precision, Judgement& judgement) {
+  const double usual = MeanSquaredLength(exact);
   std::vector<double> noise(exact.size());
   for (size_t row = 0; row < exact.size(); ++row) {
-    noise[row] = RelativeError(rounded[row], exact[row]);
+    noise[row] = RelativeError(rounded[row], exact[row], usual);
   }
   const double typical =
       std::sqrt(std::inner_product(noise.begin(), noise.end(), noise.begin(), 0.0) / noise.size());
@@ -102,7 +113,7 @@ absl::Status JudgeTensor(const std::string& name, const Rows& actual, const Rows
                            " on the reference itself; choose a wider precision");
   }
   for (size_t row = 0; row < exact.size(); ++row) {
-    const double error = RelativeError(actual[row], exact[row]);
+    const double error = RelativeError(actual[row], exact[row], usual);
     const double bound = NoiseMultiple(precision) * std::max(noise[row], typical);
     judgement.errors.push_back(error);
     judgement.bounds.push_back(bound);

@@ -94,7 +94,11 @@ class Interpreter : public BackendExecutable {
     if (misconduct == Misconduct::kChangesInput && graph_.nodes[0].op == Op::kInput) {
       std::ranges::copy(output.first(end), HostBuffer::BytesOf(parameters[0]).begin());
     }
-    if (misconduct == Misconduct::kCrashes) std::raise(SIGSEGV);
+    if (misconduct == Misconduct::kCrashes) {
+      // A sanitizer's handler would turn the signal into an exit.
+      std::signal(SIGSEGV, SIG_DFL);
+      std::raise(SIGSEGV);
+    }
     if (misconduct == Misconduct::kExits) _exit(0);
     if (misconduct == Misconduct::kHangs) pause();
   }

@@ -16,7 +16,16 @@ cc_library(
         "-Wl,--export-dynamic-symbol=__sanitizer_cov_trace_cmpf",
         "-Wl,--export-dynamic-symbol=__sanitizer_cov_trace_cmpd",
     ],
+    alwayslink = True,
+)
+
+# What --config=asan links into every program.
+cc_library(
+    name = "sanitizer_hooks",
+    srcs = ["known_leaks.cc"],
+    linkopts = ["-Wl,--export-dynamic-symbol=__lsan_default_suppressions"],
     visibility = ["//visibility:public"],
+    deps = [":coverage"],
     alwayslink = True,
 )
 

@@ -23,7 +23,7 @@ _BENEATH = {
 _SIMULATOR = {"//simulator:plugin", "//simulator:libnpukit_sim.so"}
 _INSTALLED = "//tools/install:libnpukit.so.0"
 # Visible to all only because --config=asan links it into every program.
-_NOT_API = {"//sdk/fuzzing:coverage"}
+_NOT_API = {"//sdk/fuzzing:sanitizer_hooks"}
 _INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 

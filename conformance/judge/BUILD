@@ -42,6 +42,7 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/device",
         "//sdk/tensor",
+        "//sdk/tensor:layout",
     ],
 )
 
@@ -70,5 +71,6 @@ npukit_test(
         "//conformance/reference:testing",
         "//sdk/base:testing",
         "//sdk/ir:text",
+        "//sdk/tensor:layout",
     ],
 )

@@ -8,6 +8,7 @@
 #include "conformance/reference/testing.h"
 #include "sdk/base/testing.h"
 #include "sdk/ir/text.h"
+#include "sdk/tensor/layout.h"
 
 namespace npukit::conformance {
 namespace {
@@ -127,6 +128,19 @@ TEST(RowJudgeTest, MeasuresARowOfZerosAgainstTheOthers) {
   outputs["features"].mutable_values<float>()[0] = 0.5f;
   EXPECT_THAT(JudgeRows(Reference(), DeadChannel, DType::kBF16, outputs)->failure,
               HasSubstr("row 0"));
+}
+
+TEST(RowJudgeTest, TakesThePixelsOfAFeatureMapAsRows) {
+  const auto two_pixels = [](const Plugin& plugin) -> absl::StatusOr<TensorMap> {
+    NPUKIT_ASSIGN_OR_RETURN(TensorMap outputs, SmallModel(plugin));
+    const Tensor channels = Transpose(outputs["logits"], std::vector<int64_t>{1, 0});
+    return TensorMap{{"last_hidden_state", channels.Reshaped({1, 18, 1, 2})}};
+  };
+  ASSERT_OK_AND_ASSIGN(TensorMap outputs, two_pixels(TestDevice("forward_sums")));
+  EXPECT_EQ(JudgeRows(Reference(), two_pixels, DType::kBF16, outputs)->failure, "");
+  outputs["last_hidden_state"].mutable_values<float>()[1] += 1;
+  EXPECT_THAT(JudgeRows(Reference(), two_pixels, DType::kBF16, outputs)->failure,
+              HasSubstr("row 1 "));
 }
 
 TEST(DepartureTest, NamesTheOpAndGivesItsReproducer) {

@@ -1,14 +1,17 @@
 #include "conformance/judge/row_judge.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "sdk/base/status.h"
+#include "sdk/tensor/layout.h"
 
 namespace npukit::conformance {
 namespace {
@@ -29,6 +32,13 @@ class Rows {
   std::vector<float> values_;
   size_t width_ = 1;
 };
+
+// A feature map comes with its channels first, but its rows are pixels. A channel that ReLU has
+// almost emptied is too short for its relative error to mean anything.
+Rows RowsOf(const std::string& name, const Tensor& tensor) {
+  if (name != "last_hidden_state" || tensor.rank() != 4) return Rows(tensor);
+  return Rows(Transpose(tensor, std::array<int64_t, 4>{0, 2, 3, 1}));
+}
 
 // The mean over rows of the sum of their finite squares.
 double MeanSquaredLength(const Rows& rows) {
@@ -149,8 +159,8 @@ absl::StatusOr<Judgement> JudgeRows(const Plugin& reference, const Workload& wor
     if (found == actual.end() || found->second.type() != tensor.type()) {
       return Judgement{absl::StrCat("there is no ", name, " of ", ToString(tensor.type()))};
     }
-    NPUKIT_RETURN_IF_ERROR(JudgeTensor(name, Rows(found->second), Rows(tensor),
-                                       Rows(rounded.at(name)), precision, judgement));
+    NPUKIT_RETURN_IF_ERROR(JudgeTensor(name, RowsOf(name, found->second), RowsOf(name, tensor),
+                                       RowsOf(name, rounded.at(name)), precision, judgement));
     if (name == "logits" && tensor.rank() > 0 && tensor.dim(-1) >= kLeastRowWidth &&
         std::isfinite(judgement.ratio)) {
       judgement.agreement = MeasureAgreement(Rows(found->second), Rows(tensor));

@@ -26,7 +26,7 @@ namespace {
 // Up to this many rows of a, b is streamed through dot products instead of being packed.
 constexpr int64_t kFewRows = 6;
 
-// With pairs, a is read where it lies. Otherwise it is widened first, by blocks or by strips.
+// Narrow panels widen a by blocks. Wide ones widen it by strips, or read pairs and f32 in place.
 template <Word kWord>
 void MultiplyPacked(const Gemm& gemm, int64_t begin, int64_t end) {
   constexpr int64_t kPerWord = kWord == Word::kFloat ? 1 : 2;

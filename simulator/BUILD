@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
-load("//sdk/fuzzing:defs.bzl", "npukit_fuzzer")
 load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+load("//tools/dev/fuzzing:defs.bzl", "npukit_fuzzer")
 
 npukit_library(
     name = "dram",
@@ -21,7 +21,7 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/device:abi",
         "//sdk/device:backend",
-        "//sdk/device:features",
+        "//sdk/device:optional_features",
         "//simulator/codegen",
         "//simulator/execution:executor",
         "//simulator/isa:disassembler",

@@ -12,7 +12,7 @@
 #include "sdk/base/status.h"
 #include "sdk/base/suggestion.h"
 #include "sdk/device/backend.h"
-#include "sdk/device/features.h"
+#include "sdk/device/optional_features.h"
 #include "simulator/codegen/codegen.h"
 #include "simulator/dram.h"
 #include "simulator/execution/executor.h"

@@ -1,10 +1,10 @@
 // An input is a device spec. A small graph runs on that device, which then writes its reports.
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
-#include "sdk/fuzzing/folder.h"
-#include "sdk/fuzzing/fuzzer.h"
 #include "simulator/plugin.h"
 #include "simulator/test_graphs.h"
+#include "tools/dev/fuzzing/folder.h"
+#include "tools/dev/fuzzing/fuzzer.h"
 
 namespace npukit::fuzzing {
 

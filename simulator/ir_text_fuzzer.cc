@@ -5,11 +5,11 @@
 #include "absl/log/check.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/compiler.h"
-#include "sdk/fuzzing/fuzzer.h"
 #include "sdk/ir/serialize.h"
 #include "sdk/ir/text.h"
 #include "simulator/plugin.h"
 #include "simulator/test_graphs.h"
+#include "tools/dev/fuzzing/fuzzer.h"
 
 namespace npukit::fuzzing {
 namespace {

@@ -1,5 +1,5 @@
-load("//sdk/fuzzing:defs.bzl", "npukit_fuzzer")
 load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+load("//tools/dev/fuzzing:defs.bzl", "npukit_fuzzer")
 
 npukit_library(
     name = "child_process",
@@ -37,7 +37,7 @@ npukit_library(
         "//conformance/judge:judgement",
         "//sdk/base:json",
         "//sdk/base:status",
-        "//sdk/device:features",
+        "//sdk/device:optional_features",
     ],
 )
 
@@ -63,7 +63,7 @@ npukit_library(
     visibility = ["//:conformance_users"],
     deps = [
         ":results",
-        "//sdk/device:features",
+        "//sdk/device:optional_features",
     ],
 )
 

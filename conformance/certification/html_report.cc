@@ -8,7 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "conformance/certification/reports.h"
 #include "sdk/base/markup.h"
-#include "sdk/device/features.h"
+#include "sdk/device/optional_features.h"
 
 namespace npukit::conformance {
 namespace {

@@ -7,9 +7,9 @@
 #include "conformance/reference/testing.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
-#include "sdk/fuzzing/folder.h"
-#include "sdk/fuzzing/fuzzer.h"
 #include "sdk/tensor/safetensors.h"
+#include "tools/dev/fuzzing/folder.h"
+#include "tools/dev/fuzzing/fuzzer.h"
 
 namespace npukit::fuzzing {
 namespace {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "conformance/certification/signing.h"
 #include "sdk/base/status.h"
-#include "sdk/device/features.h"
+#include "sdk/device/optional_features.h"
 
 namespace npukit::conformance {
 namespace {

@@ -15,10 +15,10 @@
 #include "sdk/base/checksum.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
-#include "sdk/fuzzing/folder.h"
-#include "sdk/fuzzing/fuzzer.h"
 #include "sdk/ir/text.h"
 #include "simulator/plugin.h"
+#include "tools/dev/fuzzing/folder.h"
+#include "tools/dev/fuzzing/fuzzer.h"
 
 namespace npukit::fuzzing {
 namespace {

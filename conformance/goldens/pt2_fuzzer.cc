@@ -6,10 +6,10 @@
 #include "sdk/base/status.h"
 #include "sdk/frontend/testing.h"
 #include "sdk/frontend/torch_export.h"
-#include "sdk/fuzzing/folder.h"
-#include "sdk/fuzzing/fuzzer.h"
 #include "sdk/runtime/program.h"
 #include "simulator/plugin.h"
+#include "tools/dev/fuzzing/folder.h"
+#include "tools/dev/fuzzing/fuzzer.h"
 
 namespace npukit::fuzzing {
 namespace {

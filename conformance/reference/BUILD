@@ -21,7 +21,7 @@ npukit_plugin(
         ":host_buffer",
         "//sdk/base:status",
         "//sdk/device:backend",
-        "//sdk/device:features",
+        "//sdk/device:optional_features",
         "//sdk/ir:graph",
         "//sdk/ir:liveness",
         "//sdk/ir:ops",

@@ -12,7 +12,7 @@
 #include "conformance/reference/kernels.h"
 #include "sdk/base/status.h"
 #include "sdk/device/backend.h"
-#include "sdk/device/features.h"
+#include "sdk/device/optional_features.h"
 #include "sdk/ir/liveness.h"
 #include "sdk/ir/ops.h"
 #include "sdk/ir/text.h"

@@ -48,7 +48,7 @@ npukit_plugin(
         "//conformance/reference:host_buffer",
         "//sdk/base:status",
         "//sdk/device:backend",
-        "//sdk/device:features",
+        "//sdk/device:optional_features",
         "//sdk/ir:liveness",
     ],
 )

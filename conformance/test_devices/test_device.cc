@@ -11,7 +11,7 @@
 #include "conformance/test_devices/variant.h"
 #include "sdk/base/status.h"
 #include "sdk/device/backend.h"
-#include "sdk/device/features.h"
+#include "sdk/device/optional_features.h"
 #include "sdk/ir/liveness.h"
 
 namespace npukit::conformance {

@@ -5,9 +5,9 @@
 #include "models/image/gemma3_processor.h"
 #include "models/image/llava_next_processor.h"
 #include "sdk/base/status.h"
-#include "sdk/fuzzing/folder.h"
-#include "sdk/fuzzing/fuzzer.h"
 #include "sdk/tensor/safetensors.h"
+#include "tools/dev/fuzzing/folder.h"
+#include "tools/dev/fuzzing/fuzzer.h"
 #include "zlib.h"
 
 namespace npukit::fuzzing {

@@ -1,5 +1,5 @@
-load("//sdk/fuzzing:defs.bzl", "npukit_fuzzer")
 load("//third_party:rules.bzl", "npukit_hub_test", "npukit_library", "npukit_test")
+load("//tools/dev/fuzzing:defs.bzl", "npukit_fuzzer")
 
 npukit_library(
     name = "unicode",

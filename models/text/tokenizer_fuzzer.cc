@@ -6,8 +6,8 @@
 #include "models/text/unicode.h"
 #include "sdk/base/json.h"
 #include "sdk/base/status.h"
-#include "sdk/fuzzing/folder.h"
-#include "sdk/fuzzing/fuzzer.h"
+#include "tools/dev/fuzzing/folder.h"
+#include "tools/dev/fuzzing/fuzzer.h"
 
 namespace npukit::fuzzing {
 namespace {

@@ -26,7 +26,7 @@ npukit_library(
 )
 
 npukit_library(
-    name = "features",
+    name = "optional_features",
     visibility = ["//:sdk_users"],
 )
 

@@ -3,9 +3,9 @@
 #include "absl/strings/str_cat.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
-#include "sdk/fuzzing/folder.h"
-#include "sdk/fuzzing/fuzzer.h"
 #include "sdk/tensor/safetensors.h"
+#include "tools/dev/fuzzing/folder.h"
+#include "tools/dev/fuzzing/fuzzer.h"
 
 namespace npukit::fuzzing {
 

@@ -130,7 +130,7 @@ npukit_library(
         ":workload_flags",
         "//sdk/base:atomic_file",
         "//sdk/base:status",
-        "//tools/estimation:sweep",
+        "//tools/analysis:sweep",
     ],
     alwayslink = True,
 )
@@ -142,7 +142,7 @@ npukit_library(
         ":command",
         ":device_flags",
         "//sdk/base:status",
-        "//tools/estimation:validation",
+        "//tools/analysis:validation",
     ],
     alwayslink = True,
 )
@@ -163,8 +163,8 @@ npukit_library(
         ":command",
         ":model_flags",
         "//sdk/base:status",
-        "//tools/estimation:estimate",
-        "//tools/estimation:sweep",
+        "//tools/analysis:estimate",
+        "//tools/analysis:sweep",
     ],
 )
 

@@ -1,4 +1,4 @@
-#include "tools/estimation/sweep.h"
+#include "tools/analysis/sweep.h"
 
 #include <filesystem>
 #include <iostream>

@@ -1,9 +1,9 @@
 #include <iostream>
 
 #include "sdk/base/status.h"
+#include "tools/analysis/validation.h"
 #include "tools/cli/command.h"
 #include "tools/cli/device_flags.h"
-#include "tools/estimation/validation.h"
 
 namespace npukit {
 namespace {

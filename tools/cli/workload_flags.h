@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "tools/analysis/estimate.h"
+#include "tools/analysis/sweep.h"
 #include "tools/cli/command.h"
 #include "tools/cli/model_flags.h"
-#include "tools/estimation/estimate.h"
-#include "tools/estimation/sweep.h"
 
 namespace npukit {
 

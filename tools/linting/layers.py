@@ -12,7 +12,8 @@ from pathlib import Path
 
 from tools.linting.compile_commands import ROOT, bazel
 
-# What the code of each layer may use, besides itself. Tests may also run on the simulator.
+# What the code of each layer may use, besides itself. Tests may also use tools/dev, and run on
+# the simulator.
 _BENEATH = {
     "sdk": set(),
     "simulator": {"sdk"},
@@ -21,9 +22,10 @@ _BENEATH = {
     "tools": {"sdk", "simulator", "models", "conformance"},
 }
 _SIMULATOR = {"//simulator:plugin", "//simulator:libnpukit_sim.so"}
+_TEST_SUPPORT = "//tools/dev/"
 _INSTALLED = "//tools/install:libnpukit.so.0"
 # Visible to all only because --config=asan links it into every program.
-_NOT_API = {"//sdk/fuzzing:sanitizer_hooks"}
+_NOT_API = {"//tools/dev/fuzzing:sanitizer_hooks"}
 _INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 
@@ -75,6 +77,8 @@ def _crossings(target: Target) -> Iterator[str]:
     for dep in target.deps:
         other = _layer(dep)
         if other not in _BENEATH or other == own or other in _BENEATH[own]:
+            continue
+        if target.testonly and dep.startswith(_TEST_SUPPORT):
             continue
         if not (own == "conformance" and target.testonly and dep in _SIMULATOR):
             yield f"{target.label} depends on {dep}, which {own}/ may not use"

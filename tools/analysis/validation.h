@@ -1,6 +1,6 @@
 // Holds the timing model to measurements. docs/timing.md describes the folder that they come in.
-#ifndef NPUKIT_TOOLS_ESTIMATION_VALIDATION_H_
-#define NPUKIT_TOOLS_ESTIMATION_VALIDATION_H_
+#ifndef NPUKIT_TOOLS_ANALYSIS_VALIDATION_H_
+#define NPUKIT_TOOLS_ANALYSIS_VALIDATION_H_
 
 #include <string>
 #include <vector>
@@ -51,4 +51,4 @@ absl::StatusOr<Validation> Validate(const std::string& folder,
 
 }  // namespace npukit
 
-#endif  // NPUKIT_TOOLS_ESTIMATION_VALIDATION_H_
+#endif  // NPUKIT_TOOLS_ANALYSIS_VALIDATION_H_

@@ -1,6 +1,6 @@
 // Estimates every combination of some spec fields and compile options.
-#ifndef NPUKIT_TOOLS_ESTIMATION_SWEEP_H_
-#define NPUKIT_TOOLS_ESTIMATION_SWEEP_H_
+#ifndef NPUKIT_TOOLS_ANALYSIS_SWEEP_H_
+#define NPUKIT_TOOLS_ANALYSIS_SWEEP_H_
 
 #include <cstdint>
 #include <functional>
@@ -12,7 +12,7 @@
 #include "sdk/base/json.h"
 #include "sdk/compiler/options.h"
 #include "sdk/device/device.h"
-#include "tools/estimation/estimate.h"
+#include "tools/analysis/estimate.h"
 
 namespace npukit {
 
@@ -59,4 +59,4 @@ absl::StatusOr<SweepResult> Sweep(
 
 }  // namespace npukit
 
-#endif  // NPUKIT_TOOLS_ESTIMATION_SWEEP_H_
+#endif  // NPUKIT_TOOLS_ANALYSIS_SWEEP_H_

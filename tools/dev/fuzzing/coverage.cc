@@ -1,4 +1,4 @@
-#include "sdk/fuzzing/coverage.h"
+#include "tools/dev/fuzzing/coverage.h"
 
 namespace npukit::fuzzing {
 namespace {

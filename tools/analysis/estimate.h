@@ -1,6 +1,6 @@
 // Timing without values: no weight is read or allocated, and the cycles are those of a real run.
-#ifndef NPUKIT_TOOLS_ESTIMATION_ESTIMATE_H_
-#define NPUKIT_TOOLS_ESTIMATION_ESTIMATE_H_
+#ifndef NPUKIT_TOOLS_ANALYSIS_ESTIMATE_H_
+#define NPUKIT_TOOLS_ANALYSIS_ESTIMATE_H_
 
 #include <cstdint>
 #include <optional>
@@ -49,4 +49,4 @@ absl::StatusOr<Graph> GemmGraph(int64_t m, int64_t k, int64_t n,
 
 }  // namespace npukit
 
-#endif  // NPUKIT_TOOLS_ESTIMATION_ESTIMATE_H_
+#endif  // NPUKIT_TOOLS_ANALYSIS_ESTIMATE_H_

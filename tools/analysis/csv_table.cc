@@ -1,4 +1,4 @@
-#include "tools/estimation/csv_table.h"
+#include "tools/analysis/csv_table.h"
 
 #include <algorithm>
 #include <string_view>

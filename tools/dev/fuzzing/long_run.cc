@@ -12,10 +12,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "sdk/base/file.h"
-#include "sdk/fuzzing/coverage.h"
-#include "sdk/fuzzing/folder.h"
-#include "sdk/fuzzing/fuzzer.h"
-#include "sdk/fuzzing/mutator.h"
+#include "tools/dev/fuzzing/coverage.h"
+#include "tools/dev/fuzzing/folder.h"
+#include "tools/dev/fuzzing/fuzzer.h"
+#include "tools/dev/fuzzing/mutator.h"
 
 namespace npukit::fuzzing {
 namespace {

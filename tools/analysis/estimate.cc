@@ -1,4 +1,4 @@
-#include "tools/estimation/estimate.h"
+#include "tools/analysis/estimate.h"
 
 #include <algorithm>
 #include <utility>

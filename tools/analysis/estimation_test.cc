@@ -11,8 +11,8 @@
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
 #include "simulator/plugin.h"
-#include "tools/estimation/sweep.h"
-#include "tools/estimation/validation.h"
+#include "tools/analysis/sweep.h"
+#include "tools/analysis/validation.h"
 
 namespace npukit {
 namespace {

@@ -7,7 +7,7 @@ def npukit_fuzzer(name, deps = [], data = [], size = "medium"):
     """Declares the quick test NAME_test, and the binary NAME for tools/fuzz.
 
     Args:
-      name: Ends in `_fuzzer`. NAME.cc defines what sdk/fuzzing/fuzzer.h declares.
+      name: Ends in `_fuzzer`. NAME.cc defines what tools/dev/fuzzing/fuzzer.h declares.
       deps: The code under test.
       data: The files that the seeds come from.
       size: Of the test.
@@ -17,17 +17,17 @@ def npukit_fuzzer(name, deps = [], data = [], size = "medium"):
         testonly = True,
         srcs = [name + ".cc"],
         data = data,
-        deps = deps + [Label("//sdk/fuzzing:folder"), Label("//sdk/fuzzing:fuzzer")],
+        deps = deps + [Label("//tools/dev/fuzzing:folder"), Label("//tools/dev/fuzzing:fuzzer")],
         alwayslink = True,
     )
     cc_test(
         name = name + "_test",
         size = size,
-        deps = [name + "_target", Label("//sdk/fuzzing:quick_run")],
+        deps = [name + "_target", Label("//tools/dev/fuzzing:quick_run")],
     )
     cc_binary(
         name = name,
         testonly = True,
         tags = ["manual"],
-        deps = [name + "_target", Label("//sdk/fuzzing:long_run"), "@libfuzzer"],
+        deps = [name + "_target", Label("//tools/dev/fuzzing:long_run"), "@libfuzzer"],
     )

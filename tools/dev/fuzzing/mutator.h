@@ -1,5 +1,5 @@
-#ifndef NPUKIT_SDK_FUZZING_MUTATOR_H_
-#define NPUKIT_SDK_FUZZING_MUTATOR_H_
+#ifndef NPUKIT_TOOLS_DEV_FUZZING_MUTATOR_H_
+#define NPUKIT_TOOLS_DEV_FUZZING_MUTATOR_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -45,4 +45,4 @@ class Mutator {
 
 }  // namespace npukit::fuzzing
 
-#endif  // NPUKIT_SDK_FUZZING_MUTATOR_H_
+#endif  // NPUKIT_TOOLS_DEV_FUZZING_MUTATOR_H_

@@ -1,5 +1,5 @@
-#ifndef NPUKIT_SDK_DEVICE_FEATURES_H_
-#define NPUKIT_SDK_DEVICE_FEATURES_H_
+#ifndef NPUKIT_SDK_DEVICE_OPTIONAL_FEATURES_H_
+#define NPUKIT_SDK_DEVICE_OPTIONAL_FEATURES_H_
 
 #include <string>
 #include <vector>
@@ -14,4 +14,4 @@ inline std::vector<std::string> OptionalFeatures() {
 
 }  // namespace npukit
 
-#endif  // NPUKIT_SDK_DEVICE_FEATURES_H_
+#endif  // NPUKIT_SDK_DEVICE_OPTIONAL_FEATURES_H_

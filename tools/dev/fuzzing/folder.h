@@ -1,6 +1,6 @@
 // A folder as one input, for parsers that read several files.
-#ifndef NPUKIT_SDK_FUZZING_FOLDER_H_
-#define NPUKIT_SDK_FUZZING_FOLDER_H_
+#ifndef NPUKIT_TOOLS_DEV_FUZZING_FOLDER_H_
+#define NPUKIT_TOOLS_DEV_FUZZING_FOLDER_H_
 
 #include <map>
 #include <string>
@@ -33,4 +33,4 @@ std::vector<std::string> Subfolders(const std::string& folder);
 
 }  // namespace npukit::fuzzing
 
-#endif  // NPUKIT_SDK_FUZZING_FOLDER_H_
+#endif  // NPUKIT_TOOLS_DEV_FUZZING_FOLDER_H_

@@ -1,4 +1,4 @@
-#include "tools/estimation/validation.h"
+#include "tools/analysis/validation.h"
 
 #include <array>
 #include <cmath>
@@ -14,9 +14,9 @@
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "simulator/plugin.h"
-#include "tools/estimation/csv_table.h"
-#include "tools/estimation/estimate.h"
-#include "tools/estimation/measured_workloads.h"
+#include "tools/analysis/csv_table.h"
+#include "tools/analysis/estimate.h"
+#include "tools/analysis/measured_workloads.h"
 
 namespace npukit {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "tools/estimation/validation.h"
+#include "tools/analysis/validation.h"
 
 namespace npukit {
 namespace {

@@ -1,4 +1,4 @@
-#include "sdk/fuzzing/mutator.h"
+#include "tools/dev/fuzzing/mutator.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 """Fits fields of a preset to the measurements that are not held out, by coordinate descent.
 
-tools/oracle tools/estimation/fit_preset.py FOLDER tpu-v3 launch_ns=900 dram.efficiency=0.9
+tools/oracle tools/analysis/fit_preset.py FOLDER tpu-v3 launch_ns=900 dram.efficiency=0.9
 """
 
 import argparse

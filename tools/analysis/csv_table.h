@@ -1,5 +1,5 @@
-#ifndef NPUKIT_TOOLS_ESTIMATION_CSV_TABLE_H_
-#define NPUKIT_TOOLS_ESTIMATION_CSV_TABLE_H_
+#ifndef NPUKIT_TOOLS_ANALYSIS_CSV_TABLE_H_
+#define NPUKIT_TOOLS_ANALYSIS_CSV_TABLE_H_
 
 #include <string>
 #include <vector>
@@ -15,4 +15,4 @@ absl::StatusOr<std::vector<Settings>> ReadCsvTable(const std::string& path);
 
 }  // namespace npukit
 
-#endif  // NPUKIT_TOOLS_ESTIMATION_CSV_TABLE_H_
+#endif  // NPUKIT_TOOLS_ANALYSIS_CSV_TABLE_H_

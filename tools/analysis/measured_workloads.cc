@@ -1,4 +1,4 @@
-#include "tools/estimation/measured_workloads.h"
+#include "tools/analysis/measured_workloads.h"
 
 #include <map>
 #include <utility>
@@ -8,7 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "sdk/base/status.h"
 #include "sdk/ir/builder.h"
-#include "tools/estimation/estimate.h"
+#include "tools/analysis/estimate.h"
 
 namespace npukit {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
-#include "sdk/fuzzing/fuzzer.h"
-#include "sdk/fuzzing/mutator.h"
+#include "tools/dev/fuzzing/fuzzer.h"
+#include "tools/dev/fuzzing/mutator.h"
 
 namespace npukit::fuzzing {
 namespace {

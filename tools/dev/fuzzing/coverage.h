@@ -2,8 +2,8 @@
 //
 // GCC can only call a function in each block, where Clang would emit counters. Every binary of
 // --config=asan links this, so that the tests and the fuzzers share their object files.
-#ifndef NPUKIT_SDK_FUZZING_COVERAGE_H_
-#define NPUKIT_SDK_FUZZING_COVERAGE_H_
+#ifndef NPUKIT_TOOLS_DEV_FUZZING_COVERAGE_H_
+#define NPUKIT_TOOLS_DEV_FUZZING_COVERAGE_H_
 
 #include <array>
 #include <cstddef>
@@ -30,4 +30,4 @@ Coverage& GetCoverage();
 
 }  // namespace npukit::fuzzing
 
-#endif  // NPUKIT_SDK_FUZZING_COVERAGE_H_
+#endif  // NPUKIT_TOOLS_DEV_FUZZING_COVERAGE_H_

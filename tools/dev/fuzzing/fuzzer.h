@@ -1,7 +1,7 @@
 // What a fuzzer defines. npukit_fuzzer links it twice: to a quick seeded test, and to libFuzzer for
 // tools/fuzz. Both find its data files by their paths in the workspace.
-#ifndef NPUKIT_SDK_FUZZING_FUZZER_H_
-#define NPUKIT_SDK_FUZZING_FUZZER_H_
+#ifndef NPUKIT_TOOLS_DEV_FUZZING_FUZZER_H_
+#define NPUKIT_TOOLS_DEV_FUZZING_FUZZER_H_
 
 #include <string>
 #include <string_view>
@@ -34,4 +34,4 @@ inline bool BlamesNpukit(const absl::Status& status) {
 
 }  // namespace npukit::fuzzing
 
-#endif  // NPUKIT_SDK_FUZZING_FUZZER_H_
+#endif  // NPUKIT_TOOLS_DEV_FUZZING_FUZZER_H_

@@ -1,6 +1,6 @@
 // The work behind the names in the tables of measurements.
-#ifndef NPUKIT_TOOLS_ESTIMATION_MEASURED_WORKLOADS_H_
-#define NPUKIT_TOOLS_ESTIMATION_MEASURED_WORKLOADS_H_
+#ifndef NPUKIT_TOOLS_ANALYSIS_MEASURED_WORKLOADS_H_
+#define NPUKIT_TOOLS_ANALYSIS_MEASURED_WORKLOADS_H_
 
 #include <string_view>
 
@@ -21,4 +21,4 @@ absl::StatusOr<Graph> MeasuredGraph(std::string_view name);
 
 }  // namespace npukit
 
-#endif  // NPUKIT_TOOLS_ESTIMATION_MEASURED_WORKLOADS_H_
+#endif  // NPUKIT_TOOLS_ANALYSIS_MEASURED_WORKLOADS_H_

@@ -1,4 +1,4 @@
-#include "sdk/fuzzing/folder.h"
+#include "tools/dev/fuzzing/folder.h"
 
 #include <unistd.h>
 

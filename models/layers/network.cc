@@ -11,11 +11,13 @@ namespace npukit {
 
 Init MatrixInit(int64_t inputs) { return {0, 1 / std::sqrt(static_cast<double>(inputs))}; }
 
-ValueId Network::Stored(const std::string& name, Shape shape, Init init) {
-  const absl::StatusOr<npukit::Weight> weight =
+ValueId Network::Stored(const std::string& name, Shape shape, Init init, WeightRole role) {
+  absl::StatusOr<npukit::Weight> weight =
       sources_.checkpoint.Get(name, {DType::kF32, std::move(shape)}, init);
   Fail(weight.status());
-  return weight.ok() ? Computed(name, *weight) : kNoValue;
+  if (!weight.ok()) return kNoValue;
+  weight->role = role;
+  return Computed(name, *weight);
 }
 
 ValueId Network::Computed(const std::string& name, const npukit::Weight& weight) {
@@ -24,8 +26,8 @@ ValueId Network::Computed(const std::string& name, const npukit::Weight& weight)
 }
 
 ValueId Network::Rows(const Table& table, int64_t width) {
-  const ValueId all =
-      Stored(table.name + ".weight", {table.skipped + table.rows, width}, {0, 1 / table.scale});
+  const ValueId all = Stored(table.name + ".weight", {table.skipped + table.rows, width},
+                             {0, 1 / table.scale}, WeightRole::kTable);
   return table.skipped == 0 ? all : Slice(all, 0, table.skipped, table.rows);
 }
 
@@ -34,16 +36,16 @@ ValueId Network::Share(ValueId whole, int64_t axis, const Projection& projection
   return Slice(whole, axis, projection.part * projection.outputs, projection.outputs);
 }
 
-ValueId Network::Multiply(ValueId x, const Projection& projection) {
+ValueId Network::Multiply(ValueId x, const Projection& projection, WeightRole role) {
   const std::string name =
       (projection.tied_to.empty() ? projection.name : projection.tied_to) + ".weight";
   const int64_t outputs = projection.outputs * projection.parts;
   const Init init = MatrixInit(projection.inputs);
   const ValueId matrix =
       projection.transposed
-          ? Transpose(Share(Stored(name, {projection.inputs, outputs}, init), 1, projection),
+          ? Transpose(Share(Stored(name, {projection.inputs, outputs}, init, role), 1, projection),
                       {1, 0})
-          : Share(Stored(name, {outputs, projection.inputs}, init), 0, projection);
+          : Share(Stored(name, {outputs, projection.inputs}, init, role), 0, projection);
   return Add(Op::kLinear, {x, matrix});
 }
 
@@ -78,9 +80,9 @@ ValueId Network::AddLora(ValueId x, ValueId y, const Projection& projection) {
       y, multiply(low, Share(Computed(projection.name + ".lora_up", (*lora)->up), 1, projection)));
 }
 
-ValueId Network::Project(ValueId x, const Projection& projection) {
+ValueId Network::Project(ValueId x, const Projection& projection, WeightRole role) {
   ValueId y = IsPacked(sources_.checkpoint, projection.name) ? MultiplyPacked(x, projection)
-                                                             : Multiply(x, projection);
+                                                             : Multiply(x, projection, role);
   if (projection.bias) {
     const ValueId bias =
         Stored(projection.name + ".bias", {projection.outputs * projection.parts}, kBiasInit);

@@ -40,7 +40,8 @@ class Network : public GraphBuilder {
   const NetworkSources& sources() const { return sources_; }
 
   // A tensor of the checkpoint, by its full name.
-  ValueId Stored(const std::string& name, Shape shape, Init init);
+  ValueId Stored(const std::string& name, Shape shape, Init init,
+                 WeightRole role = WeightRole::kOther);
 
   // A weight that the model computes. The first of each name stands.
   ValueId Computed(const std::string& name, const npukit::Weight& weight);
@@ -53,7 +54,7 @@ class Network : public GraphBuilder {
   // The rows of a table that are in use, [rows, width].
   ValueId Rows(const Table& table, int64_t width);
 
-  ValueId Project(ValueId x, const Projection& projection);
+  ValueId Project(ValueId x, const Projection& projection, WeightRole role = WeightRole::kOther);
   ValueId Normalize(ValueId x, const Norm& norm);
 
   // A convolution whose windows `x` already holds, each flattened as the kernel is. An `order`
@@ -63,7 +64,7 @@ class Network : public GraphBuilder {
                          const Shape& order = {});
 
  private:
-  ValueId Multiply(ValueId x, const Projection& projection);
+  ValueId Multiply(ValueId x, const Projection& projection, WeightRole role);
   ValueId MultiplyPacked(ValueId x, const Projection& projection);
   ValueId AddLora(ValueId x, ValueId y, const Projection& projection);
 

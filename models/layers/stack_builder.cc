@@ -13,6 +13,8 @@ using signature::kCrossCache;
 using signature::kFullCache;
 using signature::kWindowCache;
 
+constexpr WeightRole kRole = WeightRole::kProjection;
+
 StackBuilder::StackBuilder(Network& net, const LayerStack& stack, StackOptions options)
     : net_(net), stack_(stack), options_(std::move(options)) {}
 
@@ -73,14 +75,15 @@ ValueId StackBuilder::Bias(int64_t heads) {
 ValueId StackBuilder::Heads(ValueId x, const Projection& projection, int64_t head_dim,
                             std::string_view label) {
   Label(label);
-  return net_.Reshape(net_.Project(x, projection),
+  return net_.Reshape(net_.Project(x, projection, kRole),
                       {options_.rows, options_.tokens, projection.outputs / head_dim, head_dim});
 }
 
 ValueId StackBuilder::Merge(ValueId heads, const Attention& attention, std::string_view label) {
   Label(label);
-  return Wide(net_.Project(
-      net_.Reshape(heads, {options_.rows, options_.tokens, attention.o.inputs}), attention.o));
+  return Wide(
+      net_.Project(net_.Reshape(heads, {options_.rows, options_.tokens, attention.o.inputs}),
+                   attention.o, kRole));
 }
 
 ValueId StackBuilder::Pool(std::string_view cache, std::string_view name,
@@ -183,14 +186,14 @@ void StackBuilder::WriteCrossKv(ValueId states) {
 ValueId StackBuilder::Feed(ValueId x, const FeedForward& feed) {
   const bool gated = !feed.gate.name.empty();
   Label(gated ? "mlp.gate" : "mlp.up");
-  ValueId inner =
-      Wide(net_.Activate(Wide(net_.Project(x, gated ? feed.gate : feed.up)), feed.activation));
+  ValueId inner = Wide(
+      net_.Activate(Wide(net_.Project(x, gated ? feed.gate : feed.up, kRole)), feed.activation));
   if (gated) {
     Label("mlp.up");
-    inner = Wide(net_.Add(Op::kMul, {inner, Wide(net_.Project(x, feed.up))}));
+    inner = Wide(net_.Add(Op::kMul, {inner, Wide(net_.Project(x, feed.up, kRole))}));
   }
   Label("mlp.down");
-  return Wide(net_.Project(inner, feed.down));
+  return Wide(net_.Project(inner, feed.down, kRole));
 }
 
 ValueId StackBuilder::RunLayer(ValueId x, int64_t index) {

@@ -56,7 +56,7 @@ constexpr std::string_view kMlp = R"(
     %wu = weight() "up" : f32[8,4]
     %wd = weight() "down" : f32[4,8]
     %b = weight() "bias" : f32[4]
-    %g = linear(%x, %wg) "layers.0" : f32[1,8]
+    %g = linear(%x, %wg) : f32[1,8]
     %a = activation(%g) {activation="silu"} : f32[1,8]
     %u = linear(%x, %wu) : f32[1,8]
     %m = mul(%a, %u) : f32[1,8]
@@ -158,6 +158,7 @@ TEST(PrecisionTest, LeavesOutputsVectorsAndPinsWide) {
 
 TEST(QuantizationTest, PacksTheLayersMatricesLowNibbleFirst) {
   Module module = Parse(kMlp);
+  module.weights.at("gate").role = WeightRole::kProjection;
   ASSERT_OK(QuantizeWeights(module, {.bits = 4, .group_size = 128}));
   EXPECT_THAT(Computed(module),
               testing::Contains(testing::StartsWith("quantized_linear")).Times(1));

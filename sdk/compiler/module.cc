@@ -19,12 +19,13 @@ absl::StatusOr<Tensor> Weight::Materialize() const {
 }
 
 Weight Weight::Derive(TensorType result, std::function<Tensor(const Tensor&)> transform) const {
-  if (!load) return {std::move(result)};
+  if (!load) return {.type = std::move(result), .role = role};
   return {std::move(result),
           [load = load, transform = std::move(transform)]() -> absl::StatusOr<Tensor> {
             NPUKIT_ASSIGN_OR_RETURN(const Tensor source, load());
             return transform(source);
-          }};
+          },
+          role};
 }
 
 const Graph* Module::FindGraph(std::string_view name) const {

@@ -15,6 +15,16 @@
 
 namespace npukit {
 
+// What a weight does in its model. Passes choose weights by this, never by their names.
+enum class WeightRole : uint8_t {
+  kOther,       // Gains, biases, filters, adapters, and the matrices outside the layers.
+  kProjection,  // A matrix of a layer's mixer or dense feed-forward.
+  kExpert,      // A matrix of a feed-forward that a router chooses.
+  kRouter,      // The matrix that scores the experts.
+  kTable,       // Embeddings, which are looked up by row.
+  kHead,        // The matrix that gives the logits.
+};
+
 // A tensor that is produced on demand, so that compiling holds one weight at a time.
 struct Weight {
   static Weight Of(const Tensor& tensor);
@@ -22,13 +32,16 @@ struct Weight {
   // The elements, as `type`.
   absl::StatusOr<Tensor> Materialize() const;
 
-  // The weight that `transform` makes of this one's elements, as `load` gives them.
+  // The weight that `transform` makes of this one's elements, as `load` gives them. It has
+  // the same role.
   Weight Derive(TensorType result, std::function<Tensor(const Tensor&)> transform) const;
 
   TensorType type;
 
   // May give floats of another width than `type` says. Null if only the shape is known.
   std::function<absl::StatusOr<Tensor>()> load;
+
+  WeightRole role = WeightRole::kOther;
 };
 
 using WeightTable = std::map<std::string, Weight, std::less<>>;

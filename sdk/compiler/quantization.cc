@@ -13,6 +13,11 @@
 namespace npukit {
 namespace {
 
+// Tables, heads and routers lose too much at a few bits.
+bool IsQuantized(WeightRole role) {
+  return role == WeightRole::kProjection || role == WeightRole::kExpert;
+}
+
 // Calls `visit(index, values, scale)` for each group of a matrix.
 template <typename Visit>
 void ForEachGroup(const Tensor& matrix, int bits, int64_t group, Visit visit) {
@@ -60,10 +65,10 @@ Tensor Codes(const Tensor& matrix, int bits, int64_t group, const TensorType& ty
 absl::Status QuantizeWeights(Module& module, const QuantizationScheme& scheme) {
   const int bits = scheme.bits;
   const auto quantize = [&](ValueId, Node node, GraphBuilder& builder) {
-    if (node.op != Op::kLinear || !node.name.starts_with("layers."))
-      return builder.Add(std::move(node));
+    if (node.op != Op::kLinear) return builder.Add(std::move(node));
     const Node matrix = builder.graph().nodes[node.operands[1]];
-    if (matrix.op != Op::kWeight) return builder.Add(std::move(node));
+    if (matrix.op != Op::kWeight || !IsQuantized(module.weights.at(matrix.name).role))
+      return builder.Add(std::move(node));
     const int64_t rows = matrix.type.dim(0);
     const int64_t columns = matrix.type.dim(1);
     const int64_t group = std::gcd(columns, scheme.group_size);

@@ -16,7 +16,7 @@ struct QuantizationScheme {
   int64_t group_size = 0;
 };
 
-// Turns the linear ops inside layers (labelled "layers.") into quantized ones. Each group is
+// Turns the linear ops of projections and experts into quantized ones. Each group is
 // rounded to nearest on a symmetric grid whose last step is the group's largest magnitude.
 absl::Status QuantizeWeights(Module& module, const QuantizationScheme& scheme);
 

@@ -29,12 +29,12 @@ struct ModelRecipe {
 };
 
 std::string_view FamilyName(const Architecture& architecture) {
-  switch (architecture.family) {
-    case Family::kSeq2Seq:
+  switch (architecture.kind) {
+    case ModelKind::kSeq2Seq:
       return "seq2seq";
-    case Family::kSpeech:
+    case ModelKind::kSpeech:
       return "whisper";
-    case Family::kImageText:
+    case ModelKind::kImageText:
       return architecture.model_type;
     default:
       return "decoder";
@@ -48,7 +48,7 @@ const Architecture& ArchitectureOf(const ModelRecipe& recipe) {
 absl::StatusOr<TensorMap> Run(const ModelRecipe& recipe, const Plugin& plugin, const Trial& trial) {
   const Architecture& architecture = ArchitectureOf(recipe);
   CompileOptions options = recipe.options;
-  const bool has_images = architecture.family == Family::kImageText;
+  const bool has_images = architecture.kind == ModelKind::kImageText;
   options.max_seq_len = has_images ? 160 : 48;
   NPUKIT_ASSIGN_OR_RETURN(const Package package,
                           CompileSeeded(architecture, Json(), options, trial));
@@ -61,7 +61,7 @@ absl::StatusOr<TensorMap> Run(const ModelRecipe& recipe, const Plugin& plugin, c
   if (recipe.padding > 0) {
     std::vector<int32_t> mask(recipe.rows * recipe.tokens, 1);
     // A decoder is padded on the left, and an encoder on the right.
-    const bool left = architecture.family == Family::kDecoderOnly;
+    const bool left = architecture.kind == ModelKind::kDecoderOnly;
     std::fill_n(&mask[left ? 0 : recipe.tokens - recipe.padding], recipe.padding, 0);
     inputs["attention_mask"] = Tensor::FromInts({recipe.rows, recipe.tokens}, mask);
   }
@@ -79,7 +79,7 @@ absl::StatusOr<TensorMap> Run(const ModelRecipe& recipe, const Plugin& plugin, c
 std::vector<ModelRecipe> Recipes() {
   std::vector<ModelRecipe> recipes;
   for (const Architecture& architecture : Architectures()) {
-    if (!architecture.is_one_pass()) recipes.push_back({std::string(architecture.model_type)});
+    if (!architecture.is_encoder_only()) recipes.push_back({std::string(architecture.model_type)});
   }
   const auto add = [&](ModelRecipe recipe) -> CompileOptions& {
     return recipes.emplace_back(std::move(recipe)).options;
@@ -101,7 +101,7 @@ std::vector<ModelRecipe> Recipes() {
     add({model_type, "two_chips", "multi_chip"}).decoder.tensor_parallel_size = 2;
   }
   std::ranges::stable_sort(recipes, {},
-                           [](const ModelRecipe& recipe) { return ArchitectureOf(recipe).family; });
+                           [](const ModelRecipe& recipe) { return ArchitectureOf(recipe).kind; });
   return recipes;
 }
 

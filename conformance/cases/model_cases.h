@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "conformance/cases/case.h"
-#include "models/architectures/architecture.h"
+#include "models/families/architecture.h"
 #include "sdk/package/package.h"
 
 namespace npukit::conformance {

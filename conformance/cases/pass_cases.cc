@@ -36,11 +36,11 @@ Tensor Mask(int64_t length, bool is_text) {
 
 absl::StatusOr<TensorMap> Run(const PassRecipe& recipe, const Plugin& plugin, const Trial& trial) {
   const Architecture& architecture = *recipe.architecture;
-  const bool is_text = architecture.family == Family::kTextEncoder;
+  const bool is_text = architecture.kind == ModelKind::kTextEncoder;
   const bool is_waveform = architecture.model_type == "wav2vec2";
   CompileOptions options{.batch_size = kBatchSize, .output = recipe.head};
   if (is_text || is_waveform) options.max_seq_len = is_text ? kMaxTokens : kMaxSamples;
-  if (architecture.family == Family::kVision) options.image_size = {37, 52};
+  if (architecture.kind == ModelKind::kVision) options.image_size = {37, 52};
   NPUKIT_ASSIGN_OR_RETURN(const Package package,
                           CompileSeeded(architecture, recipe.changes, options, trial));
   NPUKIT_ASSIGN_OR_RETURN(
@@ -70,13 +70,13 @@ std::vector<PassRecipe> Recipes() {
       Json::Object(
           {{"feat_extract_norm", "layer"}, {"do_stable_layer_norm", true}, {"conv_bias", true}}));
   std::ranges::stable_sort(recipes, {},
-                           [](const PassRecipe& recipe) { return recipe.architecture->family; });
+                           [](const PassRecipe& recipe) { return recipe.architecture->kind; });
   return recipes;
 }
 
-std::string FeatureOf(Family family) {
-  if (family == Family::kTextEncoder) return "text_encoders";
-  return family == Family::kVision ? "vision" : "audio";
+std::string FeatureOf(ModelKind kind) {
+  if (kind == ModelKind::kTextEncoder) return "text_encoders";
+  return kind == ModelKind::kVision ? "vision" : "audio";
 }
 
 }  // namespace
@@ -84,7 +84,7 @@ std::string FeatureOf(Family family) {
 std::vector<Case> PassCases() {
   std::vector<Case> cases;
   for (const PassRecipe& recipe : Recipes()) {
-    const std::string feature = FeatureOf(recipe.architecture->family);
+    const std::string feature = FeatureOf(recipe.architecture->kind);
     cases.push_back(MakeModelCase(
         absl::StrCat("model/", feature, "/", recipe.architecture->model_type, "_", recipe.variant),
         feature,

@@ -196,9 +196,9 @@ npukit_fuzzer(
     name = "config_fuzzer",
     data = [":data"],
     deps = [
-        "//models/architectures:architecture",
         "//models/compile",
-        "//models/pipeline:image_family",
+        "//models/families:architecture",
+        "//models/families:processor",
         "//models/pipeline:source",
         "//sdk/base:file",
         "//sdk/base:status",
@@ -208,8 +208,8 @@ npukit_fuzzer(
 npukit_fuzzer(
     name = "package_fuzzer",
     deps = [
-        "//models/architectures:architecture",
         "//models/compile",
+        "//models/families:architecture",
         "//models/pipeline:example_inputs",
         "//models/pipeline:model",
         "//models/pipeline:source",

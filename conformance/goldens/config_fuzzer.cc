@@ -1,8 +1,8 @@
 // An input is a checkpoint's folder without its weights, with compile options and perhaps a LoRA
 // adapter. The model is compiled from its shapes.
-#include "models/architectures/architecture.h"
 #include "models/compile/compile.h"
-#include "models/pipeline/image_family.h"
+#include "models/families/architecture.h"
+#include "models/families/processor.h"
 #include "models/pipeline/source.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
@@ -35,8 +35,8 @@ Files Configs(const std::string& folder) {
 }  // namespace
 
 Corpus MakeCorpus() {
-  Corpus corpus{.source_folders = {"models/architectures", "models/checkpoint", "models/compile",
-                                   "models/layers", "sdk/compiler", "sdk/runtime"},
+  Corpus corpus{.source_folders = {"models/families", "models/checkpoint", "models/compile",
+                                   "models/blocks", "sdk/compiler", "sdk/runtime"},
                 .quick_runs = 1000};
   for (const Architecture& architecture : Architectures()) {
     Files files = {{"config.json", std::string(architecture.example_config)}};
@@ -75,7 +75,7 @@ absl::Status Exercise(std::string_view input) {
   NPUKIT_ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::OpenShapes(folder));
   NPUKIT_ASSIGN_OR_RETURN(const Package package,
                           CompileModel(checkpoint, options, {.memory_bytes = int64_t{16} << 30}));
-  return MakeImageFamily(package.config).status();
+  return MakeImageTextProcessor(package.config).status();
 }
 
 }  // namespace npukit::fuzzing

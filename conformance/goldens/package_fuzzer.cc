@@ -7,8 +7,8 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
-#include "models/architectures/architecture.h"
 #include "models/compile/compile.h"
+#include "models/families/architecture.h"
 #include "models/pipeline/example_inputs.h"
 #include "models/pipeline/model.h"
 #include "models/pipeline/source.h"

@@ -34,8 +34,8 @@ npukit_test(
     name = "serving_test",
     size = "medium",
     deps = [
-        "//models/architectures:architecture",
         "//models/compile",
+        "//models/families:architecture",
         "//models/pipeline:model",
         "//sdk/base:testing",
         "//sdk/runtime:engine",

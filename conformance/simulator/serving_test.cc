@@ -6,8 +6,8 @@
 #include <map>
 #include <random>
 
-#include "models/architectures/architecture.h"
 #include "models/compile/compile.h"
+#include "models/families/architecture.h"
 #include "models/pipeline/model.h"
 #include "sdk/base/testing.h"
 #include "sdk/runtime/engine.h"

@@ -15,19 +15,7 @@ npukit_library(
 npukit_library(
     name = "fourier",
     copts = HOT_COPTS,
-)
-
-npukit_library(
-    name = "log_mel",
-    copts = HOT_COPTS,
     visibility = ["//:models_users"],
-    deps = [
-        ":audio",
-        ":fourier",
-        "//models/processor:processor_config",
-        "//sdk/base:status",
-        "//sdk/tensor",
-    ],
 )
 
 # Synthetic English at 16 kHz and its text, from tools/goldens/speech.py.
@@ -51,8 +39,8 @@ npukit_test(
     ],
     deps = [
         ":audio",
-        ":filter_bank",
-        ":log_mel",
+        "//models/families/ast",
+        "//models/families/whisper:log_mel",
         "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:json",
@@ -62,33 +50,11 @@ npukit_test(
     ],
 )
 
-npukit_library(
-    name = "filter_bank",
-    visibility = ["//:models_users"],
-    deps = [
-        ":fourier",
-        "//models/processor:processor_config",
-        "//sdk/base:status",
-        "//sdk/tensor",
-    ],
-)
-
-npukit_library(
-    name = "waveform",
-    visibility = ["//:models_users"],
-    deps = [
-        ":audio",
-        "//models/processor:processor_config",
-        "//sdk/base:status",
-        "//sdk/tensor",
-    ],
-)
-
 npukit_fuzzer(
     name = "audio_fuzzer",
     deps = [
         ":audio",
-        ":log_mel",
+        "//models/families/whisper:log_mel",
         "//sdk/base:file",
         "//sdk/base:status",
         "@conda//:sndfile",

@@ -4,7 +4,7 @@
 
 #include "absl/log/check.h"
 #include "models/audio/audio.h"
-#include "models/audio/log_mel.h"
+#include "models/families/whisper/log_mel.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sndfile.h"

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <numbers>
 
-#include "models/audio/filter_bank.h"
-#include "models/audio/log_mel.h"
+#include "models/families/ast/filter_bank.h"
+#include "models/families/whisper/log_mel.h"
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/json.h"
@@ -172,11 +172,11 @@ TEST(FilterBankTest, MatchesTransformers) {
   ASSERT_OK_AND_ASSIGN(const TensorMap goldens,
                        LoadSafetensors("models/audio/testdata/goldens.safetensors"));
   // 49 frames, and 3 of padding.
-  ASSERT_OK_AND_ASSIGN(const Tensor features, bank.Compute(std::span(samples).subspan(8000, 8100)));
+  ASSERT_OK_AND_ASSIGN(const Tensor features, bank.Process(std::span(samples).subspan(8000, 8100)));
   EXPECT_EQ(features.shape(), goldens.at("filter_bank").shape());
   EXPECT_THAT(features.ToFloats(),
               testing::Pointwise(testing::FloatNear(1e-5), goldens.at("filter_bank").ToFloats()));
-  EXPECT_ERROR(bank.Compute(std::span(samples).first(399)), "too short");
+  EXPECT_ERROR(bank.Process(std::span(samples).first(399)), "too short");
 }
 
 }  // namespace

@@ -57,3 +57,13 @@ npukit_library(
     name = "file_names",
     visibility = ["//models:__subpackages__"],
 )
+
+npukit_library(
+    name = "processor_config",
+    visibility = ["//:models_users"],
+    deps = [
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)

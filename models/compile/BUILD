@@ -6,14 +6,14 @@ npukit_library(
     visibility = ["//visibility:public"],
     deps = [
         ":decoder_graphs",
-        ":pass_options",
+        ":encoder_only_options",
         ":resolve_options",
         ":sizing",
-        "//models/architectures",
-        "//models/architectures:architecture",
         "//models/checkpoint",
         "//models/checkpoint:adapters",
         "//models/checkpoint:packed_weights",
+        "//models/families",
+        "//models/families:architecture",
         "//sdk/base:file",
         "//sdk/base:status",
         "//sdk/compiler",
@@ -28,9 +28,9 @@ npukit_library(
     visibility = ["//:models_users"],
     deps = [
         ":resolve_options",
-        "//models/architectures:architecture",
+        "//models/blocks:stack_builder",
         "//models/checkpoint:adapters",
-        "//models/layers:stack_builder",
+        "//models/families:architecture",
         "//sdk/base:file",
         "//sdk/base:status",
         "//sdk/compiler",
@@ -44,9 +44,9 @@ npukit_library(
     name = "resolve_options",
     visibility = ["//:models_users"],
     deps = [
-        ":settle",
+        ":module_options",
         ":sizing",
-        "//models/architectures:architecture",
+        "//models/families:architecture",
         "//sdk/base:status",
         "//sdk/compiler:options",
         "//sdk/runtime:cache_geometry",
@@ -62,28 +62,29 @@ npukit_test(
     name = "compile_test",
     deps = [
         ":compile",
-        "//models/architectures:architecture",
+        "//models/families:architecture",
         "//sdk/base:testing",
         "//sdk/runtime:signature",
     ],
 )
 
 npukit_library(
-    name = "pass_options",
+    name = "encoder_only_options",
     deps = [
-        ":settle",
+        ":module_options",
         ":sizing",
-        "//models/architectures:pass_spec",
-        "//models/image:convnext_processor",
+        "//models/families:architecture",
+        "//models/families:processor",
+        "//models/image:pixel_settings",
         "//sdk/base:status",
         "//sdk/compiler:options",
     ],
 )
 
 npukit_library(
-    name = "settle",
+    name = "module_options",
     deps = [
-        "//models/layers:spec",
+        "//models/blocks:spec",
         "//sdk/base:settings",
         "//sdk/base:status",
         "//sdk/compiler:options",
@@ -95,7 +96,7 @@ npukit_test(
     name = "signature_check_test",
     deps = [
         ":compile",
-        "//models/architectures:architecture",
+        "//models/families:architecture",
         "//sdk/base:testing",
         "//sdk/runtime:signature_check",
     ],

@@ -4,13 +4,13 @@
 #include <string>
 #include <utility>
 
-#include "models/architectures/architecture.h"
 #include "models/checkpoint/adapters.h"
 #include "models/checkpoint/file_names.h"
 #include "models/checkpoint/packed_weights.h"
 #include "models/compile/decoder_graphs.h"
-#include "models/compile/pass_options.h"
+#include "models/compile/encoder_only_options.h"
 #include "models/compile/resolve_options.h"
+#include "models/families/architecture.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/compiler.h"
@@ -100,14 +100,14 @@ DecoderFacts FactsOf(const LayerStack& decoder, const CompileOptions& options) {
   return facts;
 }
 
-absl::Status CompilePass(const Architecture& architecture, const Checkpoint& checkpoint,
-                         CompileOptions options, const Sizing& sizing, Package& package) {
+absl::Status CompileEncoderOnly(const Architecture& architecture, const Checkpoint& checkpoint,
+                                CompileOptions options, const Sizing& sizing, Package& package) {
   const Settings config = checkpoint.config();
   NPUKIT_ASSIGN_OR_RETURN(options.output, ChooseHead(architecture, config, options.output));
-  PassSpec spec = architecture.define_pass(config, checkpoint, options.output);
+  EncoderOnlySpec spec = architecture.define_encoder_only(config, checkpoint, options.output);
   NPUKIT_RETURN_IF_ERROR(config.status());
-  NPUKIT_ASSIGN_OR_RETURN(package.options,
-                          ResolvePassOptions(options, sizing, checkpoint.folder(), spec));
+  NPUKIT_ASSIGN_OR_RETURN(package.options, ResolveEncoderOnlyOptions(options, sizing, architecture,
+                                                                     checkpoint.folder(), spec));
   NPUKIT_ASSIGN_OR_RETURN(const ModuleOptions passes,
                           AdoptPackedScheme(checkpoint, package.options.decoder));
   NPUKIT_ASSIGN_OR_RETURN(package.program,
@@ -124,12 +124,12 @@ absl::Status CompileGenerator(const Architecture& architecture, const Checkpoint
   ModelSpec spec = architecture.define(config, checkpoint);
   NPUKIT_RETURN_IF_ERROR(config.status());
   NPUKIT_ASSIGN_OR_RETURN(package.options,
-                          ResolveOptions(options, sizing, architecture.family, config, spec));
+                          ResolveOptions(options, sizing, architecture.kind, config, spec));
   NPUKIT_ASSIGN_OR_RETURN(const ModuleOptions passes,
                           AdoptPackedScheme(checkpoint, package.options.decoder));
   NPUKIT_ASSIGN_OR_RETURN(Adapters adapters, Adapters::Open(options.lora_adapters, checkpoint));
   NPUKIT_ASSIGN_OR_RETURN(package.decoder, BuildDecoder(checkpoint, adapters, spec,
-                                                        architecture.family, package.options));
+                                                        architecture.kind, package.options));
   NPUKIT_RETURN_IF_ERROR(Optimize(package.decoder, passes));
   if (options.decoder.num_hidden_layers == 0) NPUKIT_RETURN_IF_ERROR(adapters.CheckAllUsed());
   if (spec.encoder.has_value()) {
@@ -157,8 +157,8 @@ absl::StatusOr<Package> CompileModel(const Checkpoint& checkpoint, const Compile
                   .config = config.json(),
                   .asset_directory = checkpoint.folder()};
   NPUKIT_RETURN_IF_ERROR(
-      architecture->is_one_pass()
-          ? CompilePass(*architecture, checkpoint, options, sizing, package)
+      architecture->is_encoder_only()
+          ? CompileEncoderOnly(*architecture, checkpoint, options, sizing, package)
           : CompileGenerator(*architecture, checkpoint, options, sizing, package));
   for (const std::string_view name : kAssetFiles) {
     if (!checkpoint.folder().empty() && IsFile(JoinPath(checkpoint.folder(), name)))

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/architectures/architecture.h"
+#include "models/families/architecture.h"
 #include "sdk/base/testing.h"
 #include "sdk/runtime/signature.h"
 
@@ -32,9 +32,9 @@ TEST(CompileTest, EveryArchitectureCompilesWithEveryPass) {
   for (const Architecture& architecture : Architectures()) {
     const char* options = R"({"quantization": "w4a16", "tensor_parallel_size": 4,
         "decoder_batch_sizes": [1, 3], "lora_adapters": {"a": ""}})";
-    if (architecture.is_one_pass())
+    if (architecture.is_encoder_only())
       options = R"({"quantization": "w4a16", "tensor_parallel_size": 4, "batch_size": 3})";
-    if (architecture.family == Family::kVision) options = R"({"batch_size": 3})";
+    if (architecture.kind == ModelKind::kVision) options = R"({"batch_size": 3})";
     EXPECT_OK(Compile(Example(architecture.model_type), options)) << architecture.model_type;
   }
 }

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "models/blocks/stack_builder.h"
 #include "models/compile/resolve_options.h"
-#include "models/layers/stack_builder.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/compiler.h"
@@ -34,11 +34,11 @@ absl::StatusOr<std::vector<std::pair<int64_t, int64_t>>> ReadAlignmentHeads(
 
 class DecoderBuilder {
  public:
-  DecoderBuilder(const NetworkSources& sources, const ModelSpec& spec, Family family,
+  DecoderBuilder(const NetworkSources& sources, const ModelSpec& spec, ModelKind kind,
                  const CompileOptions& options)
       : sources_(sources),
         spec_(spec),
-        family_(family),
+        kind_(kind),
         options_(options),
         stack_options_{.cache = PlanCaches(options, spec),
                        .partition = options.kvcache_partition_len} {}
@@ -91,7 +91,7 @@ class DecoderBuilder {
     ValueId x = options_.use_inputs_embeds
                     ? kNoValue
                     : stack.LookUp(net.Indices(signature::kIds, {rows, tokens}));
-    if (options_.use_inputs_embeds || family_ == Family::kImageText) {
+    if (options_.use_inputs_embeds || kind_ == ModelKind::kImageText) {
       const ValueId given =
           net.Input(signature::kEmbeddings, {DType::kF32, {rows, tokens, spec_.decoder.hidden}});
       x = options_.use_inputs_embeds ? given : net.Sum(x, given);
@@ -137,7 +137,7 @@ class DecoderBuilder {
 
   NetworkSources sources_;
   const ModelSpec& spec_;
-  Family family_;
+  ModelKind kind_;
   const CompileOptions& options_;
   StackOptions stack_options_;
 };
@@ -145,14 +145,14 @@ class DecoderBuilder {
 }  // namespace
 
 absl::StatusOr<Module> BuildDecoder(const Checkpoint& checkpoint, Adapters& adapters,
-                                    const ModelSpec& spec, Family family,
+                                    const ModelSpec& spec, ModelKind kind,
                                     const CompileOptions& options) {
   Module module;
   const Precision precision = options.decoder.precision;
   const NetworkSources sources{checkpoint, module.weights,
                                options.lora_adapters.empty() ? nullptr : &adapters,
                                precision == Precision::kFp16};
-  NPUKIT_ASSIGN_OR_RETURN(module.graphs, DecoderBuilder(sources, spec, family, options).Build());
+  NPUKIT_ASSIGN_OR_RETURN(module.graphs, DecoderBuilder(sources, spec, kind, options).Build());
   if (options.use_inputs_embeds) {
     const Table& table = spec.decoder.tokens;
     NPUKIT_ASSIGN_OR_RETURN(

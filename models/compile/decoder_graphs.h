@@ -2,8 +2,8 @@
 #define NPUKIT_MODELS_COMPILE_DECODER_GRAPHS_H_
 
 #include "absl/status/statusor.h"
-#include "models/architectures/architecture.h"
 #include "models/checkpoint/adapters.h"
+#include "models/families/architecture.h"
 #include "sdk/compiler/module.h"
 #include "sdk/compiler/options.h"
 
@@ -11,7 +11,7 @@ namespace npukit {
 
 // The prefill, decode and cross-attention graphs for resolved options, before any pass.
 absl::StatusOr<Module> BuildDecoder(const Checkpoint& checkpoint, Adapters& adapters,
-                                    const ModelSpec& spec, Family family,
+                                    const ModelSpec& spec, ModelKind kind,
                                     const CompileOptions& options);
 
 }  // namespace npukit

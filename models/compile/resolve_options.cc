@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "models/compile/settle.h"
+#include "models/compile/module_options.h"
 #include "sdk/base/status.h"
 
 namespace npukit {
@@ -23,7 +23,7 @@ absl::Status ResolveBatch(CompileOptions& options, const Sizing& sizing) {
   std::vector<int64_t>& buckets = options.decoder_batch_sizes;
   const int64_t wanted = buckets.empty() ? std::clamp<int64_t>(sizing.batch_size, 1, kMaxBatchSize)
                                          : std::ranges::max(buckets);
-  NPUKIT_RETURN_IF_ERROR(Settle("batch_size", options.batch_size, wanted, 1, kMaxBatchSize));
+  NPUKIT_RETURN_IF_ERROR(ResolveOption("batch_size", options.batch_size, wanted, 1, kMaxBatchSize));
   std::set<int64_t> sizes(buckets.begin(), buckets.end());
   sizes.insert(options.batch_size);
   if (*sizes.begin() < 1 || *sizes.rbegin() > options.batch_size) {
@@ -49,41 +49,43 @@ absl::Status ResolveLength(CompileOptions& options, const Sizing& sizing, const 
   const int64_t most = !spec.decoder.positions.name.empty() ? spec.decoder.positions.rows
                        : is_relative                        ? kMaxRelativeLength
                                                             : kMaxSeqLen;
-  return Settle("max_seq_len", options.max_seq_len,
-                std::min(std::clamp(sizing.seq_len, spec.max_positions, reach), most), 1, most);
+  return ResolveOption("max_seq_len", options.max_seq_len,
+                       std::min(std::clamp(sizing.seq_len, spec.max_positions, reach), most), 1,
+                       most);
 }
 
 absl::Status ResolveCache(CompileOptions& options, const ModelSpec& spec) {
-  NPUKIT_RETURN_IF_ERROR(Settle("prefill_chunk_size", options.prefill_chunk_size,
-                                spec.prefill_chunk_size, 1, kMaxChunkSize));
-  NPUKIT_RETURN_IF_ERROR(Settle("kvcache_block_size", options.kvcache_block_size,
-                                std::min(kDefaultBlockSize, options.max_seq_len), 1, kMaxSeqLen));
+  NPUKIT_RETURN_IF_ERROR(ResolveOption("prefill_chunk_size", options.prefill_chunk_size,
+                                       spec.prefill_chunk_size, 1, kMaxChunkSize));
+  NPUKIT_RETURN_IF_ERROR(ResolveOption("kvcache_block_size", options.kvcache_block_size,
+                                       std::min(kDefaultBlockSize, options.max_seq_len), 1,
+                                       kMaxSeqLen));
   // Slots are 32-bit.
   const int64_t most = Settings::kMaxSize / options.kvcache_block_size;
   const int64_t all =
       options.batch_size *
       CacheGeometry{.block_size = options.kvcache_block_size}.Covering(options.max_seq_len);
-  NPUKIT_RETURN_IF_ERROR(
-      Settle("kvcache_num_blocks", options.kvcache_num_blocks, std::min(all, most), 1, most));
+  NPUKIT_RETURN_IF_ERROR(ResolveOption("kvcache_num_blocks", options.kvcache_num_blocks,
+                                       std::min(all, most), 1, most));
   if (options.kvcache_partition_len != 0) options.attn_impl = AttentionImpl::kFlash;
   if (options.attn_impl == AttentionImpl::kFlash) {
-    NPUKIT_RETURN_IF_ERROR(Settle("kvcache_partition_len", options.kvcache_partition_len,
-                                  kDefaultPartition, 1, kMaxSeqLen));
+    NPUKIT_RETURN_IF_ERROR(ResolveOption("kvcache_partition_len", options.kvcache_partition_len,
+                                         kDefaultPartition, 1, kMaxSeqLen));
   }
   if (spec.sliding_window > 0)
-    return Settle("sliding_window", options.sliding_window, spec.sliding_window, 1,
-                  Settings::kMaxSize);
+    return ResolveOption("sliding_window", options.sliding_window, spec.sliding_window, 1,
+                         Settings::kMaxSize);
   if (options.sliding_window != 0)
     return InvalidArgument("`sliding_window` is set, but no layer of this model slides");
   return absl::OkStatus();
 }
 
-absl::Status ResolveEncoder(CompileOptions& options, const Sizing& sizing, Family family,
+absl::Status ResolveEncoder(CompileOptions& options, const Sizing& sizing, ModelKind kind,
                             ModelSpec& spec) {
-  const bool crosses = family == Family::kSeq2Seq || family == Family::kSpeech;
+  const bool crosses = kind == ModelKind::kSeq2Seq || kind == ModelKind::kSpeech;
   if (options.enc_max_seq_len != 0 && !crosses)
     return InvalidArgument("`enc_max_seq_len` is for encoder-decoder models");
-  if (options.token_timestamps && family != Family::kSpeech)
+  if (options.token_timestamps && kind != ModelKind::kSpeech)
     return InvalidArgument("`token_timestamps` is for Whisper");
   if (!spec.encoder.has_value()) {
     return options.encoder.has_value()
@@ -104,7 +106,8 @@ absl::Status ResolveEncoder(CompileOptions& options, const Sizing& sizing, Famil
   const int64_t wanted = sizing.enc_seq_len == 0
                              ? encoder.length
                              : std::min(std::max(sizing.enc_seq_len, encoder.min_length), most);
-  return Settle("enc_max_seq_len", options.enc_max_seq_len, wanted, encoder.min_length, most);
+  return ResolveOption("enc_max_seq_len", options.enc_max_seq_len, wanted, encoder.min_length,
+                       most);
 }
 
 // transformers' classes with a head end in ForCausalLM, LMHeadModel and the like.
@@ -126,7 +129,7 @@ absl::StatusOr<DecoderOutput> OutputOf(const Settings& config) {
 }  // namespace
 
 absl::StatusOr<CompileOptions> ResolveOptions(CompileOptions options, const Sizing& sizing,
-                                              Family family, const Settings& config,
+                                              ModelKind kind, const Settings& config,
                                               ModelSpec& spec) {
   if (options.output > DecoderOutput::kHiddenStates) {
     return InvalidArgument("`output` is ", NameOf(options.output),
@@ -138,7 +141,7 @@ absl::StatusOr<CompileOptions> ResolveOptions(CompileOptions options, const Sizi
   NPUKIT_RETURN_IF_ERROR(ResolveBatch(options, sizing));
   NPUKIT_RETURN_IF_ERROR(ResolveLength(options, sizing, spec));
   NPUKIT_RETURN_IF_ERROR(ResolveCache(options, spec));
-  NPUKIT_RETURN_IF_ERROR(ResolveEncoder(options, sizing, family, spec));
+  NPUKIT_RETURN_IF_ERROR(ResolveEncoder(options, sizing, kind, spec));
   if (options.output == DecoderOutput::kAuto) {
     NPUKIT_ASSIGN_OR_RETURN(options.output, OutputOf(config));
   }

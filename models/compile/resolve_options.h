@@ -2,8 +2,8 @@
 #define NPUKIT_MODELS_COMPILE_RESOLVE_OPTIONS_H_
 
 #include "absl/status/statusor.h"
-#include "models/architectures/architecture.h"
 #include "models/compile/sizing.h"
+#include "models/families/architecture.h"
 #include "sdk/compiler/options.h"
 #include "sdk/runtime/cache_geometry.h"
 
@@ -12,7 +12,7 @@ namespace npukit {
 // Checks `options` against the model, fills in every default, and cuts `spec` to the layers that
 // are asked for.
 absl::StatusOr<CompileOptions> ResolveOptions(CompileOptions options, const Sizing& sizing,
-                                              Family family, const Settings& config,
+                                              ModelKind kind, const Settings& config,
                                               ModelSpec& spec);
 
 // The caches that resolved options call for.

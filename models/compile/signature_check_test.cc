@@ -1,8 +1,8 @@
 // Packages as the compiler makes them, and then with one part that contradicts the others.
 #include "sdk/runtime/signature_check.h"
 
-#include "models/architectures/architecture.h"
 #include "models/compile/compile.h"
+#include "models/families/architecture.h"
 #include "sdk/base/testing.h"
 
 namespace npukit {

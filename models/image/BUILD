@@ -35,45 +35,12 @@ npukit_library(
 )
 
 npukit_library(
-    name = "anyres",
-    visibility = ["//:models_users"],
-    deps = [
-        ":image",
-        "//sdk/base:status",
-    ],
-)
-
-npukit_library(
     name = "pixel_settings",
+    visibility = ["//:models_users"],
     deps = [
         ":image",
         ":resize",
         "//sdk/base:settings",
-    ],
-)
-
-npukit_library(
-    name = "gemma3_processor",
-    visibility = ["//:models_users"],
-    deps = [
-        ":image",
-        ":pixel_settings",
-        "//models/processor:processor_config",
-        "//sdk/base:status",
-        "//sdk/tensor",
-    ],
-)
-
-npukit_library(
-    name = "llava_next_processor",
-    visibility = ["//:models_users"],
-    deps = [
-        ":anyres",
-        ":image",
-        ":pixel_settings",
-        "//models/processor:processor_config",
-        "//sdk/base:status",
-        "//sdk/tensor",
     ],
 )
 
@@ -96,11 +63,10 @@ npukit_test(
         ":samples",
     ],
     deps = [
-        ":anyres",
         ":decode",
-        ":gemma3_processor",
-        ":llava_next_processor",
         ":resize",
+        "//models/families/gemma3",
+        "//models/families/llava_next",
         "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",
@@ -109,25 +75,13 @@ npukit_test(
     ],
 )
 
-npukit_library(
-    name = "convnext_processor",
-    visibility = ["//:models_users"],
-    deps = [
-        ":image",
-        ":pixel_settings",
-        "//models/processor:processor_config",
-        "//sdk/base:status",
-        "//sdk/tensor",
-    ],
-)
-
 npukit_fuzzer(
     name = "image_fuzzer",
     data = ["testdata/goldens.safetensors"],
     deps = [
         ":decode",
-        ":gemma3_processor",
-        ":llava_next_processor",
+        "//models/families/gemma3",
+        "//models/families/llava_next",
         "//sdk/base:status",
         "//sdk/tensor:safetensors",
         "@conda//:zlib",

@@ -1,9 +1,9 @@
 // An input is an image file, or a folder that holds one and the settings to process it with. A
 // PNG's checksums are mended.
 #include "absl/log/check.h"
+#include "models/families/gemma3/processor.h"
+#include "models/families/llava_next/processor.h"
 #include "models/image/decode.h"
-#include "models/image/gemma3_processor.h"
-#include "models/image/llava_next_processor.h"
 #include "sdk/base/status.h"
 #include "sdk/tensor/safetensors.h"
 #include "tools/dev/fuzzing/folder.h"

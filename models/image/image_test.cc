@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <random>
 
-#include "models/image/anyres.h"
+#include "models/families/gemma3/processor.h"
+#include "models/families/llava_next/anyres.h"
+#include "models/families/llava_next/processor.h"
 #include "models/image/decode.h"
-#include "models/image/gemma3_processor.h"
-#include "models/image/llava_next_processor.h"
 #include "models/image/resize.h"
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"

@@ -4,7 +4,7 @@ npukit_library(
     name = "encoder",
     visibility = ["//visibility:public"],
     deps = [
-        ":inputs",
+        "//models/inputs",
         "//sdk/base:status",
         "//sdk/compiler:module",
         "//sdk/device",
@@ -20,53 +20,11 @@ npukit_library(
     name = "example_inputs",
     visibility = ["//:models_users"],
     deps = [
-        ":image_family",
         ":one_pass",
+        "//models/families",
+        "//models/families:processor",
         "//sdk/base:status",
         "//sdk/package",
-        "//sdk/tensor",
-    ],
-)
-
-npukit_library(
-    name = "image_family",
-    srcs = [
-        "gemma3_family.cc",
-        "image_families.h",
-        "image_family.cc",
-        "llava_next_family.cc",
-    ],
-    visibility = ["//:models_users"],
-    deps = [
-        ":encoder",
-        ":inputs",
-        "//models/image",
-        "//models/image:anyres",
-        "//models/image:gemma3_processor",
-        "//models/image:llava_next_processor",
-        "//models/text:tokenizer",
-        "//sdk/base:settings",
-        "//sdk/base:status",
-        "//sdk/tensor:layout",
-    ],
-)
-
-npukit_library(
-    name = "image_tokens",
-    visibility = ["//:models_users"],
-    deps = [
-        ":inputs",
-        "//sdk/base:status",
-        "//sdk/tensor:layout",
-    ],
-)
-
-npukit_library(
-    name = "inputs",
-    visibility = ["//:models_users"],
-    deps = [
-        "//sdk/base:status",
-        "//sdk/runtime:tokens",
         "//sdk/tensor",
     ],
 )
@@ -76,12 +34,13 @@ npukit_library(
     visibility = ["//visibility:public"],
     deps = [
         ":encoder",
-        ":image_family",
-        ":image_tokens",
-        ":inputs",
         ":one_pass",
         ":teacher_forcing",
         "//models/compile:sizing",
+        "//models/families",
+        "//models/families:processor",
+        "//models/inputs",
+        "//models/inputs:image_tokens",
         "//sdk/base:status",
         "//sdk/device",
         "//sdk/package",
@@ -99,22 +58,23 @@ npukit_library(
     visibility = ["//visibility:public"],
     deps = [
         ":model",
-        ":processor",
         ":prompt",
+        ":prompt_processor",
         ":source",
         ":stop_filter",
-        "//models/architectures:architecture",
+        "//models/families:architecture",
         "//sdk/base:file",
         "//sdk/base:status",
     ],
 )
 
 npukit_library(
-    name = "processor",
+    name = "prompt_processor",
     visibility = ["//:models_users"],
     deps = [
-        ":image_family",
         ":prompt",
+        "//models/families",
+        "//models/families:processor",
         "//models/image:decode",
         "//models/text:chat_template",
         "//models/text:tokenizer",
@@ -137,10 +97,10 @@ npukit_library(
     ],
     visibility = ["//visibility:public"],
     deps = [
-        "//models/architectures:architecture",
         "//models/checkpoint",
         "//models/compile",
         "//models/compile:sizing",
+        "//models/families:architecture",
         "//models/hub",
         "//sdk/base:file",
         "//sdk/base:status",
@@ -179,8 +139,8 @@ npukit_test(
     name = "example_inputs_test",
     deps = [
         ":example_inputs",
-        "//models/architectures:architecture",
         "//models/compile",
+        "//models/families:architecture",
         "//sdk/base:checksum",
         "//sdk/base:testing",
     ],
@@ -191,8 +151,8 @@ npukit_library(
     visibility = ["//:models_users"],
     deps = [
         ":feeds",
-        "//models/architectures",
-        "//models/architectures:architecture",
+        "//models/families",
+        "//models/families:architecture",
         "//sdk/base:settings",
         "//sdk/base:status",
         "//sdk/device",
@@ -207,8 +167,8 @@ npukit_library(
     name = "feeds",
     visibility = ["//:models_users"],
     deps = [
-        ":inputs",
-        "//models/architectures:pass_spec",
+        "//models/families:encoder_only",
+        "//models/inputs",
         "//sdk/base:status",
         "//sdk/runtime:signature",
         "//sdk/tensor",

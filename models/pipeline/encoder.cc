@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "models/pipeline/inputs.h"
+#include "models/inputs/inputs.h"
 #include "sdk/base/status.h"
 #include "sdk/runtime/signature.h"
 #include "sdk/tensor/layout.h"

@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "models/pipeline/image_family.h"
+#include "models/families/processor.h"
 #include "models/pipeline/one_pass.h"
 #include "sdk/base/status.h"
 
@@ -42,9 +42,9 @@ TensorMap InputsOfGraph(const Graph& graph, std::mt19937_64& random) {
   return inputs;
 }
 
-absl::StatusOr<TensorMap> InputsOfPass(const Package& package, const ExampleOptions& options,
-                                       std::mt19937_64& random) {
-  NPUKIT_ASSIGN_OR_RETURN(const std::optional<PassInput> input, ReadPassInput(package));
+absl::StatusOr<TensorMap> InputsOfProgram(const Package& package, const ExampleOptions& options,
+                                          std::mt19937_64& random) {
+  NPUKIT_ASSIGN_OR_RETURN(const std::optional<EncoderInput> input, ReadPassInput(package));
   if (!input.has_value()) return InputsOfGraph(package.program->graphs.front(), random);
   auto [name, shape] = MainInput(*input, package.options);
   shape.insert(shape.begin(), options.batch_size);
@@ -69,12 +69,13 @@ absl::StatusOr<TensorMap> InputsOfPass(const Package& package, const ExampleOpti
 
 absl::StatusOr<TensorMap> ExampleInputs(const Package& package, const ExampleOptions& options) {
   std::mt19937_64 random(options.seed);
-  if (package.program.has_value()) return InputsOfPass(package, options, random);
-  NPUKIT_ASSIGN_OR_RETURN(const std::unique_ptr<ImageFamily> family,
-                          MakeImageFamily(package.config));
-  if (family == nullptr && options.images > 0) return InvalidArgument("this model takes no images");
+  if (package.program.has_value()) return InputsOfProgram(package, options, random);
+  NPUKIT_ASSIGN_OR_RETURN(const std::unique_ptr<ImageTextProcessor> processor,
+                          MakeImageTextProcessor(package.config));
+  if (processor == nullptr && options.images > 0)
+    return InvalidArgument("this model takes no images");
   const int64_t rows = options.batch_size;
-  const int32_t image_token = family == nullptr ? -1 : family->image_token();
+  const int32_t image_token = processor == nullptr ? -1 : processor->image_token();
   const auto text_token = [&] {
     const auto id = static_cast<int32_t>(random() % package.facts.vocab_size);
     return id != image_token ? id : static_cast<int32_t>(id == 0);
@@ -96,13 +97,13 @@ absl::StatusOr<TensorMap> ExampleInputs(const Package& package, const ExampleOpt
   if (package.options.enc_max_seq_len > 0)
     inputs["decoder_input_ids"] = text(options.decoder_tokens, 0, 0);
   if (options.images > 0) {
-    NPUKIT_ASSIGN_OR_RETURN(ImageFamily::Blank blank,
-                            family->MakeBlank(rows * options.images, features->type));
+    NPUKIT_ASSIGN_OR_RETURN(ImageTextProcessor::Blank blank,
+                            processor->MakeBlank(rows * options.images, features->type));
     inputs = std::move(blank.inputs);
     inputs["input_ids"] = text(options.tokens, options.images, blank.tokens);
-    if (family->bidirectional())
+    if (processor->bidirectional())
       inputs["token_type_ids"] = MarkImageTokens(inputs["input_ids"], image_token);
-  } else if (features != nullptr && family == nullptr) {
+  } else if (features != nullptr && processor == nullptr) {
     TensorType type = features->type;
     type.shape[0] = rows;
     inputs[features->name] = Tensor::Zeros(type);

@@ -1,7 +1,7 @@
 #include "models/pipeline/example_inputs.h"
 
-#include "models/architectures/architecture.h"
 #include "models/compile/compile.h"
+#include "models/families/architecture.h"
 #include "sdk/base/checksum.h"
 #include "sdk/base/testing.h"
 
@@ -24,7 +24,7 @@ TEST(ExampleInputsTest, SeededModelsAndInputsNeverChange) {
         ExampleInputs(package, {.batch_size = 2,
                                 .tokens = 5,
                                 .decoder_tokens = 3,
-                                .images = architecture->family == Family::kImageText,
+                                .images = architecture->kind == ModelKind::kImageText,
                                 .seed = 2}));
     digest = Checksum(config.Dump(), digest);
     for (const auto& [name, tensor] : inputs) digest = Checksum(tensor.bytes(), digest);

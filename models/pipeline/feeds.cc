@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "models/pipeline/inputs.h"
+#include "models/inputs/inputs.h"
 #include "sdk/base/status.h"
 #include "sdk/runtime/signature.h"
 #include "sdk/tensor/layout.h"
@@ -174,7 +174,7 @@ absl::Status CheckTextLength(int64_t tokens, const TextInput& text, int64_t max_
           : absl::StrCat("max_seq_len is ", max_seq_len, "; shorten it or raise max_seq_len")));
 }
 
-std::pair<std::string_view, Shape> MainInput(const PassInput& input,
+std::pair<std::string_view, Shape> MainInput(const EncoderInput& input,
                                              const CompileOptions& options) {
   if (const auto* image = std::get_if<ImageInput>(&input)) {
     Shape shape = options.image_size;
@@ -187,7 +187,7 @@ std::pair<std::string_view, Shape> MainInput(const PassInput& input,
           {options.max_seq_len}};
 }
 
-absl::StatusOr<Feeds> MakeFeeds(const PassInput& input, const CompileOptions& options,
+absl::StatusOr<Feeds> MakeFeeds(const EncoderInput& input, const CompileOptions& options,
                                 const TensorMap& inputs) {
   if (const auto* text = std::get_if<TextInput>(&input))
     return FeedText(*text, options.max_seq_len, inputs);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "models/architectures/pass_spec.h"
+#include "models/families/encoder_only.h"
 #include "sdk/tensor/tensor.h"
 
 namespace npukit {
@@ -25,11 +25,12 @@ struct Feed {
 };
 
 // A feed for each row of `inputs`. `options` are those that the graph was compiled with.
-absl::StatusOr<std::vector<Feed>> MakeFeeds(const PassInput& input, const CompileOptions& options,
-                                            const TensorMap& inputs);
+absl::StatusOr<std::vector<Feed>> MakeFeeds(const EncoderInput& input,
+                                            const CompileOptions& options, const TensorMap& inputs);
 
 // The name and the shape of one row of the model's main input, at the size that was compiled.
-std::pair<std::string_view, Shape> MainInput(const PassInput& input, const CompileOptions& options);
+std::pair<std::string_view, Shape> MainInput(const EncoderInput& input,
+                                             const CompileOptions& options);
 
 // An error if a text of `tokens` is too long for the model, or for a graph of `max_seq_len`.
 absl::Status CheckTextLength(int64_t tokens, const TextInput& text, int64_t max_seq_len);

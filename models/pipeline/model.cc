@@ -5,9 +5,9 @@
 #include <tuple>
 #include <utility>
 
-#include "models/pipeline/image_family.h"
-#include "models/pipeline/image_tokens.h"
-#include "models/pipeline/inputs.h"
+#include "models/families/processor.h"
+#include "models/inputs/image_tokens.h"
+#include "models/inputs/inputs.h"
 #include "models/pipeline/one_pass.h"
 #include "models/pipeline/teacher_forcing.h"
 #include "sdk/base/status.h"
@@ -45,7 +45,7 @@ absl::StatusOr<Model> Model::Load(const Package& package, const Plugin& device,
     model.one_pass_ = std::make_shared<const OnePass>(std::move(pass));
     return model;
   }
-  NPUKIT_ASSIGN_OR_RETURN(model.images_, MakeImageFamily(package.config));
+  NPUKIT_ASSIGN_OR_RETURN(model.images_, MakeImageTextProcessor(package.config));
   NPUKIT_ASSIGN_OR_RETURN(const Device main, OpenDevice(device, package.options.decoder));
   if (package.encoder.has_value()) {
     const ModuleOptions options = package.options.encoder.value_or(package.options.decoder);
@@ -75,14 +75,14 @@ const Device& Model::device() const {
 absl::StatusOr<std::vector<Request>> Model::ReadPrompts(const TensorMap& inputs) const {
   std::vector<std::string_view> accepted = {"input_ids",    "inputs_embeds", "attention_mask",
                                             "position_ids", "adapter_ids",   "lora_int_ids"};
-  if (images_ != nullptr)
-    accepted.insert(accepted.end(), {"pixel_values", "image_sizes", "token_type_ids"});
+  if (images_ != nullptr) std::ranges::copy(images_->input_names(), std::back_inserter(accepted));
   NPUKIT_RETURN_IF_ERROR(CheckInputNames(inputs, accepted));
   NPUKIT_ASSIGN_OR_RETURN(TokenBatch batch, ReadTokenBatch(inputs, ""));
   if (images_ != nullptr) {
     std::vector<Tensor> features;
     if (inputs.contains("pixel_values")) {
-      NPUKIT_ASSIGN_OR_RETURN(features, images_->Features(inputs, *encoder_));
+      const auto tower = [&](const TensorMap& pixels) { return encoder_->Run(pixels); };
+      NPUKIT_ASSIGN_OR_RETURN(features, images_->Features(inputs, tower));
     }
     NPUKIT_RETURN_IF_ERROR(InsertImages(features, images_->image_token(), batch));
   }

@@ -18,7 +18,7 @@
 
 namespace npukit {
 
-class ImageFamily;
+class ImageTextProcessor;
 class OnePass;
 
 struct ForwardOptions {
@@ -72,7 +72,7 @@ class Model {
   // These stay in place when the model moves, since engines refer to them.
   std::unique_ptr<Decoder> decoder_;
   std::unique_ptr<Encoder> encoder_;
-  std::shared_ptr<const ImageFamily> images_;
+  std::shared_ptr<const ImageTextProcessor> images_;
   std::shared_ptr<const OnePass> one_pass_;
   GenerationUsage usage_;
 };

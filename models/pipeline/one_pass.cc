@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "models/architectures/architecture.h"
+#include "models/families/architecture.h"
 #include "sdk/base/status.h"
 #include "sdk/tensor/layout.h"
 
@@ -24,7 +24,7 @@ Tensor PickPlaces(const Tensor& row, std::span<const int32_t> places) {
 }
 
 // Whether the sizes that the feeds rely on are the graph's.
-bool Fits(const Graph& graph, const PassInput& input, const CompileOptions& options) {
+bool Fits(const Graph& graph, const EncoderInput& input, const CompileOptions& options) {
   auto [name, shape] = MainInput(input, options);
   shape.insert(shape.begin(), options.batch_size);
   const auto* waveform = std::get_if<WaveformInput>(&input);
@@ -43,20 +43,21 @@ bool Fits(const Graph& graph, const PassInput& input, const CompileOptions& opti
 
 }  // namespace
 
-absl::StatusOr<PassInput> ReadPassInput(const Settings& config) {
+absl::StatusOr<EncoderInput> ReadPassInput(const Settings& config) {
   NPUKIT_ASSIGN_OR_RETURN(const Architecture* architecture, FindArchitecture(config));
-  if (!architecture->is_one_pass())
+  if (!architecture->is_encoder_only())
     return InvalidArgument(architecture->model_type,
                            " generates text; it does not run in one pass");
-  PassSpec spec = architecture->define_pass(config, Checkpoint::Shapes(config.json()),
-                                            DecoderOutput::kHiddenStates);
+  EncoderOnlySpec spec = architecture->define_encoder_only(
+      config, Checkpoint::Shapes(config.json()), DecoderOutput::kHiddenStates);
   NPUKIT_RETURN_IF_ERROR(config.status());
   return std::move(spec.input);
 }
 
-absl::StatusOr<std::optional<PassInput>> ReadPassInput(const Package& package) {
+absl::StatusOr<std::optional<EncoderInput>> ReadPassInput(const Package& package) {
   if (!package.config.contains("model_type")) return std::nullopt;
-  NPUKIT_ASSIGN_OR_RETURN(PassInput input, ReadPassInput(Settings(package.config, "config.json")));
+  NPUKIT_ASSIGN_OR_RETURN(EncoderInput input,
+                          ReadPassInput(Settings(package.config, "config.json")));
   const Graph* graph = package.program->FindGraph(kProgramGraph);
   if (graph == nullptr || !Fits(*graph, input, package.options))
     return absl::DataLossError("the package's graph does not fit its config and options");
@@ -64,7 +65,7 @@ absl::StatusOr<std::optional<PassInput>> ReadPassInput(const Package& package) {
 }
 
 absl::StatusOr<OnePass> OnePass::Load(const Package& package, const Plugin& device) {
-  const absl::StatusOr<std::optional<PassInput>> input = ReadPassInput(package);
+  const absl::StatusOr<std::optional<EncoderInput>> input = ReadPassInput(package);
   NPUKIT_RETURN_IF_ERROR(input.status());
   NPUKIT_ASSIGN_OR_RETURN(Program program, Program::Load(package, device));
   return OnePass(std::move(program), *input, package.options);

@@ -16,10 +16,10 @@
 namespace npukit {
 
 // What the architecture of `config`, which runs in one pass, takes.
-absl::StatusOr<PassInput> ReadPassInput(const Settings& config);
+absl::StatusOr<EncoderInput> ReadPassInput(const Settings& config);
 
 // The same for a package, checked against its graph. Nothing for an exported program.
-absl::StatusOr<std::optional<PassInput>> ReadPassInput(const Package& package);
+absl::StatusOr<std::optional<EncoderInput>> ReadPassInput(const Package& package);
 
 // A package that runs in one pass, behind the inputs and outputs that its source has.
 class OnePass {
@@ -37,14 +37,14 @@ class OnePass {
   const CompileOptions& options() const { return options_; }
 
  private:
-  OnePass(Program program, std::optional<PassInput> input, CompileOptions options)
+  OnePass(Program program, std::optional<EncoderInput> input, CompileOptions options)
       : program_(std::move(program)), input_(std::move(input)), options_(std::move(options)) {}
 
   // The graph's inputs for up to a batch of feeds.
   TensorMap Gather(std::span<const Feed> feeds) const;
 
   Program program_;
-  std::optional<PassInput> input_;
+  std::optional<EncoderInput> input_;
   CompileOptions options_;
 };
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "models/architectures/architecture.h"
-#include "models/pipeline/processor.h"
+#include "models/families/architecture.h"
+#include "models/pipeline/prompt_processor.h"
 #include "models/pipeline/stop_filter.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
@@ -112,15 +112,15 @@ absl::StatusOr<std::vector<Reply>> Pipeline::GenerateBatch(std::span<const Promp
                                                            const OnText& on_text) {
   NPUKIT_RETURN_IF_ERROR(generation_.Validate());
   if (processor_ == nullptr) {
-    NPUKIT_ASSIGN_OR_RETURN(Processor processor,
-                            Processor::Load(source_.folder(), source_.config()));
-    processor_ = std::make_shared<const Processor>(std::move(processor));
+    NPUKIT_ASSIGN_OR_RETURN(PromptProcessor processor,
+                            PromptProcessor::Load(source_.folder(), source_.config()));
+    processor_ = std::make_shared<const PromptProcessor>(std::move(processor));
   }
   NPUKIT_ASSIGN_OR_RETURN(
       const Architecture* architecture,
       FindArchitecture({source_.config(), JoinPath(source_.folder(), "config.json")}));
   // The prompt then goes to an encoder, and the decoder starts from one token.
-  const bool paired = architecture->family == Family::kSeq2Seq;
+  const bool paired = architecture->kind == ModelKind::kSeq2Seq;
   std::vector<TensorMap> inputs;
   Sizing sizing{.batch_size =
                     std::min(std::ssize(prompts), kMaxAutomaticBatch) * generation_.num_beams};

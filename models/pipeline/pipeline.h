@@ -21,7 +21,7 @@
 
 namespace npukit {
 
-class Processor;
+class PromptProcessor;
 
 struct PipelineOptions {
   Plugin device;
@@ -71,7 +71,7 @@ class Pipeline {
   ModelSource source_;
   PipelineOptions options_;
   GenerationOptions generation_;
-  std::shared_ptr<const Processor> processor_;
+  std::shared_ptr<const PromptProcessor> processor_;
   Sizing sizing_;
   CompileOptions compiled_;
   std::unique_ptr<Model> model_;

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "models/architectures/architecture.h"
 #include "models/compile/compile.h"
+#include "models/families/architecture.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sdk/frontend/torch_export.h"
@@ -77,7 +77,7 @@ absl::StatusOr<ModelSource> ModelSource::Open(const std::string& name, const Hub
 bool ModelSource::generates() const {
   if (!config().is_object()) return false;
   const absl::StatusOr<const Architecture*> found = FindArchitecture({config(), ""});
-  return !found.ok() || !(*found)->is_one_pass();
+  return !found.ok() || !(*found)->is_encoder_only();
 }
 
 absl::StatusOr<GenerationOptions> ModelSource::GenerationDefaults() const {

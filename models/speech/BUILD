@@ -35,8 +35,8 @@ npukit_library(
     deps = [
         ":transcript",
         ":transcription",
-        "//models/architectures:architecture",
         "//models/audio",
+        "//models/families:architecture",
         "//models/pipeline",
         "//sdk/base:file",
         "//sdk/base:status",
@@ -59,7 +59,7 @@ npukit_library(
         ":transcript",
         ":window_decoder",
         ":window_split",
-        "//models/audio:log_mel",
+        "//models/families/whisper:log_mel",
         "//models/pipeline:model",
         "//models/text:tokenizer",
         "//sdk/base:status",

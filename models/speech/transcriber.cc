@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "models/architectures/architecture.h"
 #include "models/audio/audio.h"
+#include "models/families/architecture.h"
 #include "models/speech/transcription.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
@@ -39,7 +39,7 @@ absl::StatusOr<speech::Assets> LoadAssets(const ModelSource& source,
 
 bool Transcriber::Accepts(const ModelSource& source) {
   const absl::StatusOr<const Architecture*> found = FindArchitecture({source.config(), ""});
-  return found.ok() && (*found)->family == Family::kSpeech;
+  return found.ok() && (*found)->kind == ModelKind::kSpeech;
 }
 
 absl::StatusOr<Transcriber> Transcriber::Open(const std::string& name, PipelineOptions options) {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "absl/status/statusor.h"
-#include "models/audio/log_mel.h"
+#include "models/families/whisper/log_mel.h"
 #include "models/pipeline/model.h"
 #include "models/speech/speech_config.h"
 #include "models/speech/transcript.h"

@@ -34,12 +34,12 @@ npukit_library(
         ":entities",
         ":labels",
         ":prediction",
-        "//models/architectures:pass_spec",
         "//models/audio",
-        "//models/audio:filter_bank",
-        "//models/audio:waveform",
-        "//models/image:convnext_processor",
+        "//models/families:architecture",
+        "//models/families:encoder_only",
+        "//models/families:processor",
         "//models/image:decode",
+        "//models/image:pixel_settings",
         "//models/pipeline:feeds",
         "//models/text:ctc_decoder",
         "//models/text:tokenizer",
@@ -64,7 +64,7 @@ npukit_library(
 
 npukit_library(
     name = "audio_chunks",
-    deps = ["//models/architectures:pass_spec"],
+    deps = ["//models/families:encoder_only"],
 )
 
 npukit_library(

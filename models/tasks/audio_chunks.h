@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "models/architectures/pass_spec.h"
+#include "models/families/encoder_only.h"
 
 namespace npukit::tasks {
 

@@ -2,10 +2,10 @@
 #include <utility>
 
 #include "models/audio/audio.h"
-#include "models/audio/filter_bank.h"
-#include "models/audio/waveform.h"
-#include "models/image/convnext_processor.h"
+#include "models/families/architecture.h"
+#include "models/families/processor.h"
 #include "models/image/decode.h"
+#include "models/image/pixel_settings.h"
 #include "models/tasks/audio_chunks.h"
 #include "models/tasks/labels.h"
 #include "models/tasks/task.h"
@@ -35,8 +35,8 @@ Job ClassifyOrEmbed(const Subject& subject, const Query& query, Medium medium, T
   return job;
 }
 
-absl::StatusOr<Task> LoadImageTask(const Subject& subject) {
-  NPUKIT_ASSIGN_OR_RETURN(auto processor, ConvNextImageProcessor::Load(subject.folder));
+absl::StatusOr<Task> LoadImageTask(const Subject& subject, const Architecture& architecture) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto processor, architecture.load_image_processor(subject.folder));
   const std::vector<int64_t>& size = subject.options.image_size;
   if (!size.empty()) {
     if (size.front() != size.back() || size.front() < 1 || size.front() > kMaxProcessedSide) {
@@ -44,20 +44,21 @@ absl::StatusOr<Task> LoadImageTask(const Subject& subject) {
                              "; the image processor makes squares with a side from 1 to ",
                              kMaxProcessedSide);
     }
-    processor.set_image_size(size.front());
+    processor->set_image_size(size.front());
   }
   return [=](const Query& query) -> absl::StatusOr<Job> {
     NPUKIT_ASSIGN_OR_RETURN(const Image image, LoadImage(query.file));
-    NPUKIT_ASSIGN_OR_RETURN(const Tensor pixels, WithContext(processor.Process(image), query.file));
+    NPUKIT_ASSIGN_OR_RETURN(const Tensor pixels,
+                            WithContext(processor->Process(image), query.file));
     return ClassifyOrEmbed(subject, query, Medium::kImage, OneRow(signature::kPixels, pixels));
   };
 }
 
-absl::StatusOr<Task> LoadSpectrogramTask(const Subject& subject) {
-  NPUKIT_ASSIGN_OR_RETURN(const FilterBank bank, FilterBank::Load(subject.folder));
+absl::StatusOr<Task> LoadSpectrogramTask(const Subject& subject, const Architecture& architecture) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto bank, architecture.load_audio_processor(subject.folder));
   return [=](const Query& query) -> absl::StatusOr<Job> {
-    NPUKIT_ASSIGN_OR_RETURN(const auto samples, LoadAudio(query.file, FilterBank::kSampleRate));
-    NPUKIT_ASSIGN_OR_RETURN(const Tensor features, WithContext(bank.Compute(samples), query.file));
+    NPUKIT_ASSIGN_OR_RETURN(const auto samples, LoadAudio(query.file, bank->sample_rate()));
+    NPUKIT_ASSIGN_OR_RETURN(const Tensor features, WithContext(bank->Process(samples), query.file));
     return ClassifyOrEmbed(subject, query, Medium::kAudio, OneRow(signature::kAudio, features));
   };
 }
@@ -75,25 +76,27 @@ Prediction Transcribe(const CtcDecoder& decoder, std::span<const AudioChunk> chu
   return {.text = decoder.Decode(ids)};
 }
 
-absl::StatusOr<Task> LoadWaveformTask(const Subject& subject) {
-  NPUKIT_ASSIGN_OR_RETURN(const Waveform waveform, Waveform::Load(subject.folder));
+absl::StatusOr<Task> LoadWaveformTask(const Subject& subject, const Architecture& architecture) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto waveform, architecture.load_audio_processor(subject.folder));
   if (subject.options.output == DecoderOutput::kHiddenStates) {
     return [=](const Query& query) -> absl::StatusOr<Job> {
-      NPUKIT_ASSIGN_OR_RETURN(const auto samples, LoadAudio(query.file, waveform.sample_rate));
-      return Job{{OneRow(signature::kAudio, waveform.Compute(samples))}, GiveFeatures};
+      NPUKIT_ASSIGN_OR_RETURN(const auto samples, LoadAudio(query.file, waveform->sample_rate()));
+      NPUKIT_ASSIGN_OR_RETURN(const Tensor values, waveform->Process(samples));
+      return Job{{OneRow(signature::kAudio, values)}, GiveFeatures};
     };
   }
   NPUKIT_ASSIGN_OR_RETURN(const CtcDecoder decoder, CtcDecoder::Load(subject.folder));
   const int64_t fixed = subject.options.max_seq_len;
-  const int64_t max_length = fixed > 0 ? fixed : kMaxPassSeconds * waveform.sample_rate;
+  const int64_t max_length = fixed > 0 ? fixed : kMaxPassSeconds * waveform->sample_rate();
   return [=, model = std::get<WaveformInput>(subject.input)](
              const Query& query) -> absl::StatusOr<Job> {
-    NPUKIT_ASSIGN_OR_RETURN(const auto samples, LoadAudio(query.file, waveform.sample_rate));
+    NPUKIT_ASSIGN_OR_RETURN(const auto samples, LoadAudio(query.file, waveform->sample_rate()));
     NPUKIT_ASSIGN_OR_RETURN(const auto chunks, CutAudio(std::ssize(samples), max_length, model));
     Job job{.finish = [=](Outputs outputs) { return Transcribe(decoder, chunks, outputs); }};
     for (const AudioChunk& chunk : chunks) {
-      job.inputs.push_back(OneRow(signature::kAudio, waveform.Compute(std::span(samples).subspan(
-                                                         chunk.start, chunk.length))));
+      NPUKIT_ASSIGN_OR_RETURN(const Tensor values, waveform->Process(std::span(samples).subspan(
+                                                       chunk.start, chunk.length)));
+      job.inputs.push_back(OneRow(signature::kAudio, values));
     }
     return job;
   };
@@ -102,9 +105,12 @@ absl::StatusOr<Task> LoadWaveformTask(const Subject& subject) {
 }  // namespace
 
 absl::StatusOr<Task> LoadMediaTask(const Subject& subject) {
-  if (std::holds_alternative<ImageInput>(subject.input)) return LoadImageTask(subject);
-  return std::holds_alternative<WaveformInput>(subject.input) ? LoadWaveformTask(subject)
-                                                              : LoadSpectrogramTask(subject);
+  NPUKIT_ASSIGN_OR_RETURN(const Architecture* architecture, FindArchitecture(subject.config));
+  if (std::holds_alternative<ImageInput>(subject.input))
+    return LoadImageTask(subject, *architecture);
+  return std::holds_alternative<WaveformInput>(subject.input)
+             ? LoadWaveformTask(subject, *architecture)
+             : LoadSpectrogramTask(subject, *architecture);
 }
 
 }  // namespace npukit::tasks

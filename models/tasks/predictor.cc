@@ -14,7 +14,7 @@
 namespace npukit {
 namespace {
 
-Medium MediumOf(const PassInput& input) {
+Medium MediumOf(const EncoderInput& input) {
   if (std::holds_alternative<TextInput>(input)) return Medium::kText;
   return std::holds_alternative<ImageInput>(input) ? Medium::kImage : Medium::kAudio;
 }

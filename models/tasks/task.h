@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "models/architectures/pass_spec.h"
+#include "models/families/encoder_only.h"
 #include "models/tasks/prediction.h"
 #include "sdk/base/settings.h"
 #include "sdk/compiler/options.h"
@@ -30,7 +30,7 @@ struct Subject {
   // Holds the tokenizer and the processor's files.
   std::string folder;
   Settings config;
-  PassInput input;
+  EncoderInput input;
 
   // With the head chosen. A size that is still open will follow the inputs.
   CompileOptions options;

@@ -77,8 +77,8 @@ npukit_test(
     deps = [
         ":sweep",
         ":validation",
-        "//models/architectures:architecture",
         "//models/compile",
+        "//models/families:architecture",
         "//models/pipeline:example_inputs",
         "//models/pipeline:model",
         "//sdk/base:atomic_file",

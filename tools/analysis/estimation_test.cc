@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "models/architectures/architecture.h"
 #include "models/compile/compile.h"
+#include "models/families/architecture.h"
 #include "models/pipeline/example_inputs.h"
 #include "models/pipeline/model.h"
 #include "sdk/base/atomic_file.h"

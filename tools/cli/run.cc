@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "models/architectures/architecture.h"
 #include "models/compile/compile.h"
+#include "models/families/architecture.h"
 #include "models/pipeline/example_inputs.h"
 #include "models/pipeline/pipeline.h"
 #include "models/speech/transcriber.h"

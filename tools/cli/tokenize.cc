@@ -3,7 +3,7 @@
 #include "absl/strings/str_join.h"
 #include "models/hub/hub.h"
 #include "models/hub/progress_bar.h"
-#include "models/pipeline/processor.h"
+#include "models/pipeline/prompt_processor.h"
 #include "models/text/tokenizer.h"
 #include "sdk/base/file.h"
 #include "sdk/base/settings.h"
@@ -30,7 +30,8 @@ class TokenizeCommand final : public Command {
         ResolveModel(model_, {.weights = false, .progress = MakeProgressBar()}));
     NPUKIT_ASSIGN_OR_RETURN(const Settings config,
                             Settings::LoadOptional(JoinPath(folder, "config.json")));
-    NPUKIT_ASSIGN_OR_RETURN(const Processor processor, Processor::Load(folder, config.json()));
+    NPUKIT_ASSIGN_OR_RETURN(const PromptProcessor processor,
+                            PromptProcessor::Load(folder, config.json()));
     NPUKIT_ASSIGN_OR_RETURN(
         const Json all, prompt_.has_context() ? Pairs(processor.tokenizer()) : Prompts(processor));
     Json json = all.at(0);
@@ -40,7 +41,7 @@ class TokenizeCommand final : public Command {
   }
 
  private:
-  absl::StatusOr<Json> Prompts(const Processor& processor) const {
+  absl::StatusOr<Json> Prompts(const PromptProcessor& processor) const {
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Prompt> prompts, prompt_.Prompts());
     Json all;
     for (const Prompt& prompt : prompts) {

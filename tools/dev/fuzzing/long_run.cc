@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <filesystem>
 #include <fstream>
 #include <set>
 
@@ -33,10 +34,9 @@ std::vector<std::string> LiteralsIn(const std::vector<std::string>& folders) {
   std::set<std::string> words;
   for (const std::string& relative : folders) {
     const std::string folder = JoinPath(workspace == nullptr ? "." : workspace, relative);
-    const std::vector<std::string> names = ListDirectory(folder).value();
-    for (const std::string& name : names) {
-      if (!name.ends_with(".cc")) continue;
-      const std::string code = ReadSeed(JoinPath(folder, name));
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+      if (entry.path().extension() != ".cc") continue;
+      const std::string code = ReadSeed(entry.path());
       for (const std::string_view piece : absl::StrSplit(code, '"', absl::SkipEmpty())) {
         const bool is_word = std::ranges::all_of(piece, [](char c) {
           return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-';

@@ -1,0 +1,120 @@
+#include "models/blocks/network.h"
+
+#include <cmath>
+#include <utility>
+
+#include "models/checkpoint/packed_weights.h"
+#include "sdk/base/status.h"
+#include "sdk/runtime/signature.h"
+
+namespace npukit {
+
+Init MatrixInit(int64_t inputs) { return {0, 1 / std::sqrt(static_cast<double>(inputs))}; }
+
+ValueId Network::Stored(const std::string& name, Shape shape, Init init, WeightRole role) {
+  absl::StatusOr<npukit::Weight> weight =
+      sources_.checkpoint.Get(name, {DType::kF32, std::move(shape)}, init);
+  Fail(weight.status());
+  if (!weight.ok()) return kNoValue;
+  weight->role = role;
+  return Computed(name, *weight);
+}
+
+ValueId Network::Computed(const std::string& name, const npukit::Weight& weight) {
+  sources_.weights.try_emplace(name, weight);
+  return Weight(name, weight.type);
+}
+
+ValueId Network::Rows(const Table& table, int64_t width) {
+  const ValueId all = Stored(table.name + ".weight", {table.skipped + table.rows, width},
+                             {0, 1 / table.scale}, WeightRole::kTable);
+  return table.skipped == 0 ? all : Slice(all, 0, table.skipped, table.rows);
+}
+
+ValueId Network::Share(ValueId whole, int64_t axis, const Projection& projection) {
+  if (projection.parts == 1) return whole;
+  return Slice(whole, axis, projection.part * projection.outputs, projection.outputs);
+}
+
+ValueId Network::Multiply(ValueId x, const Projection& projection, WeightRole role) {
+  const std::string name =
+      (projection.tied_to.empty() ? projection.name : projection.tied_to) + ".weight";
+  const int64_t outputs = projection.outputs * projection.parts;
+  const Init init = MatrixInit(projection.inputs);
+  const ValueId matrix =
+      projection.transposed
+          ? Transpose(Share(Stored(name, {projection.inputs, outputs}, init, role), 1, projection),
+                      {1, 0})
+          : Share(Stored(name, {outputs, projection.inputs}, init, role), 0, projection);
+  return Add(Op::kLinear, {x, matrix});
+}
+
+ValueId Network::MultiplyPacked(ValueId x, const Projection& projection) {
+  const absl::StatusOr<PackedWeights> packed =
+      GetPackedWeights(sources_.checkpoint, projection.name, projection.outputs * projection.parts,
+                       projection.inputs);
+  Fail(packed.status());
+  if (!packed.ok()) return kNoValue;
+  const auto operand = [&](const char* suffix, const npukit::Weight& weight) {
+    return Share(Pin(Computed(projection.name + suffix, weight)), 0, projection);
+  };
+  return Add(
+      Op::kQuantizedLinear,
+      {x, operand(".codes", packed->codes), kNoValue, kNoValue, operand(".scales", packed->scales),
+       packed->zero_points.has_value() ? operand(".zero_points", *packed->zero_points) : kNoValue},
+      {{"bits", packed->bits}});
+}
+
+ValueId Network::AddLora(ValueId x, ValueId y, const Projection& projection) {
+  if (sources_.adapters == nullptr) return y;
+  const absl::StatusOr<std::optional<StackedLora>> lora = sources_.adapters->Stack(
+      projection.name, projection.outputs * projection.parts, projection.inputs);
+  Fail(lora.status());
+  if (!lora.ok() || !lora->has_value()) return y;
+  const ValueId ids = Indices(signature::kAdapters, {type(x).dim(0)});
+  const auto multiply = [&](ValueId a, ValueId matrices) {
+    return Add(Op::kMatmul, {a, Add(Op::kGather, {matrices, ids})}, {{"transpose_b", int64_t{1}}});
+  };
+  const ValueId low = multiply(x, Computed(projection.name + ".lora_down", (*lora)->down));
+  return Sum(
+      y, multiply(low, Share(Computed(projection.name + ".lora_up", (*lora)->up), 1, projection)));
+}
+
+ValueId Network::Project(ValueId x, const Projection& projection, WeightRole role) {
+  ValueId y = IsPacked(sources_.checkpoint, projection.name) ? MultiplyPacked(x, projection)
+                                                             : Multiply(x, projection, role);
+  if (projection.bias) {
+    const ValueId bias =
+        Stored(projection.name + ".bias", {projection.outputs * projection.parts}, kBiasInit);
+    y = Sum(y, Share(bias, 0, projection));
+  }
+  return AddLora(x, y, projection);
+}
+
+ValueId Network::ProjectWindows(ValueId x, const std::string& module, Shape kernel, bool bias,
+                                const Shape& order) {
+  const int64_t outputs = kernel[0];
+  const int64_t inputs = type(x).dim(-1);
+  ValueId weight = Stored(module + ".weight", std::move(kernel), MatrixInit(inputs));
+  if (!order.empty()) weight = Transpose(weight, order);
+  const ValueId y = Add(Op::kLinear, {x, Reshape(weight, {outputs, inputs})});
+  return bias ? Sum(y, Stored(module + ".bias", {outputs}, kBiasInit)) : y;
+}
+
+ValueId Network::Normalize(ValueId x, const Norm& norm) {
+  if (norm.name.empty()) return x;
+  const int64_t width = type(x).dim(-1);
+  // Checkpoints that were converted from TensorFlow keep its names.
+  const bool is_legacy = sources_.checkpoint.Has(norm.name + ".gamma");
+  const ValueId gain = Affine(
+      Stored(norm.name + (is_legacy ? ".gamma" : ".weight"), {width}, {1 - norm.gain_offset, 0.3}),
+      1, norm.gain_offset);
+  const Attributes attributes = {{"epsilon", norm.epsilon}};
+  if (norm.kind == Norm::Kind::kRms) return Add(Op::kRmsNorm, {x, gain}, attributes);
+  const ValueId bias = norm.bias
+                           ? Stored(norm.name + (is_legacy ? ".beta" : ".bias"), {width}, kBiasInit)
+                           : kNoValue;
+  return Add(Op::kLayerNorm, {x, gain, bias}, attributes);
+}
+
+}  // namespace npukit

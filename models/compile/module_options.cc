@@ -1,0 +1,57 @@
+#include "models/compile/module_options.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <vector>
+
+#include "sdk/base/settings.h"
+#include "sdk/base/status.h"
+#include "sdk/ir/graph.h"
+
+namespace npukit {
+namespace {
+
+constexpr int64_t kDefaultW4Group = 128;
+
+}  // namespace
+
+absl::Status ResolveOption(std::string_view name, int64_t& value, int64_t fallback, int64_t least,
+                           int64_t most) {
+  if (value == 0) value = fallback;
+  if (value >= least && value <= most) return absl::OkStatus();
+  return InvalidArgument("`", name, "` is ", value, "; for this model it must be ",
+                         least == most ? "" : absl::StrCat("from ", least, " to "), most);
+}
+
+absl::Status ResolveModule(ModuleOptions& options, LayerStack& stack) {
+  std::vector<int64_t>& chips = options.device_map;
+  NPUKIT_RETURN_IF_ERROR(ResolveOption("tensor_parallel_size", options.tensor_parallel_size,
+                                       std::max<int64_t>(std::ssize(chips), 1), 1, kMaxChips));
+  if (chips.empty()) {
+    chips.resize(options.tensor_parallel_size);
+    std::iota(chips.begin(), chips.end(), 0);
+  }
+  const std::set<int64_t> distinct(chips.begin(), chips.end());
+  if (distinct.size() != chips.size() || std::ssize(chips) != options.tensor_parallel_size ||
+      *distinct.begin() < 0 || *distinct.rbegin() > Settings::kMaxSize) {
+    return InvalidArgument("`device_map` is ", ToString(chips), "; it must name ",
+                           options.tensor_parallel_size,
+                           " different chips (tensor_parallel_size), counted from 0");
+  }
+  if (options.quantization == Quantization::kW4A16) {
+    NPUKIT_RETURN_IF_ERROR(ResolveOption("quantization_group_size", options.quantization_group_size,
+                                         kDefaultW4Group, 2, Settings::kMaxSize));
+  }
+  if (options.quantization_group_size < 0 ||
+      (options.quantization_group_size > 0 && options.quantization == Quantization::kNone)) {
+    return InvalidArgument("`quantization_group_size` must be positive, and needs `quantization`");
+  }
+  if (stack.layers.empty()) return absl::OkStatus();
+  NPUKIT_RETURN_IF_ERROR(ResolveOption("num_hidden_layers", options.num_hidden_layers,
+                                       std::ssize(stack.layers), 1, std::ssize(stack.layers)));
+  stack.layers.resize(options.num_hidden_layers);
+  return absl::OkStatus();
+}
+
+}  // namespace npukit

@@ -1,0 +1,17 @@
+load("//models/families:family.bzl", "npukit_family")
+
+npukit_family(
+    name = "gemma3",
+    deps = [
+        "//models/checkpoint:processor_config",
+        "//models/families:processor",
+        "//models/families/clip",
+        "//models/families/gemma",
+        "//models/image",
+        "//models/image:pixel_settings",
+        "//sdk/base:status",
+        "//sdk/runtime:signature",
+        "//sdk/tensor",
+        "//sdk/tensor:layout",
+    ],
+)

@@ -1,0 +1,3 @@
+load("//models/families:family.bzl", "npukit_family")
+
+npukit_family(name = "gpt2")

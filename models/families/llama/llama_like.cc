@@ -1,0 +1,80 @@
+#include "models/families/llama/llama_like.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "models/families/config_fields.h"
+
+namespace npukit {
+
+int64_t ReadWindow(const Settings& config, int64_t fallback) {
+  return config.Size("sliding_window", config.json().contains("sliding_window") ? 0 : fallback);
+}
+
+ModelSpec DefineLlamaLike(const Settings& config, const Checkpoint& checkpoint,
+                          const LlamaLike& variant) {
+  const LlamaLike::Names& names = variant.names;
+  config.Require("use_bidirectional_attention", false);
+  config.Require("is_causal", true);
+  const int64_t hidden = config.Size("hidden_size", variant.hidden_size);
+  const int64_t inner = config.Size("intermediate_size", variant.intermediate_size);
+  const int64_t heads = config.Size("num_attention_heads", variant.heads);
+  const bool kv_follows = variant.kv_heads == 0 || config.json().contains("num_key_value_heads");
+  const int64_t kv_heads =
+      ReadDivisor(config, "num_key_value_heads", kv_follows ? heads : variant.kv_heads, heads);
+  const int64_t head_dim = config.Size(
+      "head_dim", variant.head_dim > 0 ? variant.head_dim : std::max<int64_t>(hidden / heads, 1));
+  const Activation activation = ReadActivation(config, variant.keys.activation, variant.activation);
+  const Norm norm{.epsilon = ReadEpsilon(config, variant.keys.epsilon, variant.epsilon),
+                  .gain_offset = variant.gemma_scaling ? 1.0 : 0.0};
+  const std::string root =
+      checkpoint.FindPrefix({absl::StrCat(names.layers, "0.", names.attention_norm, ".weight"),
+                             absl::StrCat(names.tokens, ".weight")},
+                            names.root);
+
+  ModelSpec spec{.max_positions = config.Size("max_position_embeddings", variant.max_positions),
+                 .max_positions_is_stated = config.Has("max_position_embeddings")};
+  const Rope rope = ReadRope(config, {head_dim, spec.max_positions, variant.rope_theta});
+  spec.decoder = {.hidden = hidden,
+                  .tokens = {.name = absl::StrCat(root, names.tokens),
+                             .rows = config.Size("vocab_size", variant.vocab_size),
+                             .scale = variant.gemma_scaling ? std::sqrt(hidden) : 1},
+                  .final_norm = norm.Named(absl::StrCat(root, names.final_norm))};
+  spec.decoder.layers.resize(ReadLayerCount(config, variant.keys.layers, variant.layers));
+  for (size_t i = 0; i < spec.decoder.layers.size(); ++i) {
+    const auto at = [&](const auto&... parts) {
+      return absl::StrCat(root, names.layers, i, ".", parts...);
+    };
+    Layer& layer = spec.decoder.layers[i];
+    layer.attention = {
+        .q = {at(names.attention, "q_proj"), hidden, heads * head_dim, variant.qkv_bias},
+        .k = {at(names.attention, "k_proj"), hidden, kv_heads * head_dim, variant.qkv_bias},
+        .v = {at(names.attention, "v_proj"), hidden, kv_heads * head_dim, variant.qkv_bias},
+        .o = {at(names.attention, names.o), heads * head_dim, hidden, variant.o_bias},
+        .heads = heads,
+        .kv_heads = kv_heads,
+        .head_dim = head_dim,
+        .scale = 1 / std::sqrt(head_dim),
+        .rope = rope};
+    layer.feed_forward = {.gate = {at(names.gate), hidden, inner, variant.mlp_bias},
+                          .up = {at(names.up), hidden, inner, variant.mlp_bias},
+                          .down = {at(names.down), inner, hidden, variant.mlp_bias},
+                          .activation = activation};
+    layer.attention_norms.before = norm.Named(at(names.attention_norm));
+    layer.feed_forward_norms.before = norm.Named(at(names.mlp_norm));
+    if (variant.qk_norm) {
+      layer.attention.q_norm = norm.Named(at(names.attention, "q_norm"));
+      layer.attention.k_norm = norm.Named(at(names.attention, "k_norm"));
+    }
+    if (variant.sandwich_norms) {
+      layer.attention_norms.after = norm.Named(at("post_attention_layernorm"));
+      layer.feed_forward_norms = {norm.Named(at("pre_feedforward_layernorm")),
+                                  norm.Named(at("post_feedforward_layernorm"))};
+    }
+  }
+  NameHead(checkpoint, config.Bool("tie_word_embeddings", variant.tied), spec);
+  return spec;
+}
+
+}  // namespace npukit

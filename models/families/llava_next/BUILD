@@ -1,0 +1,17 @@
+load("//models/families:family.bzl", "npukit_family")
+
+npukit_family(
+    name = "llava_next",
+    deps = [
+        "//models/checkpoint:processor_config",
+        "//models/families:processor",
+        "//models/families/clip",
+        "//models/image",
+        "//models/image:pixel_settings",
+        "//models/inputs",
+        "//sdk/base:status",
+        "//sdk/runtime:signature",
+        "//sdk/tensor",
+        "//sdk/tensor:layout",
+    ],
+)

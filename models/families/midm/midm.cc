@@ -1,0 +1,78 @@
+// Mi:dm. Its layout is not confirmed on published weights, so the tensors' shapes decide it: which
+// way the matrices lie, which biases exist, and whether `c_fc` holds a gate.
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "models/families/config_fields.h"
+#include "models/families/gpt2/gpt2.h"
+
+namespace npukit {
+namespace {
+
+void FollowShapes(const Checkpoint& checkpoint, bool gated, Layer& layer) {
+  Attention& attention = layer.attention;
+  FeedForward& feed = layer.feed_forward;
+  const std::optional<TensorType> qkv = checkpoint.TypeOf(attention.q.name + ".weight");
+  const bool transposed = qkv.has_value() && qkv->rank() == 2 && qkv->dim(0) < qkv->dim(1);
+  const std::optional<TensorType> up = checkpoint.TypeOf(feed.up.name + ".weight");
+  const std::optional<TensorType> down = checkpoint.TypeOf(feed.down.name + ".weight");
+  if (up.has_value() && down.has_value()) {
+    gated = up->elements() == 2 * down->elements();
+    feed.up.outputs = feed.down.inputs = down->elements() / feed.down.outputs;
+  }
+  for (Projection* projection :
+       {&attention.q, &attention.k, &attention.v, &attention.o, &feed.up, &feed.down}) {
+    projection->transposed = transposed;
+    projection->bias = checkpoint.Has(projection->name + ".bias");
+  }
+  if (gated) {
+    feed.gate = feed.up.Part(0, 2);
+    feed.up = feed.up.Part(1, 2);
+  }
+}
+
+ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
+  ModelSpec spec = DefineGpt2(config, checkpoint);
+  if (!config.Bool("use_absolute_position_embedding", true)) spec.decoder.positions = {};
+  const std::string norm_type = config.String("normalization_type", "layernorm");
+  if (norm_type != "layernorm") config.Require("normalization_type", "layernorm1p");
+  const auto adapt = [&](Norm& norm) {
+    norm.gain_offset = norm_type == "layernorm1p" ? 1 : 0;
+    norm.bias = !checkpoint.is_stored() || checkpoint.Has(norm.name + ".bias");
+  };
+  const std::string activation = config.String("activation_function", "gelu_new");
+  const bool swiglu = activation.ends_with("swiglu");
+  const double share = config.Float("rotary_percentage", 1);
+  if (share <= 0 || share > 1)
+    config.Reject("rotary_percentage", "it must be above 0 and at most 1");
+
+  adapt(spec.decoder.final_norm);
+  for (Layer& layer : spec.decoder.layers) {
+    adapt(layer.attention_norms.before);
+    adapt(layer.feed_forward_norms.before);
+    FollowShapes(checkpoint, swiglu, layer);
+    layer.feed_forward.activation =
+        swiglu ? Activation::kSilu : ParseActivation(config, "activation_function", activation);
+    if (!config.Bool("use_rotary_position_embedding", false)) continue;
+    const auto width = static_cast<int64_t>(static_cast<double>(layer.attention.head_dim) *
+                                            std::clamp(share, 0.0, 1.0));
+    if (width == 0 || width % 2 != 0)
+      config.Reject("rotary_percentage", "an even number of each head's elements must rotate");
+    layer.attention.rope = Rope{.width = width, .max_positions = spec.max_positions};
+  }
+  return spec;
+}
+
+const ArchitectureRegistration kRegistration({
+    .model_type = "midm-bitext-S",
+    .define = Define,
+    .example_config = R"({"model_type": "midm-bitext-S", "vocab_size": 320, "n_embd": 64,
+        "n_inner": 160, "n_layer": 2, "n_head": 4, "n_positions": 512, "tie_word_embeddings": false,
+        "activation_function": "swiglu", "normalization_type": "layernorm1p",
+        "use_absolute_position_embedding": false, "use_rotary_position_embedding": true,
+        "rotary_percentage": 0.5, "scale_attn_by_inverse_layer_idx": true})",
+});
+
+}  // namespace
+}  // namespace npukit

@@ -220,3 +220,20 @@ npukit_fuzzer(
         "//simulator:plugin",
     ],
 )
+
+npukit_test(
+    name = "session_test",
+    size = "medium",
+    data = [
+        "//models/audio:speech",
+        "//models/text:encoder_tokenizers",
+        "//models/text:tiny_tokenizer",
+    ],
+    deps = [
+        ":golden",
+        "//models/session",
+        "//sdk/base:testing",
+        "//sdk/runtime:engine",
+        "//simulator:plugin",
+    ],
+)

@@ -21,6 +21,15 @@ TEST(PipelineTest, CompilesAgainOnlyWhenARequestOutgrowsTheModel) {
   EXPECT_EQ(pipeline.GetModel().value()->TakeUsage().decode_steps, 11);
 }
 
+TEST(PipelineTest, ASizeThatDoesNotFitTheDeviceDoesNotFailLaterRequests) {
+  ASSERT_OK_AND_ASSIGN(Pipeline pipeline, Pipeline::Open("conformance/goldens/data/t5",
+                                                         {.device = CheckedSimulator()}));
+  EXPECT_EQ(pipeline.GetModel({.batch_size = 4096, .enc_seq_len = 16384}).status().code(),
+            absl::StatusCode::kResourceExhausted);
+  ASSERT_OK_AND_ASSIGN(Model* const model, pipeline.GetModel({.batch_size = 2}));
+  EXPECT_EQ(model->decoder().geometry().slots, 2);
+}
+
 TEST(PipelineTest, ACancelledPromptEndsWithWhatItHas) {
   ASSERT_OK_AND_ASSIGN(Pipeline pipeline, Pipeline::Open(kModel, {.device = CheckedSimulator()}));
   const std::stop_source source;

@@ -32,6 +32,8 @@ npukit_test(
     ] + glob(["testdata/english/*"]),
     deps = [
         ":goldens",
+        "//models/audio",
+        "//models/session",
         "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",

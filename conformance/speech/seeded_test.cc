@@ -1,10 +1,13 @@
 // Holds the tiny checkpoints of tools/goldens/whisper_seeded.py to transformers.
 #include <cmath>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "conformance/speech/goldens.h"
+#include "models/audio/audio.h"
+#include "models/session/session.h"
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
@@ -69,6 +72,49 @@ TEST(SeededTest, APackageKeepsItsTokenTimestampsAndServesManyCalls) {
     ++calls;
   }
   EXPECT_GE(calls, 3);
+}
+
+// Writes the stretch of audio that a case uses as a WAV file of 32-bit floats at 16 kHz.
+std::string WriteClip(const Json& golden) {
+  std::vector<float> samples =
+      LoadAudio("models/audio/testdata/" + golden["clip"].as_string(), 16000).value();
+  samples.resize(golden["stop"].as_int());
+  const auto data = std::as_bytes(std::span(samples).subspan(golden["start"].as_int()));
+  const auto size = static_cast<uint32_t>(data.size());
+  const auto words = [](const std::vector<uint32_t>& values) {
+    return std::string(reinterpret_cast<const char*>(values.data()), 4 * values.size());
+  };
+  // The size of this chunk; one channel of format 3; two rates; 32 bits and 4 bytes for a sample.
+  const std::string format = words({16, (1 << 16) + 3, 16000, 4 * 16000, (32 << 16) + 4});
+  std::string path = JoinPath(MakeScratchDirectory(), "clip.wav");
+  EXPECT_OK(WriteFile(
+      path, absl::StrCat("RIFF", words({36 + size}), "WAVEfmt ", format, "data", words({size}),
+                         std::string_view(reinterpret_cast<const char*>(data.data()), size))));
+  return path;
+}
+
+TEST(SeededTest, ASessionMatchesTransformers) {
+  const Json goldens = Goldens("multilingual");
+  std::vector<Session::Input> inputs;
+  std::vector<std::string> expected;
+  for (const Json& golden : goldens.items()) {
+    if (golden["name"] != "default" && golden["name"] != "prompt") continue;
+    inputs.push_back({.text = golden["prompt"].as_string(), .audio = WriteClip(golden)});
+    expected.push_back(golden["expected"]["text"].as_string());
+  }
+  ASSERT_OK_AND_ASSIGN(Session session,
+                       Session::Open(JoinPath(kTestdata, "multilingual"), OptionsFor({})));
+  std::string streamed;
+  ASSERT_OK_AND_ASSIGN(const auto outputs,
+                       session.RunBatch(inputs, [&](std::string_view text) { streamed += text; }));
+  ASSERT_EQ(outputs.size(), 2);
+  EXPECT_EQ(outputs[0].text, expected[0]);
+  EXPECT_EQ(outputs[1].text, expected[1]);
+  EXPECT_EQ(streamed, expected[0]);
+  EXPECT_EQ(session.TakeUsage().decode_steps,
+            outputs[0].transcript->usage.decode_steps + outputs[1].transcript->usage.decode_steps);
+  EXPECT_ERROR(session.Run({.text = "a"}), "needs `audio`");
+  EXPECT_ERROR(session.Chat(inputs[0]), "whisper does not chat");
 }
 
 TEST(SeededTest, RefusesRequestsByName) {

@@ -20,7 +20,7 @@ npukit_library(
     name = "example_inputs",
     visibility = ["//:models_users"],
     deps = [
-        ":one_pass",
+        ":forward_runner",
         "//models/families",
         "//models/families:processor",
         "//sdk/base:status",
@@ -34,9 +34,36 @@ npukit_library(
     visibility = ["//visibility:public"],
     deps = [
         ":encoder",
-        ":one_pass",
-        ":teacher_forcing",
+        ":forward_runner",
+        ":generative_runner",
+        ":model_runner",
         "//models/compile:sizing",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//sdk/package",
+        "//sdk/runtime:decoder",
+        "//sdk/runtime:request",
+        "//sdk/runtime:usage",
+    ],
+)
+
+npukit_library(
+    name = "model_runner",
+    deps = [
+        ":encoder",
+        "//sdk/device",
+        "//sdk/runtime:decoder",
+        "//sdk/runtime:request",
+        "//sdk/runtime:usage",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_library(
+    name = "generative_runner",
+    deps = [
+        ":model_runner",
+        ":teacher_forcing",
         "//models/families",
         "//models/families:processor",
         "//models/inputs",
@@ -44,12 +71,39 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/device",
         "//sdk/package",
-        "//sdk/runtime:decoder",
         "//sdk/runtime:engine",
         "//sdk/runtime:loaded_module",
-        "//sdk/runtime:request",
-        "//sdk/runtime:signature",
-        "//sdk/runtime:usage",
+    ],
+)
+
+npukit_library(
+    name = "forward_runner",
+    visibility = ["//:models_users"],
+    deps = [
+        ":feeds",
+        ":model_runner",
+        "//models/families",
+        "//models/families:architecture",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//sdk/package",
+        "//sdk/runtime:program",
+        "//sdk/tensor:layout",
+    ],
+)
+
+npukit_library(
+    name = "lazy_model",
+    visibility = ["//:models_users"],
+    deps = [
+        ":model",
+        ":source",
+        "//models/compile:sizing",
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "//sdk/compiler:options",
     ],
 )
 
@@ -57,14 +111,26 @@ npukit_library(
     name = "pipeline",
     visibility = ["//visibility:public"],
     deps = [
+        ":lazy_model",
         ":model",
         ":prompt",
-        ":prompt_processor",
         ":source",
-        ":stop_filter",
-        "//models/families:architecture",
-        "//sdk/base:file",
+        ":text_generator",
         "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "text_generator",
+    visibility = ["//:models_users"],
+    deps = [
+        ":detokenizer",
+        ":lazy_model",
+        ":prompt",
+        ":prompt_processor",
+        "//models/families:architecture",
+        "//sdk/base:status",
+        "//sdk/runtime:generation_options",
     ],
 )
 
@@ -86,7 +152,10 @@ npukit_library(
 npukit_library(
     name = "prompt",
     visibility = ["//visibility:public"],
-    deps = ["//sdk/base:json"],
+    deps = [
+        "//sdk/base:json",
+        "//sdk/runtime:request",
+    ],
 )
 
 npukit_library(
@@ -112,8 +181,11 @@ npukit_library(
 )
 
 npukit_library(
-    name = "stop_filter",
+    name = "detokenizer",
     visibility = ["//:models_users"],
+    deps = [
+        "//models/text:tokenizer",
+    ],
 )
 
 npukit_library(
@@ -131,8 +203,12 @@ npukit_library(
 )
 
 npukit_test(
-    name = "stop_filter_test",
-    deps = [":stop_filter"],
+    name = "detokenizer_test",
+    data = ["//models/text:tiny_tokenizer"],
+    deps = [
+        ":detokenizer",
+        "//sdk/base:testing",
+    ],
 )
 
 npukit_test(
@@ -143,23 +219,6 @@ npukit_test(
         "//models/families:architecture",
         "//sdk/base:checksum",
         "//sdk/base:testing",
-    ],
-)
-
-npukit_library(
-    name = "one_pass",
-    visibility = ["//:models_users"],
-    deps = [
-        ":feeds",
-        "//models/families",
-        "//models/families:architecture",
-        "//sdk/base:settings",
-        "//sdk/base:status",
-        "//sdk/device",
-        "//sdk/package",
-        "//sdk/runtime:program",
-        "//sdk/tensor",
-        "//sdk/tensor:layout",
     ],
 )
 

@@ -25,11 +25,12 @@ class Encoder {
   const std::string& input_name() const { return input_name_; }
   const TensorType& input_type() const { return input_type_; }
 
-  // Takes a batch under that name, with an "attention_mask" for ids. Gives
-  // f32[batch,length,hidden]. A vision tower gives its features as projected for the decoder.
+  // Takes a batch under input_name(), and for token ids an optional "attention_mask". Gives
+  // f32[batch,length,hidden]. A vision tower's features are already projected to the decoder's
+  // width.
   absl::StatusOr<Tensor> Run(const TensorMap& inputs) const;
 
-  // As Run, in the form that starts sequences of the decoder.
+  // As Run, but gives each row's result as the options that open a sequence of the decoder on it.
   absl::StatusOr<std::vector<SequenceOptions>> RunForDecoder(const TensorMap& inputs) const;
 
  private:

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/families/processor.h"
-#include "models/pipeline/one_pass.h"
+#include "models/pipeline/forward_runner.h"
 #include "sdk/base/status.h"
 
 namespace npukit {
@@ -44,7 +44,7 @@ TensorMap InputsOfGraph(const Graph& graph, std::mt19937_64& random) {
 
 absl::StatusOr<TensorMap> InputsOfProgram(const Package& package, const ExampleOptions& options,
                                           std::mt19937_64& random) {
-  NPUKIT_ASSIGN_OR_RETURN(const std::optional<EncoderInput> input, ReadPassInput(package));
+  NPUKIT_ASSIGN_OR_RETURN(const std::optional<EncoderInput> input, ReadEncoderInput(package));
   if (!input.has_value()) return InputsOfGraph(package.program->graphs.front(), random);
   auto [name, shape] = MainInput(*input, package.options);
   shape.insert(shape.begin(), options.batch_size);

@@ -1,10 +1,18 @@
-// A package on a device, which takes tensors named as transformers names them. Public API.
+// A compiled package, loaded on a device. It takes and gives tensors, under the names that
+// transformers uses. Public API.
+//
+//   auto model = Model::Load(*Package::Open("out"), SimulatorPlugin());
+//   auto outputs = model->Forward({{"input_ids", Tensor::FromInts({1, 3}, ids)}});
+//
+// To schedule requests on it as they arrive, give its decoder() to an Engine. To start from a
+// model's name and from text, images or audio, use Session.
 #ifndef NPUKIT_MODELS_PIPELINE_MODEL_H_
 #define NPUKIT_MODELS_PIPELINE_MODEL_H_
 
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -18,63 +26,67 @@
 
 namespace npukit {
 
-class ImageTextProcessor;
-class OnePass;
+class ModelRunner;
 
 struct ForwardOptions {
-  // How many positions, padding included, go through prefill; the rest go through decode. All by
-  // default. An encoder-decoder model decodes every position.
+  // How many positions, padding included, go through prefill. The rest go through decode, one at a
+  // time. By default all are prefilled. An encoder-decoder model always decodes every position.
   std::optional<int64_t> prefill_tokens;
 };
 
-// One call at a time.
+// It serves one call at a time.
 class Model {
  public:
   // Opens the devices for the chips that the package names. The encoder shares the decoder's device
-  // unless it is given its own, or other chips.
+  // unless it is given its own, or the package places it on other chips.
   static absl::StatusOr<Model> Load(const Package& package, const Plugin& device,
                                     const std::optional<Plugin>& encoder_device = {});
 
-  // Teacher forcing. Gives "logits" [batch, positions, vocab] for the last prefilled position and
-  // each decoded one or, without a head, "last_hidden_state" for every position. A model that runs
-  // in one pass gives what transformers' class does, and an exported program its graph's outputs.
+  // The decoder and the encoder keep their addresses when the model moves.
+  Model(Model&& other) noexcept;
+  Model& operator=(Model&& other) noexcept;
+  ~Model();
+
+  // A model that generates is run with teacher forcing. It gives "logits" [batch, positions, vocab]
+  // for the last prefilled position and each decoded one or, without a head, "last_hidden_state"
+  // for every position. An encoder such as BERT gives the outputs of its class in transformers, and
+  // an exported program gives those of its graph.
   absl::StatusOr<TensorMap> Forward(const TensorMap& inputs, const ForwardOptions& options = {});
 
-  // A request for each row of `inputs`, without its left padding. This runs the encoder.
+  // As Forward, for an encoder such as BERT and inputs of different lengths, which share batches.
+  // It gives the outputs of each row of each of `inputs`, without the batch axis.
+  absl::StatusOr<std::vector<TensorMap>> ForwardRows(std::span<const TensorMap> inputs);
+
+  // A request for each row of `inputs`, without its left padding. This runs the model's encoder or
+  // vision tower, if it has one.
   absl::StatusOr<std::vector<Request>> MakeRequests(const TensorMap& inputs,
                                                     const GenerationOptions& options);
 
-  // Runs the requests to their end, as many at once as fit. The results are in their order.
+  // Runs the requests to their end on an Engine of its own, as many at once as fit. The results are
+  // in the order of the requests.
   absl::StatusOr<std::vector<Completion>> Generate(std::vector<Request> requests);
 
-  // A model that runs in one pass does not generate, and has no decoder.
-  bool is_one_pass() const { return one_pass_ != nullptr; }
+  // True for a model that generates nothing and has no decoder: an encoder such as BERT, or an
+  // exported program.
+  bool is_one_pass() const;
 
-  // The decoder's, if there is one.
+  // The decoder's device, or the only device of a model that has no decoder.
   const Device& device() const;
 
-  Decoder& decoder() { return *decoder_; }
+  // Call it only if is_one_pass() is false.
+  Decoder& decoder();
 
-  // Null if the model has none.
-  const Encoder* encoder() const { return encoder_.get(); }
+  // The encoder or vision tower that feeds the decoder. Null if there is none.
+  const Encoder* encoder() const;
 
-  // What MakeRequests and Generate have taken since the last call of this. The Forward of a model
-  // that runs in one pass counts too, as prefill.
-  GenerationUsage TakeUsage() { return std::exchange(usage_, {}); }
+  // The time that MakeRequests and Generate have taken since the last call of this. For a model
+  // that generates nothing, it is that of Forward and ForwardRows, counted as prefill.
+  GenerationUsage TakeUsage();
 
  private:
-  Model() = default;
+  explicit Model(std::unique_ptr<ModelRunner> runner);
 
-  absl::StatusOr<std::vector<Request>> ReadPrompts(const TensorMap& inputs) const;
-  absl::StatusOr<std::vector<Request>> ReadPairs(const TensorMap& inputs,
-                                                 std::optional<int64_t> start_token) const;
-
-  // These stay in place when the model moves, since engines refer to them.
-  std::unique_ptr<Decoder> decoder_;
-  std::unique_ptr<Encoder> encoder_;
-  std::shared_ptr<const ImageTextProcessor> images_;
-  std::shared_ptr<const OnePass> one_pass_;
-  GenerationUsage usage_;
+  std::unique_ptr<ModelRunner> runner_;
 };
 
 // The sizes that a package needs for `inputs`.

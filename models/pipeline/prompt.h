@@ -1,12 +1,14 @@
-// What a user asks of a model. Public API.
+// What a user asks of a model that generates text, and what it replies. Public API.
 #ifndef NPUKIT_MODELS_PIPELINE_PROMPT_H_
 #define NPUKIT_MODELS_PIPELINE_PROMPT_H_
 
+#include <cstdint>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "sdk/base/json.h"
+#include "sdk/runtime/request.h"
 
 namespace npukit {
 
@@ -20,7 +22,9 @@ struct Prompt {
   // Sends the images and the text as a user's turn through the checkpoint's chat template.
   bool chat = false;
 
-  // With `chat`: the turns before that one, each an object with "role" and "content".
+  // With `chat`: the turns before that one, oldest first, such as a system prompt. Each is an
+  // object with "role" and "content", as ChatTemplate::Render takes them. If they refer to images,
+  // those come first in `images`.
   std::vector<Json> history;
 
   // The name of a LoRA adapter; empty for the base model.
@@ -28,6 +32,17 @@ struct Prompt {
 
   // A stop requested from any thread cancels the generation after its next token.
   std::stop_token cancel;
+};
+
+struct Reply {
+  // The new text, without special tokens, and cut before any stop string.
+  std::string text;
+
+  // The new tokens, and why they ended.
+  Completion completion;
+
+  // The length of the prompt, with the tokens of its images.
+  int64_t prompt_tokens = 0;
 };
 
 }  // namespace npukit

@@ -1,5 +1,6 @@
 #include "models/pipeline/prompt_processor.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -10,6 +11,24 @@
 #include "sdk/base/status.h"
 
 namespace npukit {
+namespace {
+
+// How many images the messages refer to, by a part of that type or by a placeholder in their text.
+// A placeholder that the model happened to write in a reply refers to none.
+size_t CountImages(const std::vector<Json>& messages, const std::string& placeholder) {
+  size_t count = 0;
+  for (const Json& message : messages) {
+    std::string text = message["content"].as_string();
+    for (const Json& part : message["content"].items()) {
+      if (part["type"] == "image") ++count;
+      text += part["text"].as_string();
+    }
+    if (message["role"] != "assistant") count += absl::StrReplaceAll({{placeholder, ""}}, &text);
+  }
+  return count;
+}
+
+}  // namespace
 
 absl::StatusOr<PromptProcessor> PromptProcessor::Load(const std::string& folder,
                                                       const Json& config) {
@@ -19,18 +38,27 @@ absl::StatusOr<PromptProcessor> PromptProcessor::Load(const std::string& folder,
   return PromptProcessor(folder, std::move(tokenizer), std::move(images));
 }
 
-absl::StatusOr<std::string> PromptProcessor::RenderChat(const Prompt& prompt,
-                                                        const std::string& placeholder) const {
-  NPUKIT_ASSIGN_OR_RETURN(const ChatTemplate chat, ChatTemplate::Load(folder_));
-  Json content = prompt.text;
-  if (images_ != nullptr) {
-    // Text that has placeholders of its own says where the images go.
-    const size_t leading = absl::StrContains(prompt.text, placeholder) ? 0 : prompt.images.size();
+std::string PromptProcessor::Placeholder() const {
+  return takes_images() ? tokenizer_.Token(images_->placeholder()).value_or("") : "";
+}
+
+Json PromptProcessor::ChatMessage(std::string_view role, const std::string& text,
+                                  size_t images) const {
+  Json content = text;
+  if (takes_images()) {
+    const size_t leading = absl::StrContains(text, Placeholder()) ? 0 : images;
     content = Json::Array(std::vector(leading, Json::Object({{"type", "image"}})));
-    content.Append(Json::Object({{"type", "text"}, {"text", prompt.text}}));
+    content.Append(Json::Object({{"type", "text"}, {"text", text}}));
   }
+  return Json::Object({{"role", role}, {"content", content}});
+}
+
+absl::StatusOr<std::string> PromptProcessor::RenderChat(const Prompt& prompt) const {
+  NPUKIT_ASSIGN_OR_RETURN(const ChatTemplate chat, ChatTemplate::Load(folder_));
+  const size_t earlier = takes_images() ? CountImages(prompt.history, Placeholder()) : 0;
+  const size_t own = prompt.images.size() - std::min(earlier, prompt.images.size());
   Json messages = Json::Array(prompt.history);
-  messages.Append(Json::Object({{"role", "user"}, {"content", content}}));
+  messages.Append(ChatMessage("user", prompt.text, own));
   return chat.Render(messages);
 }
 
@@ -50,15 +78,14 @@ absl::StatusOr<TensorMap> PromptProcessor::Process(const Prompt& prompt) const {
     return InvalidArgument("this model takes no images");
   if (!prompt.chat && !prompt.history.empty())
     return InvalidArgument("earlier turns or a system prompt need `chat`");
-  const std::string placeholder =
-      images_ == nullptr ? "" : tokenizer_.Token(images_->placeholder()).value_or("");
+  const std::string placeholder = Placeholder();
   if (images_ != nullptr && placeholder.empty()) {
     return InvalidArgument("the tokenizer lacks token id ", images_->placeholder(),
                            ", which config.json says marks an image");
   }
   std::string text = prompt.text;
   if (prompt.chat) {
-    NPUKIT_ASSIGN_OR_RETURN(text, RenderChat(prompt, placeholder));
+    NPUKIT_ASSIGN_OR_RETURN(text, RenderChat(prompt));
   }
   TensorMap inputs;
   if (images_ != nullptr) {

@@ -1,8 +1,10 @@
 #ifndef NPUKIT_MODELS_PIPELINE_PROMPT_PROCESSOR_H_
 #define NPUKIT_MODELS_PIPELINE_PROMPT_PROCESSOR_H_
 
+#include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "models/families/processor.h"
@@ -19,16 +21,23 @@ class PromptProcessor {
   static absl::StatusOr<PromptProcessor> Load(const std::string& folder, const Json& config);
 
   const Tokenizer& tokenizer() const { return tokenizer_; }
+  bool takes_images() const { return images_ != nullptr; }
 
   absl::StatusOr<TensorMap> Process(const Prompt& prompt) const;
+
+  // One turn of a chat, in the form of Prompt::history. Its images go before its text, unless the
+  // text has placeholders of its own, which then say where they go.
+  Json ChatMessage(std::string_view role, const std::string& text, size_t images) const;
 
  private:
   PromptProcessor(std::string folder, Tokenizer tokenizer,
                   std::shared_ptr<const ImageTextProcessor> images)
       : folder_(std::move(folder)), tokenizer_(std::move(tokenizer)), images_(std::move(images)) {}
 
-  absl::StatusOr<std::string> RenderChat(const Prompt& prompt,
-                                         const std::string& placeholder) const;
+  // The text that stands for one image. Empty if the model takes none, or the tokenizer lacks it.
+  std::string Placeholder() const;
+
+  absl::StatusOr<std::string> RenderChat(const Prompt& prompt) const;
   absl::StatusOr<std::vector<int32_t>> Encode(const std::string& text, const Prompt& prompt) const;
 
   std::string folder_;

@@ -16,26 +16,42 @@
 
 namespace npukit {
 
+// How a Session, Pipeline, Predictor or Transcriber gets from a model's name to a loaded model.
+struct PipelineOptions {
+  Plugin device;
+
+  // Another device for the encoder or vision tower.
+  std::optional<Plugin> encoder_device;
+
+  // Used for a checkpoint. A package keeps the options that it was compiled with.
+  CompileOptions compile;
+
+  // Told how a download from the hub is going.
+  HubProgress progress;
+};
+
 class ModelSource {
  public:
-  // Without `hub.weights`, a checkpoint needs only its config, and its package only shapes.
+  // If `hub.weights` is false, only a checkpoint's config is read. Compile then gives a package
+  // whose weights have shapes and no values, which is enough to time it.
   static absl::StatusOr<ModelSource> Open(const std::string& name, const HubOptions& hub = {});
 
   bool is_package() const { return package_.has_value(); }
 
-  // False for a model that runs in one pass.
+  // False for an encoder such as BERT, and for an exported program.
   bool generates() const;
 
-  // Holds the tokenizer and the processor's files.
+  // The folder that holds the files of the tokenizer and the processor.
   const std::string& folder() const { return folder_; }
 
-  // Null for an exported program.
+  // The contents of config.json, or a JSON null for an exported program.
   const Json& config() const { return is_package() ? package_->config : config_; }
 
   // From generation_config.json or, without one, from config.json.
   absl::StatusOr<GenerationOptions> GenerationDefaults() const;
 
-  // An error if this is a package, and `wanted` has an option that it was not compiled with.
+  // An error if this is a package that was compiled with another value of an option in `wanted`,
+  // which is compile options in their JSON form.
   absl::Status CheckCompiledWith(const Json& wanted) const;
 
   // Compiles a checkpoint to fit `device`, downloading any adapters. A package stays as it is.
@@ -50,8 +66,9 @@ class ModelSource {
   std::optional<Package> package_;
 };
 
-// Has the devices compile the package's graphs and keeps the results in it, so that loading on such
-// devices is quick. An op or a size that they cannot take is an error now.
+// Has the devices compile the package's graphs, and stores the results in the package, so that
+// loading it on such devices is quick. An op or a size that a device cannot take is reported here,
+// and not later, when the package is loaded.
 absl::Status Precompile(Package& package, const Plugin& device, const Plugin& encoder_device);
 
 }  // namespace npukit

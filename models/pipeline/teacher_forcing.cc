@@ -13,14 +13,15 @@
 namespace npukit {
 namespace {
 
-// One request's outputs so far, each piece with an axis of steps.
+// One request's outputs so far, by name. The first axis of each piece counts positions.
 using Pieces = std::map<std::string, std::vector<Tensor>>;
 
 void Keep(const std::string& name, const Tensor& tensor, Pieces& pieces) {
   pieces[name].push_back(name == signature::kHiddenStates ? tensor : Stack({&tensor, 1}));
 }
 
-// Left padding changes nothing that follows, so it need not run. The last prefilled token does.
+// How many tokens of left padding to skip. They change nothing that follows, so they need not run,
+// but the last prefilled token always runs, even if it is padding, since its output is wanted.
 int64_t SkippedPadding(const Tokens& tokens, int64_t prefilled) {
   return std::min(tokens.LeftPadding(), prefilled - 1);
 }

@@ -11,7 +11,7 @@ npukit_library(
     name = "speech_config",
     deps = [
         ":languages",
-        ":timestamp_rules",
+        ":timestamps",
         "//sdk/base:member_names",
         "//sdk/base:settings",
         "//sdk/base:status",
@@ -25,20 +25,35 @@ npukit_library(
 )
 
 npukit_library(
-    name = "timestamp_rules",
-    deps = ["//sdk/runtime:logits"],
+    name = "timestamps",
+    deps = [
+        "//sdk/runtime:logits",
+    ],
+)
+
+npukit_library(
+    name = "recognizer",
+    visibility = ["//models/session:__pkg__"],
+    deps = [
+        ":transcript",
+        ":transcription",
+        "//models/audio",
+        "//models/families:architecture",
+        "//models/pipeline:lazy_model",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/runtime:generation_options",
+    ],
 )
 
 npukit_library(
     name = "transcriber",
     visibility = ["//visibility:public"],
     deps = [
+        ":recognizer",
         ":transcript",
-        ":transcription",
-        "//models/audio",
-        "//models/families:architecture",
         "//models/pipeline",
-        "//sdk/base:file",
+        "//models/pipeline:lazy_model",
         "//sdk/base:status",
     ],
 )
@@ -56,9 +71,9 @@ npukit_library(
     name = "transcription",
     deps = [
         ":speech_config",
+        ":timestamps",
         ":transcript",
         ":window_decoder",
-        ":window_split",
         "//models/families/whisper:log_mel",
         "//models/pipeline:model",
         "//models/text:tokenizer",
@@ -83,8 +98,6 @@ npukit_library(
     ],
 )
 
-npukit_library(name = "window_split")
-
 npukit_test(
     name = "speech_test",
     data = ["testdata/goldens.json"],
@@ -92,8 +105,7 @@ npukit_test(
         ":alignment",
         ":languages",
         ":subtitles",
-        ":timestamp_rules",
-        ":window_split",
+        ":timestamps",
         "//sdk/base:json",
         "//sdk/base:testing",
     ],

@@ -48,13 +48,13 @@ std::vector<float> MedianFilter(std::vector<float> row, int64_t width) {
   return medians;
 }
 
-std::vector<int64_t> Warp(const Matrix& gains) {
+std::vector<int64_t> DynamicTimeWarping(const Matrix& gains) {
   const int64_t tokens = std::ssize(gains);
   const int64_t positions = std::ssize(gains[0]);
   // The best sum that covers the first i tokens and the first j positions.
   Matrix best(tokens + 1, std::vector(positions + 1, -std::numeric_limits<float>::infinity()));
   best[0][0] = 0;
-  // Any tie keeps to the same token, as in transformers.
+  // On any tie the path stays on the same token, as in transformers.
   const auto previous = [&](int64_t i, int64_t j) {
     const float both = best[i - 1][j - 1];
     if (both > std::max(best[i - 1][j], best[i][j - 1])) return std::pair(i - 1, j - 1);
@@ -89,7 +89,7 @@ std::vector<int64_t> AlignTokens(const Tensor& attention, int64_t median_width) 
       }
     }
   }
-  return Warp(mean);
+  return DynamicTimeWarping(mean);
 }
 
 }  // namespace npukit::speech

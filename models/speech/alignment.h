@@ -8,9 +8,9 @@
 
 namespace npukit::speech {
 
-// For each token, the encoder position at which it begins on the path through `attention`,
-// f32[tokens, heads, positions], that gathers the most and never goes back (dynamic time warping).
-// No axis is empty. `median_width` is odd.
+// The encoder position at which each token begins. Dynamic time warping finds the monotonic path
+// through `attention`, f32[tokens, heads, positions], that has the largest sum of weights. No axis
+// may be empty, and `median_width`, the width of the filter that smooths the weights, must be odd.
 std::vector<int64_t> AlignTokens(const Tensor& attention, int64_t median_width);
 
 }  // namespace npukit::speech

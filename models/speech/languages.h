@@ -6,7 +6,7 @@
 
 namespace npukit::speech {
 
-// Turns "de", "<|de|>" or "German", in either case, into "de". Other text is only lowered.
+// Turns "de", "<|de|>" or "German", in either case, into "de". Any other text is only lowercased.
 std::string LanguageCode(std::string_view language);
 
 }  // namespace npukit::speech

@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "models/speech/timestamp_rules.h"
+#include "models/speech/timestamps.h"
 #include "sdk/base/settings.h"
 
 namespace npukit::speech {
 
-// Stands for the language's token until it is detected.
+// A placeholder for the language's token in a prompt, until the language has been detected.
 inline constexpr int32_t kUndetected = -1;
 
 // What a Whisper checkpoint says about generation, beyond GenerationOptions.

@@ -5,8 +5,7 @@
 #include "models/speech/alignment.h"
 #include "models/speech/languages.h"
 #include "models/speech/subtitles.h"
-#include "models/speech/timestamp_rules.h"
-#include "models/speech/window_split.h"
+#include "models/speech/timestamps.h"
 #include "sdk/base/json.h"
 #include "sdk/base/testing.h"
 
@@ -61,16 +60,16 @@ TEST(WindowSplitTest, MatchesTransformers) {
   }
 }
 
-TEST(WindowSplitTest, CertainTokensAreNeverDropped) {
+TEST(WindowSplitTest, CountFinalTokensAreNeverDropped) {
   for (const Json& golden : Goldens("splits")) {
     const std::vector<int32_t> tokens = Numbers<int32_t>(golden["tokens"]);
     const int64_t kept = golden["segments"].items().back().at(3).as_int();
     for (size_t seen = 0; seen <= tokens.size(); ++seen) {
-      EXPECT_LE(CertainTokens(std::span(tokens).first(seen), kFirstTimestamp), kept);
+      EXPECT_LE(CountFinalTokens(std::span(tokens).first(seen), kFirstTimestamp), kept);
     }
   }
-  EXPECT_EQ(CertainTokens(std::vector{7, 1, 1}, kFirstTimestamp), 3);
-  EXPECT_EQ(CertainTokens(std::vector{7, 1, 9, 9, 1, 1}, kFirstTimestamp), 4);
+  EXPECT_EQ(CountFinalTokens(std::vector{7, 1, 1}, kFirstTimestamp), 3);
+  EXPECT_EQ(CountFinalTokens(std::vector{7, 1, 9, 9, 1, 1}, kFirstTimestamp), 4);
 }
 
 TEST(AlignmentTest, MatchesTransformers) {

@@ -1,4 +1,5 @@
-// From speech to text, with Whisper. Public API.
+// From speech to text, with Whisper. It is the part of Session that transcribes, with more control
+// over each recording: its language, translation, timestamps, and samples from memory. Public API.
 //
 //   auto whisper = Transcriber::Open("openai/whisper-tiny", {.device = SimulatorPlugin()});
 //   auto transcript = whisper->TranscribeFile("talk.mp3", {.timestamps = true});
@@ -16,22 +17,22 @@
 
 namespace npukit {
 
-namespace speech {
-struct Assets;
-}  // namespace speech
-
-// A checkpoint is compiled at the first call. One call at a time.
+// A checkpoint is compiled at the first call. It serves one call at a time.
 class Transcriber {
  public:
-  // Whether the model is one that takes audio.
+  // Whether the model generates text from audio, as Whisper does.
   static bool Accepts(const ModelSource& source);
 
   // `name` is a checkpoint folder, a hub id or a package.
   static absl::StatusOr<Transcriber> Open(const std::string& name, PipelineOptions options);
   static absl::StatusOr<Transcriber> Open(ModelSource source, PipelineOptions options);
 
-  // They start as the checkpoint's, and apply to each window.
-  GenerationOptions& generation() { return pipeline_.generation(); }
+  Transcriber(Transcriber&& other) noexcept;
+  Transcriber& operator=(Transcriber&& other) noexcept;
+  ~Transcriber();
+
+  // The settings for each window of later recordings. They start as those of the checkpoint.
+  GenerationOptions& generation();
 
   // In Hz.
   int64_t sample_rate() const;
@@ -48,11 +49,11 @@ class Transcriber {
   absl::StatusOr<Model*> GetModel();
 
  private:
-  Transcriber(Pipeline pipeline, std::shared_ptr<const speech::Assets> assets)
-      : pipeline_(std::move(pipeline)), assets_(std::move(assets)) {}
+  struct State;
 
-  Pipeline pipeline_;
-  std::shared_ptr<const speech::Assets> assets_;
+  explicit Transcriber(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace npukit

@@ -19,7 +19,7 @@ struct TranscriptSegment {
   double end_seconds = 0;
   std::string text;
 
-  // Its part of the transcript's tokens, timestamps included.
+  // Which of the transcript's tokens belong to this segment, its timestamp tokens included.
   int64_t first_token = 0;
   int64_t token_count = 0;
 };
@@ -35,10 +35,11 @@ struct TranscribeOptions {
   // Text that is taken to precede each window, which steers spelling and style.
   std::string prompt;
 
-  // Cuts the text into timed segments. Audio longer than a window always is.
+  // Cuts the text into timed segments. Audio longer than one window of 30 s is always cut so.
   bool timestamps = false;
 
-  // They get the text, in pieces of whole UTF-8, and the segments, once these cannot change.
+  // For streaming. They are called with each piece of text (whole UTF-8) and with each segment, as
+  // soon as no later window can change it.
   std::function<void(std::string_view text)> on_text;
   std::function<void(const TranscriptSegment& segment)> on_segment;
 };

@@ -5,15 +5,15 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "models/speech/timestamps.h"
 #include "models/speech/window_decoder.h"
-#include "models/speech/window_split.h"
 #include "sdk/base/status.h"
 #include "sdk/tensor/layout.h"
 
 namespace npukit::speech {
 namespace {
 
-// <|startofprev|> and the text; nothing for no text.
+// The tokens of a prompt: <|startofprev|> and then the text. An empty text gives no tokens at all.
 absl::StatusOr<std::vector<int32_t>> EncodePrevious(const Assets& assets, std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   if (text.empty()) return std::vector<int32_t>();
@@ -112,7 +112,7 @@ class Transcription {
     request.on_token = [this](const GeneratedToken& token) {
       tokens_.push_back(token.id);
       if (std::ranges::count(generation_.eos_token_ids, token.id) == 0) {
-        StreamUpTo(CertainTokens(tokens_, config_.rules.first_timestamp));
+        StreamUpTo(CountFinalTokens(tokens_, config_.rules.first_timestamp));
       }
       return true;
     };
@@ -170,7 +170,7 @@ class Transcription {
     return ids;
   }
 
-  // Of a position in the present window.
+  // The time, from the start of the audio, of an encoder position in the present window.
   double Seconds(int64_t position) const {
     const int64_t sample = (seek_ + position * kFramesPerPosition) * assets_.log_mel.hop_length();
     return static_cast<double>(sample) / static_cast<double>(assets_.log_mel.sample_rate());
@@ -198,10 +198,10 @@ class Transcription {
 
 }  // namespace
 
-absl::StatusOr<Transcript> Transcribe(Model& model, const Assets& assets,
-                                      const GenerationOptions& generation,
-                                      const TranscribeOptions& options,
-                                      std::span<const float> samples) {
+absl::StatusOr<Transcript> TranscribeWindows(Model& model, const Assets& assets,
+                                             const GenerationOptions& generation,
+                                             const TranscribeOptions& options,
+                                             std::span<const float> samples) {
   return Transcription(model, assets, generation, options, samples).Run();
 }
 

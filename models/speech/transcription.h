@@ -13,7 +13,7 @@
 
 namespace npukit::speech {
 
-// What a checkpoint holds besides its network.
+// What transcription needs of a checkpoint, besides the model itself.
 struct Assets {
   SpeechConfig config;
   LogMel log_mel;
@@ -21,11 +21,11 @@ struct Assets {
   bool token_timestamps = false;
 };
 
-// `samples` is not empty.
-absl::StatusOr<Transcript> Transcribe(Model& model, const Assets& assets,
-                                      const GenerationOptions& generation,
-                                      const TranscribeOptions& options,
-                                      std::span<const float> samples);
+// `samples` must not be empty.
+absl::StatusOr<Transcript> TranscribeWindows(Model& model, const Assets& assets,
+                                             const GenerationOptions& generation,
+                                             const TranscribeOptions& options,
+                                             std::span<const float> samples);
 
 }  // namespace npukit::speech
 

@@ -26,7 +26,8 @@ class WindowDecoder {
   // Runs `request` on this audio.
   absl::StatusOr<Completion> Generate(Request request) const;
 
-  // The encoder position, below `positions` if any is, at which each of `generated` begins.
+  // The encoder position at which each token of `generated` begins. Only the first `positions`
+  // positions hold audio and are considered. If there are none, every token begins at 0.
   absl::StatusOr<std::vector<int64_t>> Align(const std::vector<int32_t>& prompt,
                                              const std::vector<int32_t>& generated,
                                              int64_t positions) const;

@@ -25,7 +25,8 @@ struct Span {
 
 bool IsContext(const PlacedToken& token) { return token.text == 1; }
 
-// The class token, which stands for "no answer", takes its share too.
+// A softmax over the tokens of the context and the class token, which stands for "no answer". The
+// question and the separators get a probability of 0.
 std::vector<double> Probabilities(const Window& window, const Tensor& logits) {
   std::vector<float> values = logits.ToFloats();
   for (size_t t = 0; t < window.size(); ++t) {
@@ -63,9 +64,9 @@ Excerpt WholeWords(std::string_view context, const Window& window, Span span) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Window>> CutWindows(const Tokenizer& tokenizer,
-                                               std::string_view question, std::string_view context,
-                                               int64_t max_length) {
+absl::StatusOr<std::vector<Window>> SplitIntoWindows(const Tokenizer& tokenizer,
+                                                     std::string_view question,
+                                                     std::string_view context, int64_t max_length) {
   NPUKIT_ASSIGN_OR_RETURN(const Window asked, tokenizer.Place(question));
   NPUKIT_ASSIGN_OR_RETURN(const Window passage, tokenizer.Place(context));
   if (asked.empty() || passage.empty())

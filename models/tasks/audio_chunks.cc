@@ -13,8 +13,8 @@ int64_t Round(double value) { return std::llrint(value); }
 
 }  // namespace
 
-absl::StatusOr<std::vector<AudioChunk>> CutAudio(int64_t samples, int64_t max_length,
-                                                 const WaveformInput& model) {
+absl::StatusOr<std::vector<AudioChunk>> ChunkAudio(int64_t samples, int64_t max_length,
+                                                   const WaveformInput& model) {
   if (samples <= max_length) return std::vector<AudioChunk>{{0, samples, 0, model.Frames(samples)}};
   const auto hop = static_cast<double>(model.hop_length);
   const int64_t full = max_length / model.hop_length * model.hop_length;

@@ -15,15 +15,15 @@ struct AudioChunk {
   int64_t start = 0;
   int64_t length = 0;
 
-  // The frames to keep, of those that the model gives. The rest are context for these.
+  // Which of the frames that the model gives for this chunk to keep. The end is exclusive.
   int64_t first_frame = 0;
   int64_t end_frame = 0;
 };
 
-// One chunk if the audio fits in `max_length` samples. Otherwise a sixth of each overlaps its
-// neighbour on either side.
-absl::StatusOr<std::vector<AudioChunk>> CutAudio(int64_t samples, int64_t max_length,
-                                                 const WaveformInput& model);
+// One chunk if the audio fits in `max_length` samples. Otherwise the chunks overlap: a sixth of a
+// chunk at each end only gives the model context, and its frames are taken from the neighbour.
+absl::StatusOr<std::vector<AudioChunk>> ChunkAudio(int64_t samples, int64_t max_length,
+                                                   const WaveformInput& model);
 
 }  // namespace npukit::tasks
 

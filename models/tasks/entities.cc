@@ -25,7 +25,7 @@ std::vector<Excerpt> FindEntities(std::string_view text, std::span<const PlacedT
         entities.push_back({.begin = token.begin, .kind = std::string(kind)});
         words = 0;
       }
-      // The mean over its words.
+      // An entity's score is the mean of its words' scores, which is updated word by word.
       entities.back().score += (best.score - entities.back().score) / ++words;
     }
     entities.back().end = std::max(entities.back().begin, token.end);

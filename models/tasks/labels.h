@@ -17,10 +17,11 @@ inline constexpr int64_t kDefaultLabels = 5;
 
 std::vector<double> Softmax(std::span<const float> logits);
 
-// The `count` highest, or all for 0, without names. Of equal scores, the lower id comes first.
+// The `count` labels with the highest scores, or all of them if it is 0. Their names are left
+// empty. Of two with equal scores, the lower id comes first.
 std::vector<Label> BestLabels(std::span<const double> scores, int64_t count);
 
-// From config.json's `id2label`.
+// The name in config.json's `id2label`, or transformers' default, such as "LABEL_3".
 std::string LabelName(const Json& config, int32_t id);
 
 // The scores are those of transformers' pipeline for the medium: a softmax, or where config.json's

@@ -20,24 +20,26 @@ namespace {
 using Outputs = std::span<const TensorMap>;
 
 // Longer audio is cut into chunks, unless the options fix another length.
-constexpr int64_t kMaxPassSeconds = 60;
+constexpr int64_t kMaxChunkSeconds = 60;
 
 TensorMap OneRow(std::string_view name, const Tensor& row) {
   return {{std::string(name), Stack({&row, 1})}};
 }
 
-Job ClassifyOrEmbed(const Subject& subject, const Query& query, Medium medium, TensorMap input) {
-  Job job{.inputs = {std::move(input)}, .finish = GiveFeatures};
-  if (subject.options.output == DecoderOutput::kHiddenStates) return job;
-  job.finish = [config = subject.config, medium, top_k = query.top_k](Outputs outputs) {
+Preprocessed ClassifyOrEmbed(const TaskModel& model, const Query& query, Medium medium,
+                             TensorMap input) {
+  Preprocessed prepared{.inputs = {std::move(input)}, .postprocess = ExtractFeatures};
+  if (model.options.output == DecoderOutput::kHiddenStates) return prepared;
+  prepared.postprocess = [config = model.config, medium, top_k = query.top_k](Outputs outputs) {
     return Classify(outputs[0].find(signature::kLogits)->second, config.json(), medium, top_k);
   };
-  return job;
+  return prepared;
 }
 
-absl::StatusOr<Task> LoadImageTask(const Subject& subject, const Architecture& architecture) {
-  NPUKIT_ASSIGN_OR_RETURN(const auto processor, architecture.load_image_processor(subject.folder));
-  const std::vector<int64_t>& size = subject.options.image_size;
+absl::StatusOr<Preprocessor> LoadImageTask(const TaskModel& model,
+                                           const Architecture& architecture) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto processor, architecture.load_image_processor(model.folder));
+  const std::vector<int64_t>& size = model.options.image_size;
   if (!size.empty()) {
     if (size.front() != size.back() || size.front() < 1 || size.front() > kMaxProcessedSide) {
       return InvalidArgument("`image_size` is ", ToString(size),
@@ -46,20 +48,21 @@ absl::StatusOr<Task> LoadImageTask(const Subject& subject, const Architecture& a
     }
     processor->set_image_size(size.front());
   }
-  return [=](const Query& query) -> absl::StatusOr<Job> {
+  return [=](const Query& query) -> absl::StatusOr<Preprocessed> {
     NPUKIT_ASSIGN_OR_RETURN(const Image image, LoadImage(query.file));
     NPUKIT_ASSIGN_OR_RETURN(const Tensor pixels,
                             WithContext(processor->Process(image), query.file));
-    return ClassifyOrEmbed(subject, query, Medium::kImage, OneRow(signature::kPixels, pixels));
+    return ClassifyOrEmbed(model, query, Medium::kImage, OneRow(signature::kPixels, pixels));
   };
 }
 
-absl::StatusOr<Task> LoadSpectrogramTask(const Subject& subject, const Architecture& architecture) {
-  NPUKIT_ASSIGN_OR_RETURN(const auto bank, architecture.load_audio_processor(subject.folder));
-  return [=](const Query& query) -> absl::StatusOr<Job> {
+absl::StatusOr<Preprocessor> LoadSpectrogramTask(const TaskModel& model,
+                                                 const Architecture& architecture) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto bank, architecture.load_audio_processor(model.folder));
+  return [=](const Query& query) -> absl::StatusOr<Preprocessed> {
     NPUKIT_ASSIGN_OR_RETURN(const auto samples, LoadAudio(query.file, bank->sample_rate()));
     NPUKIT_ASSIGN_OR_RETURN(const Tensor features, WithContext(bank->Process(samples), query.file));
-    return ClassifyOrEmbed(subject, query, Medium::kAudio, OneRow(signature::kAudio, features));
+    return ClassifyOrEmbed(model, query, Medium::kAudio, OneRow(signature::kAudio, features));
   };
 }
 
@@ -76,41 +79,42 @@ Prediction Transcribe(const CtcDecoder& decoder, std::span<const AudioChunk> chu
   return {.text = decoder.Decode(ids)};
 }
 
-absl::StatusOr<Task> LoadWaveformTask(const Subject& subject, const Architecture& architecture) {
-  NPUKIT_ASSIGN_OR_RETURN(const auto waveform, architecture.load_audio_processor(subject.folder));
-  if (subject.options.output == DecoderOutput::kHiddenStates) {
-    return [=](const Query& query) -> absl::StatusOr<Job> {
+absl::StatusOr<Preprocessor> LoadWaveformTask(const TaskModel& model,
+                                              const Architecture& architecture) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto waveform, architecture.load_audio_processor(model.folder));
+  if (model.options.output == DecoderOutput::kHiddenStates) {
+    return [=](const Query& query) -> absl::StatusOr<Preprocessed> {
       NPUKIT_ASSIGN_OR_RETURN(const auto samples, LoadAudio(query.file, waveform->sample_rate()));
       NPUKIT_ASSIGN_OR_RETURN(const Tensor values, waveform->Process(samples));
-      return Job{{OneRow(signature::kAudio, values)}, GiveFeatures};
+      return Preprocessed{{OneRow(signature::kAudio, values)}, ExtractFeatures};
     };
   }
-  NPUKIT_ASSIGN_OR_RETURN(const CtcDecoder decoder, CtcDecoder::Load(subject.folder));
-  const int64_t fixed = subject.options.max_seq_len;
-  const int64_t max_length = fixed > 0 ? fixed : kMaxPassSeconds * waveform->sample_rate();
-  return [=, model = std::get<WaveformInput>(subject.input)](
-             const Query& query) -> absl::StatusOr<Job> {
+  NPUKIT_ASSIGN_OR_RETURN(const CtcDecoder decoder, CtcDecoder::Load(model.folder));
+  const int64_t fixed = model.options.max_seq_len;
+  const int64_t max_length = fixed > 0 ? fixed : kMaxChunkSeconds * waveform->sample_rate();
+  return [=, input = std::get<WaveformInput>(model.input)](
+             const Query& query) -> absl::StatusOr<Preprocessed> {
     NPUKIT_ASSIGN_OR_RETURN(const auto samples, LoadAudio(query.file, waveform->sample_rate()));
-    NPUKIT_ASSIGN_OR_RETURN(const auto chunks, CutAudio(std::ssize(samples), max_length, model));
-    Job job{.finish = [=](Outputs outputs) { return Transcribe(decoder, chunks, outputs); }};
+    NPUKIT_ASSIGN_OR_RETURN(const auto chunks, ChunkAudio(std::ssize(samples), max_length, input));
+    Preprocessed prepared{
+        .postprocess = [=](Outputs outputs) { return Transcribe(decoder, chunks, outputs); }};
     for (const AudioChunk& chunk : chunks) {
       NPUKIT_ASSIGN_OR_RETURN(const Tensor values, waveform->Process(std::span(samples).subspan(
                                                        chunk.start, chunk.length)));
-      job.inputs.push_back(OneRow(signature::kAudio, values));
+      prepared.inputs.push_back(OneRow(signature::kAudio, values));
     }
-    return job;
+    return prepared;
   };
 }
 
 }  // namespace
 
-absl::StatusOr<Task> LoadMediaTask(const Subject& subject) {
-  NPUKIT_ASSIGN_OR_RETURN(const Architecture* architecture, FindArchitecture(subject.config));
-  if (std::holds_alternative<ImageInput>(subject.input))
-    return LoadImageTask(subject, *architecture);
-  return std::holds_alternative<WaveformInput>(subject.input)
-             ? LoadWaveformTask(subject, *architecture)
-             : LoadSpectrogramTask(subject, *architecture);
+absl::StatusOr<Preprocessor> LoadMediaTask(const TaskModel& model) {
+  NPUKIT_ASSIGN_OR_RETURN(const Architecture* architecture, FindArchitecture(model.config));
+  if (std::holds_alternative<ImageInput>(model.input)) return LoadImageTask(model, *architecture);
+  return std::holds_alternative<WaveformInput>(model.input)
+             ? LoadWaveformTask(model, *architecture)
+             : LoadSpectrogramTask(model, *architecture);
 }
 
 }  // namespace npukit::tasks

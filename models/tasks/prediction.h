@@ -15,7 +15,7 @@ namespace npukit {
 // What a model takes.
 enum class Medium : uint8_t { kText, kImage, kAudio };
 
-// A model reads the fields of its medium.
+// A text model takes `text` and `context`. An image or audio model takes `file`.
 struct Query {
   // The text, or the question.
   std::string text;
@@ -45,7 +45,7 @@ struct Label {
 struct Excerpt {
   std::string text;
 
-  // In bytes.
+  // Where it lies in that text, in bytes. The end is exclusive.
   size_t begin = 0;
   size_t end = 0;
   double score = 0;
@@ -54,7 +54,8 @@ struct Excerpt {
   std::string kind;
 };
 
-// The head decides which field has a value beside `text`. Labels and answers go from the best down.
+// The model's head decides which one field has a value, beside `text`. Labels and answers are
+// sorted with the best first.
 struct Prediction {
   // The best label or answer, the text with its masks filled, or the transcript.
   std::string text;

@@ -1,5 +1,6 @@
 // From a text, an image or a sound to what an encoder's head makes of it: labels, an answer, filled
-// masks, entities, a transcript or features. Public API.
+// masks, entities, a transcript or features. It is the part of Session that runs encoders, with
+// more control over each query: how many results to give, and whether to truncate. Public API.
 //
 //   auto predictor = Predictor::Open("microsoft/resnet-50", {.device = SimulatorPlugin()});
 //   std::cout << predictor->Predict({.file = "cat.jpg"})->text;
@@ -20,10 +21,10 @@
 namespace npukit {
 
 // A checkpoint is compiled at the first query, and again if a later one is longer where the options
-// leave the length open. One call at a time.
+// leave the length open. It serves one call at a time.
 class Predictor {
  public:
-  // Whether this is a checkpoint, or the package of one, that runs in one pass.
+  // Whether this is an encoder such as BERT, ResNet or Wav2Vec2, as a checkpoint or a package.
   static bool Accepts(const ModelSource& source);
 
   // `name` is a checkpoint folder, a hub id or a package.
@@ -38,13 +39,13 @@ class Predictor {
 
   absl::StatusOr<Prediction> Predict(const Query& query);
 
-  // The queries share batches, of one row unless the options say otherwise.
+  // The queries share batches. A batch is one row, unless the options set `batch_size`.
   absl::StatusOr<std::vector<Prediction>> PredictBatch(std::span<const Query> queries);
 
   // Null until the model has been loaded.
   const Device* device() const;
 
-  // What the model has taken since the last call of this.
+  // The time that the model has taken since the last call of this.
   Usage TakeUsage();
 
  private:

@@ -20,7 +20,8 @@ using Outputs = std::span<const TensorMap>;
 
 const Tensor& LogitsOf(Outputs outputs) { return outputs[0].find(signature::kLogits)->second; }
 
-// As transformers' strategy "longest_first": the longer text gives way until the two are level.
+// Cuts a pair of texts down to `room` tokens, as transformers' strategy "longest_first" does:
+// tokens come off the longer text until the two are equally long, and then off both.
 void Truncate(int64_t room, Window& first, Window& second) {
   const auto [shorter, longer] =
       first.size() > second.size() ? std::tie(second, first) : std::tie(first, second);
@@ -31,35 +32,36 @@ void Truncate(int64_t room, Window& first, Window& second) {
 
 class TextTask {
  public:
-  TextTask(Subject subject, Tokenizer tokenizer)
-      : subject_(std::move(subject)), tokenizer_(std::move(tokenizer)) {}
+  TextTask(TaskModel model, Tokenizer tokenizer)
+      : model_(std::move(model)), tokenizer_(std::move(tokenizer)) {}
 
-  absl::StatusOr<Job> operator()(const Query& query) const {
-    const DecoderOutput head = subject_.options.output;
+  absl::StatusOr<Preprocessed> operator()(const Query& query) const {
+    const DecoderOutput head = model_.options.output;
     if (head == DecoderOutput::kQuestionAnswering) return Answer(query);
     NPUKIT_ASSIGN_OR_RETURN(const Window tokens, Tokenize(query));
-    Job job{.inputs = {InputsFor(tokens)}, .finish = GiveFeatures};
+    Preprocessed prepared{.inputs = {InputsFor(tokens)}, .postprocess = ExtractFeatures};
     if (head == DecoderOutput::kMaskedLm) {
-      NPUKIT_ASSIGN_OR_RETURN(job.finish, FillMasks(query, Column(tokens, &PlacedToken::id)));
+      NPUKIT_ASSIGN_OR_RETURN(prepared.postprocess,
+                              FillMasks(query, Column(tokens, &PlacedToken::id)));
     } else if (head == DecoderOutput::kSequenceClassification) {
-      job.finish = [config = subject_.config, top_k = query.top_k](Outputs outputs) {
+      prepared.postprocess = [config = model_.config, top_k = query.top_k](Outputs outputs) {
         return Classify(LogitsOf(outputs), config.json(), Medium::kText, top_k);
       };
     } else if (head == DecoderOutput::kTokenClassification) {
       if (query.context.has_value())
         return InvalidArgument("this model takes one text, and no context");
-      job.finish = [config = subject_.config, text = query.text, tokens](Outputs outputs) {
+      prepared.postprocess = [config = model_.config, text = query.text, tokens](Outputs outputs) {
         return Prediction{.entities = FindEntities(text, tokens, LogitsOf(outputs), config.json())};
       };
     }
-    return job;
+    return prepared;
   }
 
  private:
-  const TextInput& input() const { return std::get<TextInput>(subject_.input); }
+  const TextInput& input() const { return std::get<TextInput>(model_.input); }
 
   int64_t max_length() const {
-    return subject_.options.max_seq_len > 0 ? subject_.options.max_seq_len : input().max_length();
+    return model_.options.max_seq_len > 0 ? model_.options.max_seq_len : input().max_length();
   }
 
   absl::StatusOr<Window> Tokenize(const Query& query) const {
@@ -80,10 +82,11 @@ class TextTask {
     return frame();
   }
 
-  // BERT's spelling of the mask and RoBERTa's both work, in a text that lacks the model's own.
+  // Rewrites BERT's "[MASK]" and RoBERTa's "<mask>" as the model's own mask token, so that either
+  // works with any model. A text that already has the model's own is left alone.
   std::string RespellMasks(const std::string& text) const {
     const std::optional<int32_t> mask = tokenizer_.SpecialId("mask_token");
-    if (subject_.options.output != DecoderOutput::kMaskedLm || !mask.has_value()) return text;
+    if (model_.options.output != DecoderOutput::kMaskedLm || !mask.has_value()) return text;
     const std::string own = tokenizer_.Token(*mask).value_or("");
     if (absl::StrContains(text, own)) return text;
     return absl::StrReplaceAll(text, {{"[MASK]", own}, {"<mask>", own}});
@@ -100,7 +103,7 @@ class TextTask {
     return inputs;
   }
 
-  absl::StatusOr<Job> Answer(const Query& query) const {
+  absl::StatusOr<Preprocessed> Answer(const Query& query) const {
     if (!query.context.has_value()) {
       return InvalidArgument(
           "this model finds the answer to a question in a passage; give that as the context "
@@ -108,20 +111,20 @@ class TextTask {
     }
     if (query.top_k == 0) return InvalidArgument("`top_k` is 0; for answers it must be positive");
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Window> windows,
-                            CutWindows(tokenizer_, query.text, *query.context, max_length()));
-    Job job{.finish = [=](Outputs outputs) {
+                            SplitIntoWindows(tokenizer_, query.text, *query.context, max_length()));
+    Preprocessed prepared{.postprocess = [=](Outputs outputs) {
       const auto answers = FindAnswers(*query.context, windows, outputs, query.top_k.value_or(1));
       return Prediction{.text = answers[0].text, .answers = answers};
     }};
-    for (const Window& window : windows) job.inputs.push_back(InputsFor(window));
-    return job;
+    for (const Window& window : windows) prepared.inputs.push_back(InputsFor(window));
+    return prepared;
   }
 
-  absl::StatusOr<decltype(Job::finish)> FillMasks(const Query& query,
-                                                  const std::vector<int32_t>& ids) const {
+  absl::StatusOr<decltype(Preprocessed::postprocess)> FillMasks(
+      const Query& query, const std::vector<int32_t>& ids) const {
     const std::optional<int32_t> mask = tokenizer_.SpecialId("mask_token");
     if (!mask.has_value())
-      return InvalidArgument(subject_.folder, ": tokenizer_config.json names no `mask_token`");
+      return InvalidArgument(model_.folder, ": tokenizer_config.json names no `mask_token`");
     if (std::ranges::count(ids, *mask) == 0) {
       return InvalidArgument("this model fills in masks, and the text has none; write ",
                              tokenizer_.Token(*mask).value_or(""),
@@ -143,15 +146,15 @@ class TextTask {
     };
   }
 
-  Subject subject_;
+  TaskModel model_;
   Tokenizer tokenizer_;
 };
 
 }  // namespace
 
-absl::StatusOr<Task> LoadTextTask(const Subject& subject) {
-  NPUKIT_ASSIGN_OR_RETURN(Tokenizer tokenizer, Tokenizer::Load(subject.folder));
-  return TextTask(subject, std::move(tokenizer));
+absl::StatusOr<Preprocessor> LoadTextTask(const TaskModel& model) {
+  NPUKIT_ASSIGN_OR_RETURN(Tokenizer tokenizer, Tokenizer::Load(model.folder));
+  return TextTask(model, std::move(tokenizer));
 }
 
 }  // namespace npukit::tasks

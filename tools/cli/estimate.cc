@@ -25,7 +25,7 @@ class EstimateCommand final : public Command {
     if (json_) {
       PrintJson(Json::Object({{"simulated", SimulatedJson(usage)}}));
     } else {
-      std::cout << (is_one_pass ? PassSummary(usage.prefill, device.info().name)
+      std::cout << (is_one_pass ? ForwardSummary(usage.prefill, device.info().name)
                                 : SimulatedSummary(usage, device.info().name));
     }
     NPUKIT_RETURN_IF_ERROR(reports_.Write(device, json_ ? std::cerr : std::cout));

@@ -19,6 +19,10 @@ struct ModelSetup {
     return source.Compile(options, sizing, device);
   }
 
+  PipelineOptions ToPipelineOptions() const {
+    return {.device = device, .encoder_device = encoder_device, .compile = options};
+  }
+
   ModelSource source;
   CompileOptions options;
   Plugin device;
@@ -28,13 +32,13 @@ struct ModelSetup {
 // MODEL, the device and every compile option.
 class ModelFlags {
  public:
-  // MODEL may be left out until Open.
+  // The parser does not require MODEL, since `run` has a built-in one. Open does require it.
   void Declare(Flags& flags);
 
   const std::string& model() const { return model_; }
   const DeviceFlags& device() const { return device_; }
 
-  // The config file with the flags laid over it.
+  // The options of the --config file, overridden by the flags.
   absl::StatusOr<CompileOptions> Options() const;
 
   // Downloads what is needed, with progress on stderr.

@@ -21,13 +21,15 @@ class PromptFlags {
   bool has_context() const { return !contexts_.empty() || !context_files_.empty(); }
   bool has_images() const { return !images_.empty(); }
 
-  // At least one.
+  // One prompt for each --prompt and --prompt-file. It is an error if there is none.
   absl::StatusOr<std::vector<Prompt>> Prompts() const;
 
-  // The text of the only prompt, if any, where `other_flag` allows nothing more.
+  // The text of the single prompt, or empty if there is none. Any other flag of this group is an
+  // error, which says that `other_flag` does not allow it.
   absl::StatusOr<std::string> PlainText(std::string_view other_flag) const;
 
-  // At least one, for a model that runs in one pass. `audio` is the file of --audio, or empty.
+  // The queries for an encoder, of which there must be at least one. `audio` is the file of
+  // --audio, or empty.
   absl::StatusOr<std::vector<Query>> Queries(Medium medium, const std::string& audio) const;
 
  private:

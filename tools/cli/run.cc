@@ -63,7 +63,7 @@ class RunCommand final : public Command {
   absl::StatusOr<Outcome> Run() override {
     NPUKIT_RETURN_IF_ERROR(speech_.Resolve(json_));
     const bool has_input = !prompt_.empty() || prompt_.has_images() || !speech_.audio().empty();
-    // Before a download, which may be long.
+    // This is checked before the model is downloaded, which may take long.
     if (!has_input && !model_.model().empty())
       return InvalidArgument("--prompt, --prompt-file, --image or --audio is required");
     NPUKIT_RETURN_IF_ERROR(has_input ? RunModel() : RunBuiltIn());
@@ -76,7 +76,8 @@ class RunCommand final : public Command {
     NPUKIT_RETURN_IF_ERROR(reports_.Prepare(setup.device));
     if (Predictor::Accepts(setup.source)) return RunPredictor(std::move(setup));
     if (!setup.source.generates()) return RunGenerator(std::move(setup));
-    // Of a model that is not supported, nothing else is worth saying.
+    // An unsupported `model_type` is reported before any fault in the flags, which would not
+    // matter.
     NPUKIT_RETURN_IF_ERROR(
         FindArchitecture({setup.source.config(), JoinPath(setup.source.folder(), "config.json")})
             .status());
@@ -87,8 +88,7 @@ class RunCommand final : public Command {
     NPUKIT_ASSIGN_OR_RETURN(const bool is_json, speech_.OnlyJson());
     NPUKIT_ASSIGN_OR_RETURN(const std::optional<int64_t> top_k, generation_.OnlyTopK());
     NPUKIT_ASSIGN_OR_RETURN(Predictor predictor,
-                            Predictor::Open(std::move(setup.source),
-                                            {setup.device, setup.encoder_device, setup.options}));
+                            Predictor::Open(std::move(setup.source), setup.ToPipelineOptions()));
     NPUKIT_ASSIGN_OR_RETURN(std::vector<Query> queries,
                             prompt_.Queries(predictor.medium(), speech_.audio()));
     for (Query& query : queries) query.top_k = top_k;
@@ -106,7 +106,7 @@ class RunCommand final : public Command {
     for (const Prediction& prediction : predictions)
       std::cout << (&prediction == predictions.data() ? "" : "---\n") << PredictionText(prediction);
     std::cout << '\n'
-              << PassSummary(usage.prefill, device.info().name)
+              << ForwardSummary(usage.prefill, device.info().name)
               << absl::StrFormat("on this host: %.2f ms\n", usage.prefill.host_seconds * 1e3);
     return reports_.Write(device, std::cout);
   }
@@ -116,8 +116,7 @@ class RunCommand final : public Command {
       return InvalidArgument("this model transcribes speech; give it --audio FILE");
     }
     NPUKIT_ASSIGN_OR_RETURN(Pipeline pipeline,
-                            Pipeline::Open(std::move(setup.source),
-                                           {setup.device, setup.encoder_device, setup.options}));
+                            Pipeline::Open(std::move(setup.source), setup.ToPipelineOptions()));
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Prompt> prompts, prompt_.Prompts());
     NPUKIT_RETURN_IF_ERROR(generation_.Apply(pipeline.generation()));
     const auto stream = [](std::string_view text) { std::cout << text << std::flush; };
@@ -138,8 +137,7 @@ class RunCommand final : public Command {
   absl::Status RunSpeech(ModelSetup setup) const {
     NPUKIT_ASSIGN_OR_RETURN(const TranscribeOptions options, speech_.Options(prompt_));
     NPUKIT_ASSIGN_OR_RETURN(Transcriber transcriber,
-                            Transcriber::Open(std::move(setup.source),
-                                              {setup.device, setup.encoder_device, setup.options}));
+                            Transcriber::Open(std::move(setup.source), setup.ToPipelineOptions()));
     NPUKIT_RETURN_IF_ERROR(generation_.Apply(transcriber.generation()));
     NPUKIT_ASSIGN_OR_RETURN(const Transcript transcript,
                             transcriber.TranscribeFile(speech_.audio(), options));
@@ -147,8 +145,8 @@ class RunCommand final : public Command {
     speech_.Print(transcript,
                   ReplyJson({transcript.text, transcript.completion, transcript.prompt_tokens},
                             transcriber.generation()),
-                  model->decoder().device().info().name);
-    return reports_.Write(model->decoder().device(), std::cerr);
+                  model->device().info().name);
+    return reports_.Write(model->device(), std::cerr);
   }
 
   absl::Status RunBuiltIn() const {

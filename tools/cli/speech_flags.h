@@ -22,13 +22,15 @@ class SpeechFlags {
   // Empty if there is none.
   const std::string& audio() const { return audio_; }
 
-  // For a model other than Whisper: whether to print JSON. Its other flags are an error.
+  // For a model other than Whisper: whether to print JSON. The flags that only Whisper takes are an
+  // error.
   absl::StatusOr<bool> OnlyJson() const;
 
-  // For the text format, their callbacks print the transcript as it grows.
+  // In the text format, the options have callbacks that print the transcript as it grows.
   absl::StatusOr<TranscribeOptions> Options(const PromptFlags& prompt) const;
 
-  // Prints the rest. `json` has the members that every run has.
+  // Prints what those callbacks have not. `json` has the members that every run has, and the
+  // members for speech are added to it.
   void Print(const Transcript& transcript, Json json, const std::string& device) const;
 
  private:

@@ -62,7 +62,7 @@ std::string SimulatedSummary(const GenerationUsage& usage, const std::string& de
       usage.decode_steps > 0 ? UtilizationText("; decode", usage.decode) : "");
 }
 
-std::string PassSummary(const Usage& usage, const std::string& device) {
+std::string ForwardSummary(const Usage& usage, const std::string& device) {
   if (usage.counter("seconds") == 0) return "";
   return absl::StrFormat(
       "simulated on %s: %.0f cycles, %.3f us\nutilisation: matrix %.1f%%, DRAM %.1f%%\n", device,

@@ -14,12 +14,12 @@ namespace npukit {
 Json SimulatedJson(const GenerationUsage& usage);
 Json HostJson(const GenerationUsage& usage);
 
-// One line each. The first is empty for a device that reports no time.
+// Whole lines of text. The simulated summary is empty for a device that reports no time.
 std::string SimulatedSummary(const GenerationUsage& usage, const std::string& device);
 std::string HostSummary(const GenerationUsage& usage);
 
-// As SimulatedSummary, for work that takes one pass.
-std::string PassSummary(const Usage& usage, const std::string& device);
+// As SimulatedSummary, for a model that generates nothing, and so has no prefill or decode.
+std::string ForwardSummary(const Usage& usage, const std::string& device);
 
 }  // namespace npukit
 

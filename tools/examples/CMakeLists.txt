@@ -3,6 +3,9 @@ cmake_minimum_required(VERSION 3.16)
 project(npukit_examples C CXX)
 find_package(npukit 0.1 REQUIRED)
 
+add_executable(chat chat.cc)
+target_link_libraries(chat PRIVATE npukit::npukit)
+
 add_executable(generate generate.cc)
 target_link_libraries(generate PRIVATE npukit::npukit)
 

@@ -18,6 +18,7 @@ PUBLIC_LIBRARIES = [
     "//models/pipeline:model",
     "//models/pipeline:prompt",
     "//models/pipeline:source",
+    "//models/session",
     "//models/speech:subtitles",
     "//models/speech:transcriber",
     "//models/speech:transcript",

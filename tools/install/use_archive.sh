@@ -35,6 +35,7 @@ grep -q '^libtorch-' "$prefix/share/licenses/npukit/NOTICES"
 cmake -S "$examples" -B cmake -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_FLAGS=-O2
 cmake --build cmake
 cmake/generate model | cmp - expected
+echo "What is an NPU?" | cmake/chat model | cmp - expected
 (cd cmake && ctest --output-on-failure --no-tests=error)
 
 # Every public header is installed and compiles, but for one that needs the user's own libtorch.

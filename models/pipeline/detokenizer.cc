@@ -1,4 +1,4 @@
-#include "models/pipeline/stop_filter.h"
+#include "models/pipeline/detokenizer.h"
 
 #include <algorithm>
 #include <utility>
@@ -30,5 +30,25 @@ std::string StopFilter::Push(std::string_view piece) {
 }
 
 std::string StopFilter::Flush() { return std::exchange(held_, ""); }
+
+Detokenizer::Detokenizer(TextStream stream, std::vector<std::string> stops,
+                         std::function<void(std::string_view text)> on_text)
+    : stream_(std::move(stream)), filter_(std::move(stops)), on_text_(std::move(on_text)) {}
+
+bool Detokenizer::Push(int32_t id) {
+  Write(filter_.Push(stream_.Push(id)));
+  return !filter_.stopped();
+}
+
+std::string Detokenizer::Finish() {
+  Write(filter_.Push(stream_.Flush()));
+  Write(filter_.Flush());
+  return std::move(text_);
+}
+
+void Detokenizer::Write(const std::string& piece) {
+  text_ += piece;
+  if (on_text_ && !piece.empty()) on_text_(piece);
+}
 
 }  // namespace npukit

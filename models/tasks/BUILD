@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "prediction",
@@ -85,5 +85,36 @@ npukit_library(
     deps = [
         ":prediction",
         "//sdk/base:json",
+    ],
+)
+
+npukit_test(
+    name = "answers_test",
+    data = ["//models/text:encoder_tokenizers"],
+    deps = [
+        ":answers",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "audio_chunks_test",
+    deps = [
+        ":audio_chunks",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "entities_test",
+    deps = [
+        ":entities",
+    ],
+)
+
+npukit_test(
+    name = "labels_test",
+    deps = [
+        ":labels",
     ],
 )

@@ -12,6 +12,7 @@ def npukit_conformance_test(
         waivers = None,
         data = [],
         shard_count = 4,
+        suite = None,
         **kwargs):
     """Runs the suite on a device plug-in, and fails if a case does.
 
@@ -27,6 +28,7 @@ def npukit_conformance_test(
       waivers: A waiver file.
       data: Other files that the plug-in needs.
       shard_count: How many processes, or machines, share the cases.
+      suite: The suite version to run. By default it is the newest.
       **kwargs: Passed to cc_test.
     """
     reference = str(Label("//conformance:reference_plugin"))
@@ -37,6 +39,7 @@ def npukit_conformance_test(
         "NPUKIT_PRECISIONS": ",".join(precisions),
         "NPUKIT_REFERENCE": "$(rootpath %s)" % reference,
         "NPUKIT_SETTINGS": json.encode(settings),
+        "NPUKIT_SUITE": "" if suite == None else str(suite),
         "NPUKIT_WAIVERS": "$(rootpath %s)" % waivers if waivers else "",
     }
     cc_test(

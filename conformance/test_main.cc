@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "conformance/certification/certify.h"
 #include "conformance/certification/reports.h"
@@ -27,8 +28,14 @@ absl::StatusOr<Results> RunShard() {
   if (const std::string path = Variable("TEST_SHARD_STATUS_FILE"); !path.empty()) {
     NPUKIT_RETURN_IF_ERROR(WriteFile(path, ""));
   }
+  if (const std::string version = Variable("NPUKIT_SUITE");
+      !version.empty() && !absl::SimpleAtoi(version, &options.suite.emplace())) {
+    return InvalidArgument("`suite` is \"", version, "\"; it must be a version number");
+  }
+  const std::string folder = JoinPath(Variable("TEST_UNDECLARED_OUTPUTS_DIR", "."), "result");
+  NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, SuiteToRun(folder, options));
   if (const std::string path = Variable("NPUKIT_WAIVERS"); !path.empty()) {
-    NPUKIT_ASSIGN_OR_RETURN(options.issuer.waivers, LoadWaivers(path));
+    NPUKIT_ASSIGN_OR_RETURN(options.issuer.waivers, LoadWaivers(path, *suite));
   }
   NPUKIT_ASSIGN_OR_RETURN(const Json settings, Json::Parse(Variable("NPUKIT_SETTINGS", "{}")));
   DeviceOptions device;
@@ -37,10 +44,9 @@ absl::StatusOr<Results> RunShard() {
         settings[key].is_string() ? settings[key].as_string() : settings[key].Dump();
   }
   NPUKIT_ASSIGN_OR_RETURN(const Plugin reference, Plugin::Load(Variable("NPUKIT_REFERENCE")));
-  NPUKIT_ASSIGN_OR_RETURN(
-      Results results,
-      Certify(DeviceUnderTest::FromLibrary(Variable("NPUKIT_PLUGIN"), device), reference,
-              JoinPath(Variable("TEST_UNDECLARED_OUTPUTS_DIR", "."), "result"), options));
+  NPUKIT_ASSIGN_OR_RETURN(Results results,
+                          Certify(DeviceUnderTest::FromLibrary(Variable("NPUKIT_PLUGIN"), device),
+                                  reference, folder, options));
   if (const std::string path = Variable("XML_OUTPUT_FILE"); !path.empty()) {
     NPUKIT_RETURN_IF_ERROR(WriteFile(path, JunitReport(results)));
   }

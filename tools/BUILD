@@ -76,3 +76,20 @@ npukit_test(
         "@conda//:zlib",
     ],
 )
+
+npukit_test(
+    name = "released_certificate_test",
+    size = "medium",
+    data = [
+        ":npukit",
+        "//conformance/stored_formats:complete_certificates",
+    ],
+    deps = [
+        "//conformance/certification:certificate",
+        "//conformance/certification:result_folder",
+        "//conformance/suites:definition",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+    ],
+)

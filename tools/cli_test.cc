@@ -419,6 +419,11 @@ TEST_F(CliTest, CertifiesInShardsAndVerifies) {
   ExpectRefusal("certify --device ./absent.so -o out", "no device plug-in");
   ExpectRefusal("certify --device model/config.json -o out", "shared library");
   ExpectRefusal("certify --shard 0/2 -o out", "from 1 to N");
+  ExpectRefusal("certify --suite 99 -o out", "no suite version 99 in this npukit; it has 1, 2");
+  ExpectRefusal("certify --suite 1 --merge a b -o out", "--suite is 1, but a is of suite version");
+  const Json first = RunJson("certify --suite 1 --list");
+  EXPECT_EQ(first["suite_version"], Json(1));
+  EXPECT_EQ(first["cases"].size(), 293);
 }
 
 TEST_F(CliTest, CheckNamesTheFaultyOpAndReplayShowsIt) {

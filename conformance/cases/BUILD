@@ -1,4 +1,12 @@
-load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+load("//third_party:rules.bzl", "npukit_library")
+
+package(default_visibility = ["//conformance/suites:__pkg__"])
+
+# Cases are tables and scripts that run once, so they are compiled for build speed.
+RUN_ONCE_COPTS = [
+    "-O0",
+    "-U_FORTIFY_SOURCE",
+]
 
 npukit_library(
     name = "random",
@@ -19,6 +27,8 @@ npukit_library(
 
 npukit_library(
     name = "op_case",
+    srcs = ["op_case.cc"] + glob(["*_ops.cc"]),
+    copts = RUN_ONCE_COPTS,
     deps = [
         ":case",
         ":random",
@@ -38,57 +48,70 @@ genrule(
     done > $@""",
 )
 
-# Tables and scripts that run once, so they are compiled for build speed.
 npukit_library(
-    name = "suite",
-    srcs = [
-        "abi_cases.cc",
-        "abi_cases.h",
-        "attention_ops.cc",
-        "diffusion_archives.inc",
-        "exported_cases.cc",
-        "image_ops.cc",
-        "model_cases.cc",
-        "model_cases.h",
-        "pass_cases.cc",
-        "state_cases.cc",
-        "state_cases.h",
-        "suite.cc",
-        "tensor_ops.cc",
+    name = "abi_cases",
+    copts = RUN_ONCE_COPTS,
+    deps = [
+        ":case",
+        ":random",
+        "//sdk/base:status",
+        "//sdk/ir:builder",
     ],
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
-    visibility = ["//:conformance_users"],
+)
+
+npukit_library(
+    name = "state_cases",
+    copts = RUN_ONCE_COPTS,
     deps = [
         ":case",
         ":op_case",
         ":random",
         "//conformance/judge:op_judge",
+        "//sdk/base:status",
+        "//sdk/ir:builder",
+    ],
+)
+
+npukit_library(
+    name = "model_cases",
+    copts = RUN_ONCE_COPTS,
+    deps = [
+        ":case",
         "//conformance/judge:row_judge",
         "//models/compile",
         "//models/families:architecture",
         "//models/pipeline:example_inputs",
         "//models/pipeline:model",
-        "//sdk/base:checksum",
+        "//sdk/base:json",
+        "//sdk/base:settings",
         "//sdk/base:status",
-        "//sdk/frontend:torch_export",
-        "//sdk/ir:builder",
-        "//sdk/ir:ops",
-        "//sdk/package",
-        "//sdk/runtime:program",
+        "//sdk/compiler:options",
         "//sdk/tensor:layout",
     ],
 )
 
-npukit_test(
-    name = "suite_test",
-    data = glob(["must_pass_v*.txt"]),
+npukit_library(
+    name = "model_recipes",
+    copts = RUN_ONCE_COPTS,
     deps = [
-        ":suite",
-        "//sdk/base:file",
-        "//sdk/base:testing",
-        "//sdk/ir:ops",
+        "//models/families:architecture",
+        "//models/pipeline:forward_runner",
+        "//sdk/base:json",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "exported_cases",
+    copts = RUN_ONCE_COPTS,
+    textual_hdrs = ["diffusion_archives.inc"],
+    deps = [
+        ":case",
+        ":model_cases",
+        "//models/pipeline:example_inputs",
+        "//sdk/base:status",
+        "//sdk/frontend:torch_export",
+        "//sdk/runtime:program",
     ],
 )

@@ -1,5 +1,5 @@
-// Small models of diffusers, through the torch.export front end. The archives are part of the
-// program. Their weights are fixed, and their inputs follow from the trial.
+#include "conformance/cases/exported_cases.h"
+
 #include <algorithm>
 #include <string>
 #include <string_view>
@@ -50,10 +50,10 @@ std::vector<Case> ExportedCases() {
   for (const char* feature : {"vae", "unet", "controlnet"}) {
     for (const Archive& archive : kArchives) {
       if (!archive.name.starts_with(feature)) continue;
-      cases.push_back(MakeModelCase(absl::StrCat("model/diffusion/", archive.name), feature,
-                                    [&archive](const Plugin& device, const Trial& trial) {
-                                      return Run(archive, device, trial);
-                                    }));
+      cases.push_back(MakeRowJudgedCase(absl::StrCat("model/diffusion/", archive.name), feature,
+                                        [&archive](const Plugin& device, const Trial& trial) {
+                                          return Run(archive, device, trial);
+                                        }));
     }
   }
   return cases;

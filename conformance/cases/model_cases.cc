@@ -3,124 +3,114 @@
 #include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "conformance/judge/row_judge.h"
 #include "models/compile/compile.h"
 #include "models/pipeline/example_inputs.h"
 #include "models/pipeline/model.h"
+#include "sdk/base/settings.h"
 #include "sdk/base/status.h"
+#include "sdk/tensor/layout.h"
 
 namespace npukit::conformance {
 namespace {
 
-struct ModelRecipe {
-  std::string model_type;
-  std::string variant;
-  std::string feature;
-
-  // 33 tokens are prefilled, one past two chunks, and the example configs' windows of 12 wrap.
-  CompileOptions options = {.batch_size = 2, .prefill_chunk_size = 16, .kvcache_block_size = 8};
-  int64_t rows = 2;
-  int64_t tokens = 45;
-  int64_t decoded = 12;
-
-  // Of the first row.
-  int64_t padding = 0;
+struct Padding {
+  int64_t left = 0;
+  int64_t right = 0;
 };
 
-std::string_view FamilyName(const Architecture& architecture) {
-  switch (architecture.kind) {
-    case ModelKind::kSeq2Seq:
-      return "seq2seq";
-    case ModelKind::kSpeech:
-      return "whisper";
-    case ModelKind::kImageText:
-      return architecture.model_type;
-    default:
-      return "decoder";
+struct ModelRecipe {
+  Json config;
+  CompileOptions options;
+  int64_t rows = 0;
+  int64_t tokens = 0;
+  int64_t decoded = 0;
+  int64_t images = 0;
+  int64_t samples = 0;
+  std::vector<Padding> padding;
+  std::vector<int32_t> adapter_ids;
+
+  // Of a row of the attention mask.
+  int64_t length() const { return samples > 0 ? samples : tokens; }
+};
+
+absl::StatusOr<ModelRecipe> ParseRecipe(const std::string& name, const Json& json,
+                                        const Json& configs) {
+  const Settings fields(json, absl::StrCat("the recipe of ", name));
+  ModelRecipe recipe{.config = configs[fields.String("config")],
+                     .rows = fields.Size("rows"),
+                     .tokens = fields.Size("tokens"),
+                     .decoded = fields.Int("decoded", 0),
+                     .images = fields.Int("images", 0),
+                     .samples = fields.Int("samples", 0)};
+  if (!recipe.config.is_object()) fields.Reject("config", "the suite has no such config");
+  const Json& changes = json["config_changes"];
+  for (const std::string& key : changes.keys()) recipe.config.Set(key, changes[key]);
+  for (const Json& row : json["padding"].items()) {
+    const Padding padding{row.at(0).as_int(), row.at(1).as_int()};
+    if (std::ssize(recipe.padding) == recipe.rows || std::min(padding.left, padding.right) < 0 ||
+        padding.left + padding.right >= recipe.length()) {
+      fields.Reject("padding", "it must lie within the input");
+    }
+    recipe.padding.push_back(padding);
   }
+  for (const int64_t id : fields.Ints("adapter_ids")) recipe.adapter_ids.push_back(id);
+  NPUKIT_RETURN_IF_ERROR(fields.status());
+  NPUKIT_ASSIGN_OR_RETURN(recipe.options, CompileOptions::FromJson(json["options"], name));
+  return recipe;
 }
 
-const Architecture& ArchitectureOf(const ModelRecipe& recipe) {
-  return *std::ranges::find(Architectures(), recipe.model_type, &Architecture::model_type);
+Tensor AttentionMask(const ModelRecipe& recipe) {
+  const int64_t length = recipe.length();
+  std::vector<int32_t> mask(recipe.rows * length, 1);
+  auto row = mask.begin();
+  for (const auto& [left, right] : recipe.padding) {
+    std::fill_n(row, left, 0);
+    row += length;
+    std::fill_n(row - right, right, 0);
+  }
+  return Tensor::FromInts({recipe.rows, length}, mask);
 }
 
 absl::StatusOr<TensorMap> Run(const ModelRecipe& recipe, const Plugin& plugin, const Trial& trial) {
-  const Architecture& architecture = ArchitectureOf(recipe);
   CompileOptions options = recipe.options;
-  const bool has_images = architecture.kind == ModelKind::kImageText;
-  options.max_seq_len = has_images ? 160 : 48;
+  options.decoder.precision = PrecisionOf(trial);
   NPUKIT_ASSIGN_OR_RETURN(const Package package,
-                          CompileSeeded(architecture, Json(), options, trial));
+                          CompileModel(Checkpoint::Seeded(recipe.config, trial.seed), options));
   NPUKIT_ASSIGN_OR_RETURN(TensorMap inputs,
                           ExampleInputs(package, {.batch_size = recipe.rows,
                                                   .tokens = recipe.tokens,
                                                   .decoder_tokens = recipe.decoded,
-                                                  .images = has_images ? 2 : 0,
+                                                  .images = recipe.images,
                                                   .seed = trial.seed}));
-  if (recipe.padding > 0) {
-    std::vector<int32_t> mask(recipe.rows * recipe.tokens, 1);
-    // A decoder is padded on the left, and an encoder on the right.
-    const bool left = architecture.kind == ModelKind::kDecoderOnly;
-    std::fill_n(&mask[left ? 0 : recipe.tokens - recipe.padding], recipe.padding, 0);
-    inputs["attention_mask"] = Tensor::FromInts({recipe.rows, recipe.tokens}, mask);
+  if (recipe.samples > 0) {
+    inputs["input_values"] = Slice(inputs["input_values"], 1, 0, recipe.samples);
   }
-  if (!options.lora_adapters.empty()) {
-    inputs["adapter_ids"] = Tensor::FromInts({recipe.rows}, std::vector<int32_t>{2, 0, 1});
+  if (!recipe.padding.empty()) inputs["attention_mask"] = AttentionMask(recipe);
+  if (!recipe.adapter_ids.empty()) {
+    inputs["adapter_ids"] = Tensor::FromInts({std::ssize(recipe.adapter_ids)}, recipe.adapter_ids);
   }
   ForwardOptions forward;
-  if (!inputs.contains("decoder_input_ids")) {
+  if (recipe.decoded > 0 && !inputs.contains("decoder_input_ids")) {
     forward.prefill_tokens = inputs["input_ids"].dim(1) - recipe.decoded;
   }
   NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, plugin));
   return model.Forward(inputs, forward);
 }
 
-std::vector<ModelRecipe> Recipes() {
-  std::vector<ModelRecipe> recipes;
-  for (const Architecture& architecture : Architectures()) {
-    if (!architecture.is_encoder_only()) recipes.push_back({std::string(architecture.model_type)});
-  }
-  const auto add = [&](ModelRecipe recipe) -> CompileOptions& {
-    return recipes.emplace_back(std::move(recipe)).options;
-  };
-  add({"llama", "hidden_states"}).output = DecoderOutput::kHiddenStates;
-  add({"llama", "flash_attention"}).kvcache_partition_len = 16;
-  add({"gemma3_text", "inputs_embeds"}).use_inputs_embeds = true;
-  add({.model_type = "qwen2", .variant = "slot_reuse", .rows = 3}).batch_size = 1;
-  add({.model_type = "mistral", .variant = "left_padding", .padding = 19});
-  add({.model_type = "t5", .variant = "padded_source", .padding = 19});
-  add({"llama", "w4a16", "w4a16"}).decoder = {.quantization = Quantization::kW4A16,
-                                              .quantization_group_size = 32};
-  add({"llama", "w8a16", "w8a16"}).decoder.quantization = Quantization::kW8A16;
-  CompileOptions& lora =
-      add({.model_type = "llama", .variant = "lora", .feature = "lora", .rows = 3});
-  lora.batch_size = 3;
-  lora.lora_adapters = {{"first", ""}, {"second", ""}};
-  for (const char* model_type : {"llama", "t5"}) {
-    add({model_type, "two_chips", "multi_chip"}).decoder.tensor_parallel_size = 2;
-  }
-  std::ranges::stable_sort(recipes, {},
-                           [](const ModelRecipe& recipe) { return ArchitectureOf(recipe).kind; });
-  return recipes;
-}
-
 }  // namespace
 
-Precision PrecisionOf(const Trial& trial) {
-  if (trial.precision == DType::kF32) return Precision::kFp32;
-  return trial.precision == DType::kBF16 ? Precision::kBf16 : Precision::kFp16;
+absl::StatusOr<Case> MakeModelCase(const std::string& name, const Json& recipe,
+                                   const Json& configs) {
+  NPUKIT_ASSIGN_OR_RETURN(const ModelRecipe parsed, ParseRecipe(name, recipe, configs));
+  return MakeRowJudgedCase(name, "", [parsed](const Plugin& device, const Trial& trial) {
+    return Run(parsed, device, trial);
+  });
 }
 
-absl::StatusOr<Package> CompileSeeded(const Architecture& architecture, const Json& changes,
-                                      CompileOptions options, const Trial& trial) {
-  NPUKIT_ASSIGN_OR_RETURN(Json config, Json::Parse(architecture.example_config));
-  for (size_t i = 0; i < changes.size(); ++i) config.Set(changes.keys()[i], changes.at(i));
-  options.decoder.precision = PrecisionOf(trial);
-  return CompileModel(Checkpoint::Seeded(std::move(config), trial.seed), options);
-}
-
-Case MakeModelCase(std::string name, std::string feature, const decltype(Case::run)& run) {
+Case MakeRowJudgedCase(std::string name, std::string feature, const decltype(Case::run)& run) {
   return {.name = std::move(name),
           .feature = std::move(feature),
           .run = run,
@@ -130,16 +120,9 @@ Case MakeModelCase(std::string name, std::string feature, const decltype(Case::r
           }};
 }
 
-std::vector<Case> ModelCases() {
-  std::vector<Case> cases;
-  for (const ModelRecipe& recipe : Recipes()) {
-    cases.push_back(MakeModelCase(
-        absl::StrCat("model/", FamilyName(ArchitectureOf(recipe)), "/", recipe.model_type,
-                     recipe.variant.empty() ? "" : "_", recipe.variant),
-        recipe.feature,
-        [recipe](const Plugin& device, const Trial& trial) { return Run(recipe, device, trial); }));
-  }
-  return cases;
+Precision PrecisionOf(const Trial& trial) {
+  if (trial.precision == DType::kF32) return Precision::kFp32;
+  return trial.precision == DType::kBF16 ? Precision::kBf16 : Precision::kFp16;
 }
 
 }  // namespace npukit::conformance

@@ -1,33 +1,35 @@
+// Cases that run a tiny seeded model. Each is described by a recipe, which is plain data, so that a
+// released suite can keep its own.
 #ifndef NPUKIT_CONFORMANCE_CASES_MODEL_CASES_H_
 #define NPUKIT_CONFORMANCE_CASES_MODEL_CASES_H_
 
 #include <string>
-#include <vector>
 
+#include "absl/status/statusor.h"
 #include "conformance/cases/case.h"
-#include "models/families/architecture.h"
-#include "sdk/package/package.h"
+#include "sdk/base/json.h"
+#include "sdk/compiler/options.h"
 
 namespace npukit::conformance {
 
-// A tiny seeded model of every architecture, teacher-forced through prefill and decode with the
-// device's own cache, and more for the compile options that change a device's work.
-std::vector<Case> ModelCases();
-
-// Likewise every head of every architecture that runs in one pass. Each is of an optional feature.
-std::vector<Case> PassCases();
-
-// diffusers' VAE, UNet and ControlNet, each an optional feature.
-std::vector<Case> ExportedCases();
-
-Precision PrecisionOf(const Trial& trial);
-
-// The architecture's example config under `changes`, with the trial's weights and precision.
-absl::StatusOr<Package> CompileSeeded(const Architecture& architecture, const Json& changes,
-                                      CompileOptions options, const Trial& trial);
+// `configs` maps names to the contents of a config.json. The members of `recipe` are:
+//
+//   config           a key of `configs`
+//   config_changes   members that replace those of the config
+//   options          compile options, all but the precision, which is the trial's
+//   rows, tokens     the size of the input
+//   decoded          how many tokens go through decode steps, teacher-forced
+//   images           in each row
+//   samples          the length of a waveform, which is less than was compiled for
+//   padding          for each of the first rows, how much is masked out: [left, right]
+//   adapter_ids      each row's LoRA adapter
+absl::StatusOr<Case> MakeModelCase(const std::string& name, const Json& recipe,
+                                   const Json& configs);
 
 // A case whose outputs are judged row by row, against the same run on the reference.
-Case MakeModelCase(std::string name, std::string feature, const decltype(Case::run)& run);
+Case MakeRowJudgedCase(std::string name, std::string feature, const decltype(Case::run)& run);
+
+Precision PrecisionOf(const Trial& trial);
 
 }  // namespace npukit::conformance
 

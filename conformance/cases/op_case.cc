@@ -112,4 +112,12 @@ Case MakeOpCase(const OpRecipe& recipe) {
       .problem = draw};
 }
 
+std::vector<Case> OpCases() {
+  std::vector<Case> cases;
+  for (const auto& recipes : {TensorOpRecipes(), AttentionOpRecipes(), ImageOpRecipes()}) {
+    for (const OpRecipe& recipe : recipes) cases.push_back(MakeOpCase(recipe));
+  }
+  return cases;
+}
+
 }  // namespace npukit::conformance

@@ -58,6 +58,9 @@ std::vector<OpRecipe> TensorOpRecipes();
 std::vector<OpRecipe> AttentionOpRecipes();
 std::vector<OpRecipe> ImageOpRecipes();
 
+// The cases of all those recipes.
+std::vector<Case> OpCases();
+
 }  // namespace npukit::conformance
 
 #endif  // NPUKIT_CONFORMANCE_CASES_OP_CASE_H_

@@ -20,7 +20,7 @@ npukit_library(
     name = "waivers",
     visibility = ["//:conformance_users"],
     deps = [
-        "//conformance/cases:suite",
+        "//conformance/suites:suite",
         "//sdk/base:json",
         "//sdk/base:settings",
         "//sdk/base:status",
@@ -33,11 +33,10 @@ npukit_library(
     deps = [
         ":signing",
         ":waivers",
-        "//conformance/cases:suite",
         "//conformance/judge:judgement",
+        "//conformance/suites:suite",
         "//sdk/base:json",
         "//sdk/base:status",
-        "//sdk/device:optional_features",
     ],
 )
 
@@ -63,12 +62,12 @@ npukit_library(
     visibility = ["//:conformance_users"],
     deps = [
         ":results",
-        "//sdk/device:optional_features",
     ],
 )
 
 npukit_library(
     name = "certificate",
+    visibility = ["//:conformance_users"],
     deps = [
         ":reports",
         ":result_folder",

@@ -79,10 +79,8 @@ absl::StatusOr<Json> ReadStatement(const std::string& folder) {
   const Json& statement = certificate["statement"];
   const Json& signature = certificate["signature"];
   const Json& format = statement["format"];
-  const Json& suite = statement["run"]["suite_version"];
-  absl::Status unreadable = Unsupported(path, " has format ", format.Dump(), " and suite version ",
-                                        suite.Dump(), "; this npukit reads format ",
-                                        kCertificateFormat, " and suite version ", kSuiteVersion);
+  absl::Status unreadable = Unsupported(path, " has format ", format.Dump(),
+                                        "; this npukit reads format ", kCertificateFormat);
   // A newer format may be laid out or signed in another way.
   if (format.as_int() > kCertificateFormat) return unreadable;
   if (text != Spell(statement, signature)) return Changed(path, " was changed");
@@ -91,7 +89,9 @@ absl::StatusOr<Json> ReadStatement(const std::string& folder) {
                   signature.as_string())) {
     return Changed(path, " does not bear its signer's signature");
   }
-  if (format.as_int() != kCertificateFormat || suite.as_int() != kSuiteVersion) return unreadable;
+  if (format.as_int() != kCertificateFormat) return unreadable;
+  NPUKIT_RETURN_IF_ERROR(
+      WithContext(SuiteOf(RunIdentity::FromJson(statement["run"])).status(), path));
   NPUKIT_RETURN_IF_ERROR(CheckFiles(folder, statement["files"]));
   return statement;
 }

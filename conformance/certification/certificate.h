@@ -26,7 +26,7 @@ absl::StatusOr<Results> IssueCertificate(const std::string& folder, const RunIde
                                          const Issuer& issuer);
 
 // The statement of a certificate that is intact, as are all the files of its folder. Any change is
-// a DataLoss error; a certificate of another format or suite version is Unimplemented.
+// a DataLoss error; a certificate of a format or a suite that this npukit lacks is Unimplemented.
 absl::StatusOr<Json> ReadStatement(const std::string& folder);
 
 }  // namespace npukit::conformance

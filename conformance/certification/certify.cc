@@ -41,12 +41,15 @@ absl::StatusOr<std::string> Introduce(const DeviceUnderTest& target,
   return identity.ToJson().Dump();
 }
 
-absl::StatusOr<RunIdentity> Identify(const DeviceUnderTest& device, const CertifyOptions& options) {
+absl::StatusOr<RunIdentity> Identify(const DeviceUnderTest& device, const Suite& suite,
+                                     const CertifyOptions& options) {
   NPUKIT_ASSIGN_OR_RETURN(
       const std::string reply,
       RunInChild([&] { return Introduce(device, options); }, options.case_time_limit));
   NPUKIT_ASSIGN_OR_RETURN(const Json json, Json::Parse(reply));
   RunIdentity identity = RunIdentity::FromJson(json);
+  identity.suite_version = suite.version();
+  identity.suite_digest = suite.digest();
   NPUKIT_ASSIGN_OR_RETURN(identity.plugin_sha256, Sha256OfFile(device.binary));
   return identity;
 }
@@ -132,13 +135,26 @@ DeviceUnderTest DeviceUnderTest::FromLibrary(const std::string& path,
           .flags = SpellDevice(path, settings)};
 }
 
+absl::StatusOr<const Suite*> SuiteToRun(const std::string& folder, const CertifyOptions& options) {
+  if (options.suite) return FindSuite(*options.suite);
+  const std::optional<RunIdentity> earlier = options.resume ? RunToResume(folder) : std::nullopt;
+  if (!earlier) return FindSuite(kNewestSuite);
+  return WithContext(SuiteOf(*earlier), absl::StrCat("cannot resume ", folder));
+}
+
+absl::StatusOr<const Suite*> SuiteOfResult(const std::string& folder) {
+  NPUKIT_ASSIGN_OR_RETURN(const Json statement, ReadStatement(folder));
+  return SuiteOf(RunIdentity::FromJson(statement["run"]));
+}
+
 absl::StatusOr<Results> Certify(const DeviceUnderTest& device, const Plugin& reference,
                                 const std::string& folder, const CertifyOptions& options) {
   if (options.shard < 0 || options.shard >= options.shards) {
     return InvalidArgument("there is no shard ", options.shard + 1, " of ", options.shards);
   }
-  NPUKIT_ASSIGN_OR_RETURN(const auto picked, ListSuite(options.precisions, options.filter));
-  NPUKIT_ASSIGN_OR_RETURN(const RunIdentity identity, Identify(device, options));
+  NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, SuiteToRun(folder, options));
+  NPUKIT_ASSIGN_OR_RETURN(const auto picked, suite->List(options.precisions, options.filter));
+  NPUKIT_ASSIGN_OR_RETURN(const RunIdentity identity, Identify(device, *suite, options));
   using enum ResultFolder::Earlier;
   NPUKIT_ASSIGN_OR_RETURN(const auto output,
                           ResultFolder::Open(folder, identity, options.resume ? kKeep : kDiscard));

@@ -3,6 +3,7 @@
 #define NPUKIT_CONFORMANCE_CERTIFICATION_CERTIFY_H_
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ struct DeviceUnderTest {
 };
 
 struct CertifyOptions {
+  // By default the newest version, or with `resume`, that of the run in the folder.
+  std::optional<int64_t> suite;
+
   std::vector<std::string> precisions = {"bf16"};
   std::string challenge;
   std::string filter;
@@ -44,6 +48,12 @@ struct CertifyOptions {
 
   std::function<void(const CaseResult& result, int64_t done, int64_t total)> on_result;
 };
+
+// The suite that Certify runs with these arguments.
+absl::StatusOr<const Suite*> SuiteToRun(const std::string& folder, const CertifyOptions& options);
+
+// The suite that an intact result folder is of.
+absl::StatusOr<const Suite*> SuiteOfResult(const std::string& folder);
 
 // A device that fails is a verdict. Only what keeps the suite from running is an error.
 absl::StatusOr<Results> Certify(const DeviceUnderTest& device, const Plugin& reference,

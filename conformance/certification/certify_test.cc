@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <array>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -51,6 +52,17 @@ std::string FileWith(const std::string& contents) {
   return path;
 }
 
+// Replaces one member of a certificate's statement, and leaves it intact but unsigned.
+void Restate(const std::string& folder, std::string_view key, const Json& value) {
+  const std::string path = JoinPath(folder, kCertificateFile);
+  Json statement = (*Json::Load(path))["statement"];
+  statement.Set("signer", Json());
+  statement.Set(key, value);
+  const Json certificate = Json::Object(
+      {{"statement", statement}, {"sha256", Sha256(statement.Dump())}, {"signature", Json()}});
+  ASSERT_OK(WriteFile(path, certificate.Dump(2) + "\n"));
+}
+
 SigningKey TestKey() {
   return *SigningKey::Load(FileWith(absl::StrCat("-----BEGIN PRIVATE", " KEY-----\r\n", kSeedBase64,
                                                  "\r\n-----END PRIVATE KEY-----\r\n")));
@@ -68,14 +80,15 @@ TEST(SigningTest, AgreesWithRfc8032) {
             kPublicKey);
 }
 
-// The example device's whole fp32 profile, run in two shards, merged and signed.
+// The example device's whole fp32 profile of suite 1, run in two shards, merged and signed.
 class CertificateTest : public testing::Test {
  protected:
   static void SetUpTestSuite() {
     for (int shard = 0; shard < 2; ++shard) {
       shards.push_back(MakeScratchDirectory());
-      ASSERT_OK(Certify(DeviceUnderTest::FromLibrary(kExample), Reference(), shards.back(),
-                        {.precisions = {"fp32"}, .challenge = "c", .shard = shard, .shards = 2}));
+      ASSERT_OK(Certify(
+          DeviceUnderTest::FromLibrary(kExample), Reference(), shards.back(),
+          {.suite = 1, .precisions = {"fp32"}, .challenge = "c", .shard = shard, .shards = 2}));
     }
   }
 
@@ -136,15 +149,7 @@ TEST_F(CertificateTest, RecomputesWhatAFreshCertificateClaims) {
   EXPECT_THAT(Problems(folder), testing::StartsWith(absl::StrCat(kCase, " fails")));
 }
 
-TEST_F(CertificateTest, OutlivesANewOptionalFeature) {
-  const auto restate = [&](const Json& summary) {
-    Json statement = *ReadStatement(folder);
-    statement.Set("signer", Json());
-    statement.Set("summary", summary);
-    const Json certificate = Json::Object(
-        {{"statement", statement}, {"sha256", Sha256(statement.Dump())}, {"signature", Json()}});
-    ASSERT_OK(WriteFile(JoinPath(folder, kCertificateFile), certificate.Dump(2) + "\n"));
-  };
+TEST_F(CertificateTest, MayPredateSomeFeaturesOfSuite1) {
   // As a release that knew one feature would have summed up the same cases.
   Results earlier = results;
   std::erase_if(earlier.cases, [](const CaseResult& result) {
@@ -152,10 +157,10 @@ TEST_F(CertificateTest, OutlivesANewOptionalFeature) {
   });
   Json summary = earlier.Summary();
   summary.Set("claims", Json::Object({{"lora", "not claimed"}}));
-  restate(summary);
+  Restate(folder, "summary", summary);
   EXPECT_EQ(Problems(folder), "");
   summary.Set("claims", Json::Object({{"lora", "claimed"}}));
-  restate(summary);
+  Restate(folder, "summary", summary);
   EXPECT_THAT(Problems(folder), HasSubstr("summary is not that of its cases"));
 }
 
@@ -243,12 +248,59 @@ TEST(CertifyTest, ResumesAndMergesOnlyTheSameRun) {
   EXPECT_EQ(RunVariant("fused", folder, {.filter = "op/rope/ragged"})->Count(Outcome::kPass), 1);
 }
 
+TEST(CertifyTest, ResumesAndMergesByTheVersionOfTheResult) {
+  const std::vector<std::string> shards = {MakeScratchDirectory(), MakeScratchDirectory()};
+  ASSERT_OK(RunVariant("fused", shards[0], {.suite = 1, .filter = "op/rope/ragged"}));
+  ASSERT_OK_AND_ASSIGN(
+      const Results resumed,
+      RunVariant("fused", shards[0], {.filter = "op/softmax/ragged", .resume = true}));
+  EXPECT_EQ(resumed.identity.suite_version, 1);
+  EXPECT_EQ(resumed.Count(Outcome::kPass), 2);
+  EXPECT_ERROR(RunVariant("fused", shards[0], {.suite = 2, .resume = true}),
+               "its suite_version is 1, not 2");
+  EXPECT_EQ(Merge(std::array{shards[0]}, MakeScratchDirectory(), {})->identity.suite_version, 1);
+  ASSERT_OK(RunVariant("fused", shards[1], {.suite = 2, .filter = "op/rope/ragged"}));
+  EXPECT_ERROR(Merge(shards, MakeScratchDirectory(), {}), "its suite_version is 2, not 1");
+}
+
+TEST(CertifyTest, Suite1ClaimsOnlyItsOwnFeatures) {
+  const RunIdentity identity{
+      .suite_version = 1, .precisions = {"bf16"}, .features = {"lora", "teleportation"}};
+  const std::string folder = MakeScratchDirectory();
+  ASSERT_OK_AND_ASSIGN(const Results results, IssueCertificate(folder, identity, {}));
+  const Json claims = results.Summary()["claims"];
+  EXPECT_EQ(claims.size(), 12);
+  EXPECT_EQ(claims["lora"], Json("claimed"));
+  EXPECT_FALSE(identity.ToJson().contains("suite_digest"));
+  EXPECT_THAT(Contents(JoinPath(folder, kReportFile)), Not(HasSubstr("teleportation")));
+}
+
+TEST(CertifyTest, RefusesByNameAResultOfASuiteThatItLacks) {
+  const std::string folder = MakeScratchDirectory();
+  ASSERT_OK_AND_ASSIGN(const Results results,
+                       RunVariant("fused", folder, {.filter = "op/rope/ragged"}));
+  const auto expect_refusal = [&](const RunIdentity& identity, const std::string& cause) {
+    Restate(folder, "run", identity.ToJson());
+    ASSERT_OK(WriteFile(JoinPath(folder, "run.json"), identity.ToJson().Dump()));
+    EXPECT_ERROR(VerifyResults(folder, Reference(), {}), cause);
+    EXPECT_ERROR(Merge(std::array{folder}, MakeScratchDirectory(), {}), cause);
+    EXPECT_ERROR(RunVariant("fused", folder, {.resume = true}), cause);
+  };
+  RunIdentity other = results.identity;
+  for (const char* digest : {"0123456789abcdef", ""}) {
+    other.suite_digest = digest;
+    expect_refusal(other, absl::StrCat("an unreleased state of suite version ", kNewestSuite));
+  }
+  other.suite_version = 99;
+  expect_refusal(other, "no suite version 99");
+}
+
 TEST(CertifyTest, WaiversExcuseOneCaseUntilTheyExpire) {
   const auto parse = [](const std::string& name, const std::string& reason,
                         const std::string& day) {
     return ParseWaivers(
         Json::Array({Json::Object({{"case", name}, {"reason", reason}, {"expires", day}})}),
-        "w.json");
+        "w.json", **FindSuite(kNewestSuite));
   };
   const std::string name = "bf16/op/activation/gelu";
   EXPECT_ERROR(parse("bf16/*", "r", "2030-01-31"), "whole name");

@@ -8,7 +8,6 @@
 #include "absl/strings/str_split.h"
 #include "conformance/certification/reports.h"
 #include "sdk/base/markup.h"
-#include "sdk/device/optional_features.h"
 
 namespace npukit::conformance {
 namespace {
@@ -123,10 +122,11 @@ std::string Facts(const Results& results) {
   add("Version", run["device"]["version"].as_string());
   add("Plug-in", "SHA-256 " + run["plugin_sha256"].as_string());
   add("Suite", absl::StrCat("version ", results.identity.suite_version));
+  add("Suite&nbsp;digest", results.identity.suite_digest);
   add("Challenge", run["challenge"].as_string());
   add("Seed", run["seed"].as_string());
   std::vector<std::string> features[2];
-  for (const std::string& feature : OptionalFeatures()) {
+  for (const std::string& feature : results.optional_features) {
     features[results.identity.Claims(feature)].push_back(feature);
   }
   add("Claimed", absl::StrJoin(features[1], ", "));

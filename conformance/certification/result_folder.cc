@@ -81,9 +81,10 @@ std::string CaseDirectory(const std::string& folder, std::string_view name) {
 }
 
 absl::StatusOr<Results> LoadResults(const std::string& folder, const RunIdentity& identity) {
-  NPUKIT_ASSIGN_OR_RETURN(const auto suite, ListSuite(identity.precisions));
-  Results results{identity};
-  for (const SuiteEntry& entry : suite) {
+  NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, SuiteOf(identity));
+  NPUKIT_ASSIGN_OR_RETURN(const auto entries, suite->List(identity.precisions));
+  Results results{.identity = identity, .optional_features = suite->optional_features()};
+  for (const SuiteEntry& entry : entries) {
     CaseResult& result = results.cases.emplace_back();
     const std::string path = JoinPath(CaseDirectory(folder, entry.name), kCaseResultFile);
     if (!identity.Claims(entry.test->feature)) {
@@ -95,6 +96,16 @@ absl::StatusOr<Results> LoadResults(const std::string& folder, const RunIdentity
     result.name = entry.name;
   }
   return results;
+}
+
+std::optional<RunIdentity> RunToResume(const std::string& folder) {
+  std::error_code error;
+  const std::string real = RealPath(folder, error);
+  if (error) return std::nullopt;
+  for (const std::string& candidate : {StagingPath(real), real}) {
+    if (const Json run = ReadRun(candidate); !run.is_null()) return RunIdentity::FromJson(run);
+  }
+  return std::nullopt;
 }
 
 absl::StatusOr<std::vector<std::string>> ListResultFiles(const std::string& folder) {

@@ -8,6 +8,7 @@
 #define NPUKIT_CONFORMANCE_CERTIFICATION_RESULT_FOLDER_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,9 @@ std::string CaseDirectory(const std::string& folder, std::string_view name);
 
 // The whole suite of `identity`, with the recorded outcome of each case that has one.
 absl::StatusOr<Results> LoadResults(const std::string& folder, const RunIdentity& identity);
+
+// The last run that was started in `folder`, whether or not it finished.
+std::optional<RunIdentity> RunToResume(const std::string& folder);
 
 // Every file beneath `folder` but the certificate, as sorted relative paths.
 absl::StatusOr<std::vector<std::string>> ListResultFiles(const std::string& folder);

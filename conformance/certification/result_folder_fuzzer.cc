@@ -21,7 +21,9 @@ constexpr absl::CivilDay kToday(2030, 1, 1);
 constexpr size_t kLargestSeed = 24 << 10;
 
 Json StatementOf(const RunIdentity& identity, const std::string& waived) {
-  Results results{.identity = identity, .waivers = {{waived, "why", kToday}}};
+  Results results{.identity = identity,
+                  .optional_features = SuiteOf(identity).value()->optional_features(),
+                  .waivers = {{waived, "why", kToday}}};
   return Json::Object({{"format", kCertificateFormat},
                        {"signer", Json()},
                        {"run", identity.ToJson()},
@@ -50,14 +52,17 @@ absl::Status Seal(Files& files) {
 // A seed has one case, which the reference device has run.
 Corpus MakeCorpus() {
   Corpus corpus{.source_folders = {"conformance/certification"}, .quick_runs = 500};
-  const RunIdentity identity{.suite_version = kSuiteVersion,
+  const Suite& newest = *FindSuite(kNewestSuite).value();
+  const RunIdentity identity{.suite_version = newest.version(),
+                             .suite_digest = newest.digest(),
                              .device = Json::Object({{"name", "<seed>"}}),
                              .plugin_sha256 = "ab",
                              .challenge = "c",
                              .precisions = {"fp32"},
                              .features = {"lora"}};
   const std::vector<SuiteEntry> suite =
-      ListSuite(identity.precisions,
+      newest
+          .List(identity.precisions,
                 "op/linear,op/gather,op/rope,op/*attention,state,model/seq2seq")
           .value();
   for (size_t i = 0; i < suite.size(); ++i) {

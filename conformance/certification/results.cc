@@ -8,7 +8,6 @@
 #include "absl/strings/str_format.h"
 #include "conformance/certification/signing.h"
 #include "sdk/base/status.h"
-#include "sdk/device/optional_features.h"
 
 namespace npukit::conformance {
 namespace {
@@ -45,19 +44,25 @@ Json Brief(const std::vector<double>& values) {
 }  // namespace
 
 RunIdentity RunIdentity::FromJson(const Json& json) {
-  return {json["suite_version"].as_int(),    json["device"],
-          json["plugin_sha256"].as_string(), json["challenge"].as_string(),
-          StringsOf(json["precisions"]),     StringsOf(json["features"])};
+  return {.suite_version = json["suite_version"].as_int(),
+          .suite_digest = json["suite_digest"].as_string(),
+          .device = json["device"],
+          .plugin_sha256 = json["plugin_sha256"].as_string(),
+          .challenge = json["challenge"].as_string(),
+          .precisions = StringsOf(json["precisions"]),
+          .features = StringsOf(json["features"])};
 }
 
 Json RunIdentity::ToJson() const {
-  return Json::Object({{"suite_version", suite_version},
-                       {"device", device},
-                       {"plugin_sha256", plugin_sha256},
-                       {"challenge", challenge},
-                       {"seed", absl::StrFormat("%016x", Seed())},
-                       {"precisions", Json::ArrayOf(precisions)},
-                       {"features", Json::ArrayOf(features)}});
+  Json json = Json::Object({{"suite_version", suite_version}});
+  if (!suite_digest.empty()) json.Set("suite_digest", suite_digest);
+  json.Set("device", device);
+  json.Set("plugin_sha256", plugin_sha256);
+  json.Set("challenge", challenge);
+  json.Set("seed", absl::StrFormat("%016x", Seed()));
+  json.Set("precisions", Json::ArrayOf(precisions));
+  json.Set("features", Json::ArrayOf(features));
+  return json;
 }
 
 uint64_t RunIdentity::Seed() const {
@@ -68,6 +73,15 @@ uint64_t RunIdentity::Seed() const {
 
 bool RunIdentity::Claims(std::string_view feature) const {
   return feature.empty() || std::ranges::count(features, feature) > 0;
+}
+
+absl::StatusOr<const Suite*> SuiteOf(const RunIdentity& identity) {
+  NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, FindSuite(identity.suite_version));
+  if (identity.suite_digest == suite->digest()) return suite;
+  return Unsupported("it is of an unreleased state of suite version ", suite->version(),
+                     " (suite_digest \"", identity.suite_digest,
+                     "\"), and this npukit has another (\"", suite->digest(),
+                     "\"); use the npukit that made it, or certify again");
 }
 
 absl::Status CheckSameRun(const Json& found, const Json& wanted) {
@@ -146,7 +160,7 @@ Json Results::Summary() const {
     counts.Set(kOutcomeNames[i], Count(static_cast<Outcome>(i)));
   }
   Json claims;
-  for (const std::string& feature : OptionalFeatures()) {
+  for (const std::string& feature : optional_features) {
     claims.Set(feature, identity.Claims(feature) ? "claimed" : "not claimed");
   }
   Json excuses = Json::Array();

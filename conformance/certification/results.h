@@ -10,16 +10,17 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "conformance/cases/suite.h"
 #include "conformance/certification/waivers.h"
 #include "conformance/judge/judgement.h"
+#include "conformance/suites/suite.h"
 #include "sdk/base/json.h"
 
 namespace npukit::conformance {
 
 // Results can be resumed or merged only if these are equal.
 struct RunIdentity {
-  int64_t suite_version = kSuiteVersion;
+  int64_t suite_version = kNewestSuite;
+  std::string suite_digest;
   Json device;  // Its name, vendor, version, fingerprint and settings.
   std::string plugin_sha256;
   std::string challenge;
@@ -34,6 +35,10 @@ struct RunIdentity {
 
   bool Claims(std::string_view feature) const;
 };
+
+// The suite that the run was of. It is Unimplemented if this npukit lacks that version, or has it
+// with other cases, as happens while a version is open.
+absl::StatusOr<const Suite*> SuiteOf(const RunIdentity& identity);
 
 // Names the first field in which two identities differ.
 absl::Status CheckSameRun(const Json& found, const Json& wanted);
@@ -61,8 +66,9 @@ struct CaseResult {
 
 struct Results {
   RunIdentity identity;
-  std::vector<CaseResult> cases;  // The whole suite, in its order.
-  std::vector<Waiver> waivers;    // Those that excuse a failure.
+  std::vector<std::string> optional_features;  // The suite's.
+  std::vector<CaseResult> cases;               // The whole suite, in its order.
+  std::vector<Waiver> waivers;                 // Those that excuse a failure.
 
   // Marks the failures that `candidates` excuse on `day`.
   void Waive(std::span<const Waiver> candidates, absl::CivilDay day);

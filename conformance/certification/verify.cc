@@ -9,23 +9,27 @@
 namespace npukit::conformance {
 namespace {
 
-absl::Status Rejudge(const std::string& folder, const Plugin& reference, Results& results) {
-  NPUKIT_ASSIGN_OR_RETURN(const auto suite, ListSuite(results.identity.precisions));
-  for (size_t i = 0; i < suite.size(); ++i) {
+absl::Status Rejudge(const std::string& folder, const Plugin& reference, const Suite& suite,
+                     Results& results) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto entries, suite.List(results.identity.precisions));
+  for (size_t i = 0; i < entries.size(); ++i) {
     CaseResult& result = results.cases[i];
     if (result.outcome != Outcome::kPass) continue;
     NPUKIT_ASSIGN_OR_RETURN(
         result.judgement,
-        JudgeOutputs(reference, suite[i], suite[i].TrialFor(results.identity.Seed()),
+        JudgeOutputs(reference, entries[i], entries[i].TrialFor(results.identity.Seed()),
                      CaseDirectory(folder, result.name)));
     if (!result.judgement.passed()) result.outcome = Outcome::kFail;
   }
   return absl::OkStatus();
 }
 
-// The suite may have gained optional features since `stated` was written. It says nothing of them,
-// and its count of the cases not claimed is then lower.
-bool Agrees(const Json& stated, Json found) {
+// Suite 1 alone gained optional features from one release to the next. A certificate from before
+// then says nothing of them, and counts fewer cases as not claimed.
+bool MayPredateFeatures(const Suite& suite) { return suite.version() == 1; }
+
+bool Agrees(const Json& stated, Json found, const Suite& suite) {
+  if (!MayPredateFeatures(suite)) return found == stated;
   Json claims;
   for (const std::string& feature : stated["claims"].keys()) {
     claims.Set(feature, found["claims"][feature]);
@@ -74,12 +78,16 @@ absl::StatusOr<Verification> VerifyResults(const std::string& folder, const Plug
   insist("seed", run["seed"], identity.ToJson()["seed"].as_string());
 
   const Json& summary = (*statement)["summary"];
-  std::erase_if(identity.features,
-                [&](const std::string& feature) { return !summary["claims"].contains(feature); });
+  NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, SuiteOf(identity));
+  if (MayPredateFeatures(*suite)) {
+    std::erase_if(identity.features,
+                  [&](const std::string& feature) { return !summary["claims"].contains(feature); });
+  }
   NPUKIT_ASSIGN_OR_RETURN(Results results, LoadResults(folder, identity));
-  NPUKIT_RETURN_IF_ERROR(Rejudge(folder, reference, results));
-  NPUKIT_ASSIGN_OR_RETURN(const auto waivers,
-                          ParseWaivers(summary["waivers"], JoinPath(folder, kCertificateFile)));
+  NPUKIT_RETURN_IF_ERROR(Rejudge(folder, reference, *suite, results));
+  NPUKIT_ASSIGN_OR_RETURN(
+      const auto waivers,
+      ParseWaivers(summary["waivers"], JoinPath(folder, kCertificateFile), *suite));
   results.Waive(waivers, expected.today);
   for (const Waiver& waiver : waivers) {
     if (expected.today <= waiver.expires) continue;
@@ -91,7 +99,7 @@ absl::StatusOr<Verification> VerifyResults(const std::string& folder, const Plug
   for (const CaseResult& result : results.cases) {
     if (result.outcome == Outcome::kNotRun) report(result.name, " is missing");
   }
-  if (verification.problems.empty() && !Agrees(summary, results.Summary())) {
+  if (verification.problems.empty() && !Agrees(summary, results.Summary(), *suite)) {
     report("the certificate's summary is not that of its cases, which is ",
            results.Summary().Dump());
   }

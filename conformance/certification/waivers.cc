@@ -4,24 +4,24 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
-#include "conformance/cases/suite.h"
 #include "sdk/base/settings.h"
 #include "sdk/base/status.h"
 
 namespace npukit::conformance {
 
-absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::string& source) {
+absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::string& source,
+                                                 const Suite& suite) {
   if (!list.is_array()) {
     return InvalidArgument(source, " must be a list of objects with case, reason and expires");
   }
-  NPUKIT_ASSIGN_OR_RETURN(const auto suite,
-                          ListSuite(std::vector<std::string>{"fp32", "bf16", "fp16"}));
+  NPUKIT_ASSIGN_OR_RETURN(const auto entries, suite.List(AllProfiles()));
   std::vector<Waiver> waivers;
   for (const Json& item : list.items()) {
     const Settings fields(item, absl::StrCat(source, ", waiver ", waivers.size() + 1));
     Waiver waiver{fields.String("case"), fields.String("reason")};
-    if (std::ranges::count(suite, waiver.name, &SuiteEntry::name) == 0) {
-      fields.Reject("case", "it must be a whole name from `certify --list`");
+    if (std::ranges::count(entries, waiver.name, &SuiteEntry::name) == 0) {
+      fields.Reject("case", absl::StrCat("it must be a whole name from `certify --list --suite ",
+                                         suite.version(), "`"));
     }
     if (absl::StripAsciiWhitespace(waiver.reason).empty()) {
       fields.Reject("reason", "say why the failure is acceptable");
@@ -35,9 +35,9 @@ absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::st
   return waivers;
 }
 
-absl::StatusOr<std::vector<Waiver>> LoadWaivers(const std::string& path) {
+absl::StatusOr<std::vector<Waiver>> LoadWaivers(const std::string& path, const Suite& suite) {
   NPUKIT_ASSIGN_OR_RETURN(const Json list, Json::Load(path));
-  return ParseWaivers(list, path);
+  return ParseWaivers(list, path, suite);
 }
 
 Json ToJson(const Waiver& waiver) {

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/civil_time.h"
+#include "conformance/suites/suite.h"
 #include "sdk/base/json.h"
 
 namespace npukit::conformance {
@@ -18,9 +19,10 @@ struct Waiver {
 };
 
 // `list` is [{"case": "bf16/op/...", "reason": "...", "expires": "2030-01-31"}, ...], and `source`
-// names it in errors. A waiver names its case in full: there are no patterns.
-absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::string& source);
-absl::StatusOr<std::vector<Waiver>> LoadWaivers(const std::string& path);
+// names it in errors. A waiver names a case of `suite` in full: there are no patterns.
+absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::string& source,
+                                                 const Suite& suite);
+absl::StatusOr<std::vector<Waiver>> LoadWaivers(const std::string& path, const Suite& suite);
 
 Json ToJson(const Waiver& waiver);
 

@@ -16,6 +16,15 @@ npukit_conformance_test(
     shard_count = 2,
 )
 
+npukit_conformance_test(
+    name = "example_suite_1_test",
+    filter = "abi,state",
+    plugin = ":libexample.so",
+    precisions = ["fp32"],
+    shard_count = 1,
+    suite = 1,
+)
+
 # The same kernels under another entry point, for the test devices to build on.
 cc_library(
     name = "embedded",

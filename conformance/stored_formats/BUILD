@@ -1,5 +1,11 @@
 load("//third_party:rules.bzl", "npukit_test")
 
+filegroup(
+    name = "complete_certificates",
+    srcs = glob(["testdata/suite_v*.tar.gz"]),
+    visibility = ["//:tools"],
+)
+
 npukit_test(
     name = "stored_formats_test",
     data = glob(["testdata/**"]),
@@ -9,6 +15,7 @@ npukit_test(
         "//conformance/certification:verify",
         "//conformance/goldens:golden",
         "//conformance/reference:testing",
+        "//conformance/suites:suite",
         "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",

@@ -8,6 +8,7 @@
 #include "conformance/certification/verify.h"
 #include "conformance/goldens/golden.h"
 #include "conformance/reference/testing.h"
+#include "conformance/suites/suite.h"
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
@@ -62,11 +63,21 @@ TEST(StoredFormatsTest, ACertificateOfVersion1IsIntactAndItsOutputsPass) {
       VerifyResults(folder, Reference(), {.signer = signer, .challenge = "stored"}));
   ASSERT_TRUE(found.statement.is_object()) << found.problems[0];
 
-  // It holds six cases, and the only fault that it may have is the lack of the rest.
-  ASSERT_OK_AND_ASSIGN(const Results results,
-                       LoadResults(folder, RunIdentity::FromJson(found.statement["run"])));
-  EXPECT_EQ(results.Count(Outcome::kPass), 6);
-  EXPECT_THAT(found.problems, testing::Each(testing::EndsWith(" is missing")));
+  // It holds six cases, and its only fault is the lack of the other cases that it claims.
+  const Json& claims = found.statement["summary"]["claims"];
+  std::vector<std::string> absent;
+  int64_t present = 0;
+  for (const Case& each : FindSuite(1).value()->cases()) {
+    const std::string name = "bf16/" + each.name;
+    if (IsDirectory(CaseDirectory(folder, name))) {
+      ++present;
+    } else if (each.feature.empty() || claims[each.feature] == Json("claimed")) {
+      absent.push_back(name + " is missing");
+    }
+  }
+  EXPECT_EQ(present, 6);
+  EXPECT_EQ(absent.size(), found.statement["summary"]["counts"]["not run"].as_int());
+  EXPECT_EQ(found.problems, absent);
 }
 
 // sdk/package tests the same of a package, whose version is not text.

@@ -55,8 +55,10 @@ TEST(TestDevicesTest, TheSearchNamesTheFaultyOp) {
 TEST(TestDevicesTest, TheSearchBlamesNoOpOfALegalDevice) {
   const Variant& legal = *std::ranges::find(LegalVariants(), "inner_rounding", &Variant::name);
   ASSERT_OK_AND_ASSIGN(const Plugin device, DeviceOf(legal).load());
-  ASSERT_OK_AND_ASSIGN(const auto models, ListSuite(std::vector<std::string>{"fp16"},
-                                                    "*/t5,*/whisper,*/gemma3,*/llama_w4a16"));
+  ASSERT_OK_AND_ASSIGN(const auto models, FindSuite(kNewestSuite)
+                                              .value()
+                                              ->List(std::vector<std::string>{"fp16"},
+                                                     "*/t5,*/whisper,*/gemma3,*/llama_w4a16"));
   for (const SuiteEntry& entry : models) {
     const Workload workload = [&](const Plugin& on) {
       return entry.test->run(on, entry.TrialFor(0));

@@ -33,6 +33,7 @@ class CertifyCommand final : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Add("-o,--output", &output_, "The result folder to write");
+    flags.Add("--suite", &options_.suite, "The suite version to run (default: the newest)");
     flags.Add("--precision", &precisions_, "fp32, bf16 (default) or fp16, or several with commas");
     flags.Add("--challenge", &options_.challenge,
               "The certifier's text, which is mixed into the seed");
@@ -53,7 +54,9 @@ class CertifyCommand final : public Command {
 
   absl::StatusOr<npukit::Outcome> Run() override {
     NPUKIT_RETURN_IF_ERROR(ReadOptions());
-    if (list_) return List();
+    NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, ChooseSuite());
+    NPUKIT_RETURN_IF_ERROR(ReadIssuer(*suite));
+    if (list_) return List(*suite);
     if (output_.empty()) return InvalidArgument("-o is required: the result folder to write");
     NPUKIT_ASSIGN_OR_RETURN(const Results results,
                             merge_ ? Merge(shards_, output_, options_.issuer) : RunSuite());
@@ -87,8 +90,20 @@ class CertifyCommand final : public Command {
       if (!(*time_limit_ > 0)) return InvalidArgument("--time-limit must be positive");
       options_.case_time_limit = absl::Seconds(*time_limit_);
     }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<const Suite*> ChooseSuite() const {
+    if (!merge_ || shards_.empty()) return SuiteToRun(output_, options_);
+    NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, SuiteOfResult(shards_[0]));
+    if (options_.suite.value_or(suite->version()) == suite->version()) return suite;
+    return InvalidArgument("--suite is ", *options_.suite, ", but ", shards_[0],
+                           " is of suite version ", suite->version());
+  }
+
+  absl::Status ReadIssuer(const Suite& suite) {
     if (!waivers_.empty()) {
-      NPUKIT_ASSIGN_OR_RETURN(options_.issuer.waivers, LoadWaivers(waivers_));
+      NPUKIT_ASSIGN_OR_RETURN(options_.issuer.waivers, LoadWaivers(waivers_, suite));
     }
     for (const Waiver& waiver : options_.issuer.waivers) {
       if (waiver.expires >= options_.issuer.today) continue;
@@ -101,14 +116,15 @@ class CertifyCommand final : public Command {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<npukit::Outcome> List() const {
-    NPUKIT_ASSIGN_OR_RETURN(const auto suite, ListSuite(options_.precisions, options_.filter));
+  absl::StatusOr<npukit::Outcome> List(const Suite& suite) const {
+    NPUKIT_ASSIGN_OR_RETURN(const auto entries, suite.List(options_.precisions, options_.filter));
     Json cases = Json::Array();
-    for (size_t i = options_.shard; i < suite.size(); i += options_.shards) {
-      cases.Append(Json::Object({{"name", suite[i].name}, {"feature", suite[i].test->feature}}));
-      if (!json_) std::cout << suite[i].Line() << '\n';
+    for (size_t i = options_.shard; i < entries.size(); i += options_.shards) {
+      cases.Append(
+          Json::Object({{"name", entries[i].name}, {"feature", entries[i].test->feature}}));
+      if (!json_) std::cout << entries[i].Line() << '\n';
     }
-    if (json_) PrintJson(Json::Object({{"suite_version", kSuiteVersion}, {"cases", cases}}));
+    if (json_) PrintJson(Json::Object({{"suite_version", suite.version()}, {"cases", cases}}));
     return npukit::Outcome::kDone;
   }
 

@@ -3,8 +3,6 @@ load("//third_party:rules.bzl", "npukit_hub_test", "npukit_library", "npukit_tes
 npukit_library(
     name = "hub",
     srcs = [
-        "blob.cc",
-        "blob.h",
         "cache.cc",
         "cache.h",
         "environment.cc",

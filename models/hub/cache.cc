@@ -80,7 +80,8 @@ bool ModelCache::IsKnownAbsent(std::string_view commit, std::string_view name) c
 }
 
 void ModelCache::MarkAbsent(std::string_view commit, std::string_view name) const {
-  // A mark only saves a request, so a read-only cache may go without.
+  // The mark only saves a later request, so a failure to write it, as in a read-only cache, is
+  // ignored.
   const std::string path = absl::StrCat(folder_, "/.no_exist/", commit, "/", name);
   if (!MakeParent(path).ok()) return;
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);

@@ -20,7 +20,8 @@ struct Request {
   // Whether the body never changes, so that a request may start part of the way through.
   bool resumable = false;
   int64_t offset = 0;
-  // One attempt of a few seconds, for a caller that can do without the answer.
+  // Makes a single attempt of a few seconds, with no retries, for a caller that can do without the
+  // answer.
   bool optional = false;
 };
 

@@ -9,7 +9,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "models/checkpoint/file_names.h"
-#include "models/hub/blob.h"
 #include "models/hub/cache.h"
 #include "models/hub/environment.h"
 #include "models/hub/remote.h"
@@ -122,7 +121,7 @@ class Resolver {
       return listing.status();
     }
     NPUKIT_RETURN_IF_ERROR(Download(*commit, *listing));
-    // Last, so that a run that is cut short leaves the earlier snapshot in use.
+    // The ref is written last, so that a run that is cut short leaves the earlier snapshot in use.
     if (*commit != cached) NPUKIT_RETURN_IF_ERROR(cache_.WriteRef(revision, *commit));
     return cache_.Snapshot(*commit);
   }

@@ -55,9 +55,9 @@ npukit_library(
     name = "normalizer",
     deps = [
         ":charsmap",
+        ":offsets",
         ":pattern",
         ":steps",
-        ":traced_text",
         ":unicode",
         "//sdk/base:json",
         "//sdk/base:status",
@@ -69,9 +69,9 @@ npukit_library(
     name = "pre_tokenizer",
     deps = [
         ":byte_alphabet",
+        ":offsets",
         ":pattern",
         ":steps",
-        ":traced_text",
         "//sdk/base:json",
         "//sdk/base:status",
     ],
@@ -137,8 +137,8 @@ npukit_library(
     name = "added_tokens",
     deps = [
         ":normalizer",
+        ":offsets",
         ":tokenizer_config",
-        ":traced_text",
         ":trie",
         ":unicode",
         ":vocabulary",
@@ -160,7 +160,7 @@ npukit_library(
 )
 
 npukit_library(
-    name = "blueprint",
+    name = "tokenizer_spec",
     deps = [
         ":sentence_piece",
         ":subword_model",
@@ -176,11 +176,11 @@ npukit_library(
     visibility = ["//visibility:public"],
     deps = [
         ":added_tokens",
-        ":blueprint",
         ":decoder",
+        ":offsets",
         ":post_processor",
         ":pre_tokenizer",
-        ":token_extents",
+        ":tokenizer_spec",
         ":unicode",
         "//sdk/base:status",
     ],
@@ -261,12 +261,7 @@ npukit_hub_test(
 )
 
 npukit_library(
-    name = "traced_text",
-    deps = [":unicode"],
-)
-
-npukit_library(
-    name = "token_extents",
+    name = "offsets",
     deps = [
         ":byte_alphabet",
         ":unicode",

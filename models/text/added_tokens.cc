@@ -42,8 +42,8 @@ absl::StatusOr<AddedTokens> AddedTokens::Create(std::span<const AddedToken> toke
   for (const int32_t id : order) {
     AddedToken& token = added.tokens_[id];
     if (token.normalized) {  // It also decodes to its normalized spelling.
-      NPUKIT_ASSIGN_OR_RETURN(const TracedText normalized,
-                              added.normalizer_.Apply(TracedText::Untraced(token.content)));
+      NPUKIT_ASSIGN_OR_RETURN(const AlignedText normalized,
+                              added.normalizer_.Apply(AlignedText::Unaligned(token.content)));
       token.content = normalized.text();
     }
     (token.normalized ? added.normalized_ : added.raw_).Insert(token.content, id);
@@ -51,7 +51,7 @@ absl::StatusOr<AddedTokens> AddedTokens::Create(std::span<const AddedToken> toke
   return added;
 }
 
-void AddedTokens::Match(const Trie& trie, const TracedText& source,
+void AddedTokens::Match(const Trie& trie, const AlignedText& source,
                         std::vector<Segment>& segments) const {
   const std::string_view text = source.text();
   size_t done = 0;
@@ -73,7 +73,8 @@ void AddedTokens::Match(const Trie& trie, const TracedText& source,
   if (done < text.size()) segments.push_back({.text = source.Sub(done, text.size())});
 }
 
-absl::StatusOr<std::vector<AddedTokens::Segment>> AddedTokens::Split(const TracedText& text) const {
+absl::StatusOr<std::vector<AddedTokens::Segment>> AddedTokens::Split(
+    const AlignedText& text) const {
   std::vector<Segment> coarse;
   Match(raw_, text, coarse);
   std::vector<Segment> segments;
@@ -82,7 +83,7 @@ absl::StatusOr<std::vector<AddedTokens::Segment>> AddedTokens::Split(const Trace
       segments.push_back(std::move(segment));
       continue;
     }
-    NPUKIT_ASSIGN_OR_RETURN(const TracedText normalized,
+    NPUKIT_ASSIGN_OR_RETURN(const AlignedText normalized,
                             normalizer_.Apply(std::move(segment.text)));
     Match(normalized_, normalized, segments);
   }

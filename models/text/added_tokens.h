@@ -11,8 +11,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "models/text/normalizer.h"
+#include "models/text/offsets.h"
 #include "models/text/tokenizer_config.h"
-#include "models/text/traced_text.h"
 #include "models/text/trie.h"
 #include "models/text/vocabulary.h"
 
@@ -21,10 +21,10 @@ namespace npukit::text {
 // Tokens that are picked out of a text whole, before the subword model sees the rest.
 class AddedTokens {
  public:
-  // A token with what it matched, or else a stretch of normalized text between tokens.
+  // Either an added token with the text that it matched, or the normalized text between two such.
   struct Segment {
     std::optional<int32_t> id;
-    TracedText text;
+    AlignedText text;
   };
 
   struct Options {
@@ -37,7 +37,7 @@ class AddedTokens {
                                             const Vocabulary& base, Normalizer normalizer,
                                             Options options);
 
-  absl::StatusOr<std::vector<Segment>> Split(const TracedText& text) const;
+  absl::StatusOr<std::vector<Segment>> Split(const AlignedText& text) const;
 
   std::optional<int32_t> Id(std::string_view content) const;
   const AddedToken* Find(int32_t id) const;
@@ -46,7 +46,7 @@ class AddedTokens {
   int32_t size() const { return size_; }
 
  private:
-  void Match(const Trie& trie, const TracedText& source, std::vector<Segment>& segments) const;
+  void Match(const Trie& trie, const AlignedText& source, std::vector<Segment>& segments) const;
 
   Options options_;
   Normalizer normalizer_;

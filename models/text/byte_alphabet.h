@@ -12,7 +12,7 @@ namespace npukit::text {
 // GPT-2's byte-level alphabet has one printable character for each byte: "Ġ" is a space.
 std::string ToByteAlphabet(std::string_view bytes);
 
-// Nothing if a character of `token` is outside the alphabet.
+// Gives nullopt if a character of `token` is outside the alphabet.
 std::optional<std::string> FromByteAlphabet(std::string_view token);
 
 // Byte fallback has one token for each byte: "<0x0A>" is a line feed.

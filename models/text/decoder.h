@@ -16,7 +16,8 @@ namespace npukit::text {
 // no later token can change it. A copy has its own place in the stream.
 class Decoder {
  public:
-  // Takes a token, or nothing to give up what it holds back, and appends tokens for the next step.
+  // Takes a token, and appends tokens for the next step. At the end of the stream it is given no
+  // token, and must then release whatever it holds back.
   using Step = std::function<void(std::optional<std::string_view>, std::vector<std::string>&)>;
 
   static absl::StatusOr<Decoder> Read(const Json& stage, std::string_view source);

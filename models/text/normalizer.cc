@@ -49,9 +49,9 @@ bool IsBertNoise(char32_t code) {
          category == UTF8PROC_CATEGORY_CO;
 }
 
-// For a rule that treats each character, or each grapheme, on its own.
+// Makes a step from a rule that treats each character, or each grapheme, on its own.
 Normalizer::Step Local(std::function<std::string(std::string_view)> rewrite) {
-  return [rewrite = std::move(rewrite)](const TracedText& text) { return text.Map(rewrite); };
+  return [rewrite = std::move(rewrite)](const AlignedText& text) { return text.Map(rewrite); };
 }
 
 Normalizer::Step ReadBert(const Settings& step) {
@@ -77,15 +77,15 @@ Normalizer::Step ReadBert(const Settings& step) {
 absl::StatusOr<Normalizer::Step> ReadReplace(const Settings& step) {
   NPUKIT_ASSIGN_OR_RETURN(const Pattern pattern, Pattern::Read(step));
   return [pattern, content = step.String("content")](
-             const TracedText& source) -> absl::StatusOr<TracedText> {
+             const AlignedText& source) -> absl::StatusOr<AlignedText> {
     const std::string& text = source.text();
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Pattern::Match> matches, pattern.FindAll(text));
     NPUKIT_RETURN_IF_ERROR(CheckGrowth("normalizer", text.size(), matches.size() * content.size()));
-    TracedText result;
+    AlignedText result;
     size_t done = 0;
     for (const auto [begin, end] : matches) {
       result.Append(source.Sub(done, begin));
-      // As in `tokenizers`, it stands for the last character of the match.
+      // As in `tokenizers`, the replacement is aligned with the last character of the match.
       result.AppendFor(content, source, begin < end ? end - 1 : end, end);
       done = end;
     }
@@ -99,7 +99,7 @@ absl::StatusOr<Normalizer::Step> ReadPrecompiled(const Settings& step, std::stri
   if (!absl::Base64Unescape(step.String("precompiled_charsmap", ""), &blob)) {
     return InvalidArgument(source, ": `precompiled_charsmap` is not base64");
   }
-  if (blob.empty()) return [](const TracedText& text) { return text; };
+  if (blob.empty()) return [](const AlignedText& text) { return text; };
   NPUKIT_ASSIGN_OR_RETURN(Charsmap map, WithContext(Charsmap::Parse(blob), source));
   return Local([map = std::move(map)](std::string_view text) { return map.Apply(text); });
 }
@@ -118,12 +118,13 @@ absl::StatusOr<Normalizer::Step> ReadStep(const Settings& step, std::string_view
     return Local([form](std::string_view text) { return ToNormalForm(text, form); });
   }
   if (type == "Prepend") {
-    return
-        [prefix = step.String("prepend")](const TracedText& text) { return text.Prefixed(prefix); };
+    return [prefix = step.String("prepend")](const AlignedText& text) {
+      return text.Prefixed(prefix);
+    };
   }
   if (type == "Strip") {
     return [left = step.Bool("strip_left"),
-            right = step.Bool("strip_right")](const TracedText& source) {
+            right = step.Bool("strip_right")](const AlignedText& source) {
       std::string_view text = source.text();
       if (left) text = StripLeadingWhitespace(text);
       return source.Sub(right ? StripTrailingWhitespace(text) : text);
@@ -147,7 +148,7 @@ absl::StatusOr<Normalizer> Normalizer::Read(const Json& stage, std::string_view 
   return normalizer;
 }
 
-absl::StatusOr<TracedText> Normalizer::Apply(TracedText text) const {
+absl::StatusOr<AlignedText> Normalizer::Apply(AlignedText text) const {
   const size_t given = text.text().size();
   for (const Step& step : steps_) {
     NPUKIT_ASSIGN_OR_RETURN(text, step(text));

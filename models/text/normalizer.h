@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "models/text/traced_text.h"
+#include "models/text/offsets.h"
 #include "sdk/base/json.h"
 
 namespace npukit::text {
@@ -15,11 +15,11 @@ namespace npukit::text {
 // The `normalizer` of tokenizer.json: it rewrites text before the text is split.
 class Normalizer {
  public:
-  using Step = std::function<absl::StatusOr<TracedText>(const TracedText&)>;
+  using Step = std::function<absl::StatusOr<AlignedText>(const AlignedText&)>;
 
   static absl::StatusOr<Normalizer> Read(const Json& stage, std::string_view source);
 
-  absl::StatusOr<TracedText> Apply(TracedText text) const;
+  absl::StatusOr<AlignedText> Apply(AlignedText text) const;
 
  private:
   std::vector<Step> steps_;

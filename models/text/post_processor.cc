@@ -21,7 +21,7 @@ bool AppendId(const Json& id, std::vector<int32_t>& ids) {
 
 using Piece = PostProcessor::Piece;
 
-// Few tokenizers are ever given a pair, so a fault in this template waits until one is.
+// Few tokenizers are ever given a pair, so a fault in this template is reported only when one is.
 std::vector<Piece> ReadPair(const Json& step) {
   std::vector<Piece> pieces;
   for (const Json& item : step["pair"].items()) {

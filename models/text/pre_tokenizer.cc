@@ -75,7 +75,7 @@ PreTokenizer::Step SplitStep(const Pattern& pattern, SplitRule rule) {
       const size_t begin = spans[i].begin;
       while (i + 1 < spans.size() && Joins(spans[i], spans[i + 1], rule.behavior)) ++i;
       if (spans[i].end == begin) continue;
-      parts.push_back({.traced = word.traced.Sub(begin, spans[i].end),
+      parts.push_back({.aligned = word.aligned.Sub(begin, spans[i].end),
                        .starts_input = word.starts_input && begin == 0});
     }
     return absl::OkStatus();
@@ -100,12 +100,12 @@ absl::Status AddByteLevel(const Settings& step, Steps& steps) {
   if (step.Bool("add_prefix_space", true)) {
     AddRewrite(
         [](Word& word) {
-          if (!word.text().starts_with(' ')) word.traced = word.traced.Prefixed(" ");
+          if (!word.text().starts_with(' ')) word.aligned = word.aligned.Prefixed(" ");
         },
         steps);
   }
   if (step.Bool("use_regex", true)) NPUKIT_RETURN_IF_ERROR(AddSplit(kGpt2Words, {}, steps));
-  AddRewrite([](Word& word) { word.traced = word.traced.Map(ToByteAlphabet); }, steps);
+  AddRewrite([](Word& word) { word.aligned = word.aligned.Map(ToByteAlphabet); }, steps);
   return absl::OkStatus();
 }
 
@@ -113,13 +113,13 @@ void AddMetaspace(const Settings& step, Steps& steps) {
   const Metaspace space = Metaspace::Read(step);
   AddRewrite(
       [space](Word& word) {
-        word.traced = word.traced.Map([&](std::string_view text) {
+        word.aligned = word.aligned.Map([&](std::string_view text) {
           return absl::StrReplaceAll(text, {{" ", space.replacement}});
         });
         const bool prepend = space.prepend == Metaspace::Prepend::kAlways ||
                              (space.prepend == Metaspace::Prepend::kFirst && word.starts_input);
         if (prepend && !word.text().starts_with(space.replacement)) {
-          word.traced = word.traced.Prefixed(space.replacement);
+          word.aligned = word.aligned.Prefixed(space.replacement);
         }
       },
       steps);

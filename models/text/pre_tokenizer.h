@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "models/text/traced_text.h"
+#include "models/text/offsets.h"
 #include "sdk/base/json.h"
 
 namespace npukit::text {
 
 struct Word {
-  const std::string& text() const { return traced.text(); }
+  const std::string& text() const { return aligned.text(); }
 
-  TracedText traced;
+  AlignedText aligned;
   bool starts_input = false;
 };
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kMaxSteps = 256;
 
-// NFKD reaches a factor of 11.
+// The most that a real step grows a text is 11 times, which NFKD can.
 constexpr size_t kMaxGrowth = 64;
 constexpr size_t kGrowthAllowance = 4096;
 

@@ -17,7 +17,8 @@ namespace npukit::text {
 absl::StatusOr<std::vector<Settings>> ReadSteps(const Json& stage, std::string_view list_key,
                                                 std::string_view source);
 
-// Bounds what the steps of `stage` make of a text of `before` bytes, since each could double it.
+// An error if the steps of `stage` have grown a text of `before` bytes past the limit. Each step
+// could double it, so a few dozen would exhaust memory.
 absl::Status CheckGrowth(std::string_view stage, size_t before, size_t after);
 
 // What a Metaspace step, of the pre-tokenizer or the decoder, puts in the place of a space.

@@ -6,11 +6,11 @@
 
 #include "absl/strings/strip.h"
 #include "models/text/added_tokens.h"
-#include "models/text/blueprint.h"
 #include "models/text/decoder.h"
+#include "models/text/offsets.h"
 #include "models/text/post_processor.h"
 #include "models/text/pre_tokenizer.h"
-#include "models/text/token_extents.h"
+#include "models/text/tokenizer_spec.h"
 #include "models/text/unicode.h"
 #include "sdk/base/status.h"
 
@@ -40,10 +40,10 @@ std::vector<int32_t> Column(std::span<const PlacedToken> tokens, int32_t PlacedT
 
 struct Tokenizer::Impl {
   // Gets a word and its ids. `is_added` says that the word is an added token.
-  using OnWord = std::function<void(const text::TracedText& word, std::span<const int32_t> ids,
+  using OnWord = std::function<void(const text::AlignedText& word, std::span<const int32_t> ids,
                                     bool is_added)>;
 
-  absl::Status ForEachWord(std::string_view input, text::TracedText (*wrap)(std::string_view),
+  absl::Status ForEachWord(std::string_view input, text::AlignedText (*wrap)(std::string_view),
                            const OnWord& on_word) const {
     if (input.size() > kMaxTextBytes)
       return InvalidArgument("the text has ", input.size(), " bytes; the limit is ", kMaxTextBytes);
@@ -56,18 +56,18 @@ struct Tokenizer::Impl {
         continue;
       }
       NPUKIT_ASSIGN_OR_RETURN(const std::vector<text::Word> words,
-                              pre_tokenizer.Split({.traced = std::move(segment.text),
+                              pre_tokenizer.Split({.aligned = std::move(segment.text),
                                                    .starts_input = &segment == segments.data()}));
       for (const text::Word& word : words) {
         ids.clear();
         NPUKIT_RETURN_IF_ERROR(model->Encode(word.text(), ids));
-        on_word(word.traced, ids, /*is_added=*/false);
+        on_word(word.aligned, ids, /*is_added=*/false);
       }
     }
     return absl::OkStatus();
   }
 
-  std::vector<text::Extent> Locate(std::string_view word, std::span<const int32_t> ids) const {
+  std::vector<text::Offsets> Locate(std::string_view word, std::span<const int32_t> ids) const {
     std::vector<std::string_view> spellings;
     for (const int32_t id : ids) {
       std::string_view spelling = model->vocabulary().Token(id).value_or("");
@@ -85,47 +85,48 @@ struct Tokenizer::Impl {
   text::PreTokenizer pre_tokenizer;
   std::unique_ptr<const text::SubwordModel> model;
   text::PostProcessor post_processor;
-  text::Decoder decoder;  // At the start of a stream. Each stream runs a copy.
+  text::Decoder decoder;  // In its initial state. Each stream runs its own copy.
 };
 
 Tokenizer::Tokenizer(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
 
 absl::StatusOr<Tokenizer> Tokenizer::Load(const std::string& folder) {
   NPUKIT_ASSIGN_OR_RETURN(const auto config, text::TokenizerConfig::Load(folder));
-  NPUKIT_ASSIGN_OR_RETURN(text::Blueprint plan, text::ReadBlueprint(folder, config));
+  NPUKIT_ASSIGN_OR_RETURN(text::TokenizerSpec spec, text::ReadTokenizerSpec(folder, config));
   const auto impl = std::make_shared<Impl>();
-  impl->model = std::move(plan.model);
-  impl->subword_prefix = plan.subword_prefix;
-  impl->word_suffix = plan.word_suffix;
+  impl->model = std::move(spec.model);
+  impl->subword_prefix = spec.subword_prefix;
+  impl->word_suffix = spec.word_suffix;
   for (const auto& [role, token] : config.named) impl->roles[role] = token.content;
   NPUKIT_ASSIGN_OR_RETURN(text::Normalizer normalizer,
-                          text::Normalizer::Read(plan.normalizer, plan.path + ": normalizer"));
+                          text::Normalizer::Read(spec.normalizer, spec.path + ": normalizer"));
   NPUKIT_ASSIGN_OR_RETURN(
       impl->added, text::AddedTokens::Create(
-                       plan.added, impl->model->vocabulary(), std::move(normalizer),
+                       spec.added, impl->model->vocabulary(), std::move(normalizer),
                        {.match_special = !config.settings.Bool("split_special_tokens", false)}));
   NPUKIT_ASSIGN_OR_RETURN(
       impl->pre_tokenizer,
-      text::PreTokenizer::Read(plan.pre_tokenizer, plan.path + ": pre_tokenizer"));
+      text::PreTokenizer::Read(spec.pre_tokenizer, spec.path + ": pre_tokenizer"));
   NPUKIT_ASSIGN_OR_RETURN(
       impl->post_processor,
-      text::PostProcessor::Read(plan.post_processor, plan.path + ": post_processor"));
+      text::PostProcessor::Read(spec.post_processor, spec.path + ": post_processor"));
   NPUKIT_ASSIGN_OR_RETURN(impl->decoder,
-                          text::Decoder::Read(plan.decoder, plan.path + ": decoder"));
-  if (config.family == text::Family::kClip && !plan.word_suffix.empty())
-    impl->decoder.AddWordEnds(plan.word_suffix);
+                          text::Decoder::Read(spec.decoder, spec.path + ": decoder"));
+  if (config.tokenizer_class == text::TokenizerClass::kClip && !spec.word_suffix.empty())
+    impl->decoder.AddWordEnds(spec.word_suffix);
   // BPE keeps the spaces of its input, so transformers 5 does not clean up after it.
-  if (config.settings.Bool("clean_up_tokenization_spaces", false) && !plan.is_bpe) {
+  if (config.settings.Bool("clean_up_tokenization_spaces", false) && !spec.is_bpe) {
     impl->decoder.AddSpaceCleanUp();
   }
   NPUKIT_RETURN_IF_ERROR(config.settings.status());
   Tokenizer tokenizer(impl);
-  NPUKIT_RETURN_IF_ERROR(AppendIds(tokenizer, plan.before, plan.path, impl->post_processor.before));
-  NPUKIT_RETURN_IF_ERROR(AppendIds(tokenizer, plan.after, plan.path, impl->post_processor.after));
-  if (!plan.before.empty() || !plan.after.empty()) {
+  NPUKIT_RETURN_IF_ERROR(AppendIds(tokenizer, spec.before, spec.path, impl->post_processor.before));
+  NPUKIT_RETURN_IF_ERROR(AppendIds(tokenizer, spec.after, spec.path, impl->post_processor.after));
+  if (!spec.before.empty() || !spec.after.empty()) {
     impl->post_processor.pair.clear();
-    if (config.family == text::Family::kBert) impl->post_processor.PairAsBert();
-    if (config.family == text::Family::kRoberta || config.family == text::Family::kClip)
+    if (config.tokenizer_class == text::TokenizerClass::kBert) impl->post_processor.PairAsBert();
+    if (config.tokenizer_class == text::TokenizerClass::kRoberta ||
+        config.tokenizer_class == text::TokenizerClass::kClip)
       impl->post_processor.PairAsRoberta();
   }
   return tokenizer;
@@ -136,7 +137,7 @@ absl::StatusOr<std::vector<int32_t>> Tokenizer::Encode(std::string_view text,
   const text::PostProcessor& frame = impl_->post_processor;
   std::vector<int32_t> ids;
   if (options.add_special_tokens) ids = frame.before;
-  NPUKIT_RETURN_IF_ERROR(impl_->ForEachWord(text, text::TracedText::Untraced,
+  NPUKIT_RETURN_IF_ERROR(impl_->ForEachWord(text, text::AlignedText::Unaligned,
                                             [&](const auto&, std::span<const int32_t> more, bool) {
                                               ids.insert(ids.end(), more.begin(), more.end());
                                             }));
@@ -147,13 +148,13 @@ absl::StatusOr<std::vector<int32_t>> Tokenizer::Encode(std::string_view text,
 absl::StatusOr<std::vector<PlacedToken>> Tokenizer::Place(std::string_view text) const {
   std::vector<PlacedToken> tokens;
   int32_t words = 0;
-  const auto place = [&](const text::TracedText& word, std::span<const int32_t> ids,
+  const auto place = [&](const text::AlignedText& word, std::span<const int32_t> ids,
                          bool is_added) {
-    const std::vector<text::Extent> extents =
-        is_added ? std::vector<text::Extent>{{0, word.text().size()}}
+    const std::vector<text::Offsets> offsets =
+        is_added ? std::vector<text::Offsets>{{0, word.text().size()}}
                  : impl_->Locate(word.text(), ids);
     for (size_t i = 0; i < ids.size(); ++i) {
-      const auto [from, to] = word.Origin(extents[i].begin, extents[i].end);
+      const auto [from, to] = word.Origin(offsets[i].begin, offsets[i].end);
       const std::string_view source =
           text::StripTrailingWhitespace(text::StripLeadingWhitespace(text.substr(from, to - from)));
       const size_t begin = source.data() - text.data();
@@ -162,7 +163,7 @@ absl::StatusOr<std::vector<PlacedToken>> Tokenizer::Place(std::string_view text)
     }
     ++words;
   };
-  NPUKIT_RETURN_IF_ERROR(impl_->ForEachWord(text, text::TracedText::Traced, place));
+  NPUKIT_RETURN_IF_ERROR(impl_->ForEachWord(text, text::AlignedText::Aligned, place));
   return tokens;
 }
 

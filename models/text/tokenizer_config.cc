@@ -20,34 +20,34 @@ constexpr size_t kMaxNamedTokens = 1024;
 constexpr std::string_view kEndOfText = "<|endoftext|>";
 
 struct FamilyTraits {
-  Family family;
+  TokenizerClass tokenizer_class;
   std::string_view classes;      // Without "Tokenizer" and "Fast".
   std::string_view model_types;  // For a checkpoint that names no class.
   std::array<std::string_view, kTokenNames.size()> tokens;
 };
 
 constexpr std::array<FamilyTraits, 9> kFamilies = {{
-    {Family::kBert,
+    {TokenizerClass::kBert,
      "Bert DistilBert",
      "bert distilbert",
      {"", "", "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"}},
-    {Family::kClip,
+    {TokenizerClass::kClip,
      "CLIP",
      "clip clip_text_model",
      {"<|startoftext|>", kEndOfText, kEndOfText, "", kEndOfText}},
-    {Family::kGemma,
+    {TokenizerClass::kGemma,
      "Gemma",
      "gemma gemma2 gemma3 gemma3_text",
      {"<bos>", "<eos>", "<unk>", "", "<pad>", "", "<mask>"}},
-    {Family::kGpt2, "GPT2", "gpt2", {kEndOfText, kEndOfText, kEndOfText}},
-    {Family::kLlama, "Llama", "", {"<s>", "</s>", "<unk>"}},
-    {Family::kQwen2, "Qwen2", "qwen2 qwen3", {"", kEndOfText, kEndOfText, "", kEndOfText}},
-    {Family::kRoberta,
+    {TokenizerClass::kGpt2, "GPT2", "gpt2", {kEndOfText, kEndOfText, kEndOfText}},
+    {TokenizerClass::kLlama, "Llama", "", {"<s>", "</s>", "<unk>"}},
+    {TokenizerClass::kQwen2, "Qwen2", "qwen2 qwen3", {"", kEndOfText, kEndOfText, "", kEndOfText}},
+    {TokenizerClass::kRoberta,
      "Roberta Bart XLMRoberta",
      "roberta bart xlm-roberta",
      {"<s>", "</s>", "<unk>", "</s>", "<pad>", "<s>", "<mask>"}},
-    {Family::kT5, "T5", "t5", {"", "</s>", "<unk>", "", "<pad>"}},
-    {Family::kWhisper, "Whisper", "whisper", {kEndOfText, kEndOfText, kEndOfText}},
+    {TokenizerClass::kT5, "T5", "t5", {"", "</s>", "<unk>", "", "<pad>"}},
+    {TokenizerClass::kWhisper, "Whisper", "whisper", {kEndOfText, kEndOfText, kEndOfText}},
 }};
 
 bool ListHas(std::string_view list, std::string_view word) {
@@ -62,7 +62,7 @@ FamilyTraits FindFamily(const Settings& settings, const Json& model) {
   for (const FamilyTraits& traits : kFamilies) {
     if (ListHas(traits.classes, stem) || ListHas(traits.model_types, model_type)) return traits;
   }
-  return {.family = Family::kGeneric};
+  return {.tokenizer_class = TokenizerClass::kGeneric};
 }
 
 // A null takes the token away.
@@ -170,7 +170,7 @@ absl::StatusOr<TokenizerConfig> TokenizerConfig::Load(const std::string& folder)
                           Settings::LoadOptional(JoinPath(folder, "config.json")));
   const FamilyTraits traits = FindFamily(settings, model.json());
   TokenizerConfig config = {.settings = settings,
-                            .family = traits.family,
+                            .tokenizer_class = traits.tokenizer_class,
                             .overrides_added = settings.Has("added_tokens_decoder")};
   config.keeps_pipeline =
       ListHas("mistral llava llava_next", model.json()["model_type"].as_string());

@@ -29,7 +29,7 @@ struct AddedToken {
 };
 
 // The transformers tokenizer class, where that implies settings or a pipeline.
-enum class Family : uint8_t {
+enum class TokenizerClass : uint8_t {
   kGeneric,
   kBert,
   kClip,
@@ -50,7 +50,7 @@ struct TokenizerConfig {
   std::string Named(std::string_view name) const;
 
   Settings settings;  // All of tokenizer_config.json.
-  Family family = Family::kGeneric;
+  TokenizerClass tokenizer_class = TokenizerClass::kGeneric;
   bool keeps_pipeline = false;  // For this model type, transformers ignores the Llama class.
   std::map<int64_t, AddedToken> added;  // By id.
   bool overrides_added = false;         // Whether `added` takes precedence over tokenizer.json.

@@ -45,7 +45,8 @@ int LockDirectory(const std::string& path, std::error_code& error) {
     error = LastError();
     return -1;
   }
-  // A file system without locks is written unlocked. The last holder may have moved the folder.
+  // On a file system that has no locks, writing goes ahead without one. The previous holder of the
+  // lock may have renamed the folder, so the descriptor must still refer to `path`.
   if ((flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && IsAt(lock, path))
     return lock;
   close(lock);
@@ -57,7 +58,8 @@ std::error_code ReplaceDirectory(const std::string& staging, const std::string& 
   if (rename(staging.c_str(), path.c_str()) == 0) return {};
   if (errno != ENOTEMPTY && errno != EEXIST) return LastError();
 
-  // The old folder passes under the staging name, where another writer must not take it up.
+  // The exchange leaves the old folder under the staging name until it is deleted. It is locked, so
+  // that another writer does not start to fill it meanwhile.
   std::error_code ignored;
   const int lock = LockDirectory(path, ignored);
   std::error_code error;

@@ -15,7 +15,8 @@ namespace {
 
 using Library = nlohmann::ordered_json;
 
-// A value of two bytes takes about 100 in memory. Gemma 3's tokenizer.json has under two million.
+// Values are counted, since one that is two bytes of text takes about 100 bytes of memory. For
+// scale, Gemma 3's tokenizer.json has under two million.
 constexpr int64_t kMaxValues = 1 << 23;
 
 // Python writes these bare words, which JSON lacks. Each is swapped for a number that the reader
@@ -41,7 +42,7 @@ size_t OpaqueLength(std::string_view text) {
   return std::min(end + 1, text.size());
 }
 
-// Counts the commas and the opening brackets, and so builds nothing.
+// It only counts commas and opening brackets, so no memory is spent on a file that is too large.
 bool HasTooManyValues(std::string_view text) {
   if (std::ssize(text) <= kMaxValues) return false;
   int64_t count = 0;
@@ -53,7 +54,7 @@ bool HasTooManyValues(std::string_view text) {
   return count > kMaxValues;
 }
 
-// Swaps Python's words, and blanks a comma that only a closing bracket follows.
+// Replaces Python's NaN and Infinity with stand-in numbers, and trailing commas with spaces.
 std::string ToStrictJson(std::string_view text) {
   std::string result;
   size_t comma = std::string::npos;

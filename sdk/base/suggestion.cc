@@ -48,7 +48,7 @@ std::string DidYouMean(std::string_view typed, std::span<const std::string_view>
     const std::string plain = Plain(name);
     const size_t edits = Edits(wanted, plain);
     const bool begun = wanted.size() >= kShortestPrefix && plain.starts_with(wanted);
-    // Of two that are as near, the one that was left unfinished is likelier.
+    // Of two names that are equally near, prefer the one that starts with what was typed.
     const size_t rank = 2 * edits + (begun ? 0 : 1);
     if ((edits > allowed && !begun) || rank >= best) continue;
     nearest = name;

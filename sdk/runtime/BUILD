@@ -1,15 +1,6 @@
 load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 npukit_library(
-    name = "beam_search",
-    visibility = ["//:sdk_users"],
-    deps = [
-        ":request",
-        ":search",
-    ],
-)
-
-npukit_library(
     name = "block_pool",
     visibility = ["//:sdk_users"],
 )
@@ -40,10 +31,9 @@ npukit_library(
     name = "engine",
     visibility = ["//visibility:public"],
     deps = [
-        ":beam_search",
         ":decoder",
+        ":decoding",
         ":request",
-        ":search",
         ":sequences",
         ":signature",
         ":usage",
@@ -102,7 +92,11 @@ npukit_library(
 )
 
 npukit_library(
-    name = "search",
+    name = "decoding",
+    srcs = [
+        "beam_search.cc",
+        "decoding.cc",
+    ],
     visibility = ["//:sdk_users"],
     deps = [
         ":logits",
@@ -196,8 +190,8 @@ npukit_test(
 npukit_test(
     name = "logits_test",
     deps = [
+        ":decoding",
         ":logits",
-        ":search",
         "//sdk/base:testing",
     ],
 )

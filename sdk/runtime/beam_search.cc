@@ -1,34 +1,34 @@
-#include "sdk/runtime/beam_search.h"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 #include <vector>
 
+#include "sdk/runtime/decoding.h"
+
 namespace npukit {
 namespace {
 
-class BeamSearch final : public Search {
+class BeamSearch final : public DecodingStrategy {
  public:
   BeamSearch(const Request& request, int64_t limit)
-      : Search(request, limit), options_(request.options), beams_{{PromptHistory()}} {}
+      : DecodingStrategy(request, limit), options_(request.options), beams_{{PromptHistory()}} {}
 
   std::vector<Continuation> Advance(const Tensor& logits) override {
     const int64_t length = beams_[0].history.generated() + 1;
     std::vector<Beam> next;
     std::vector<Continuation> continuations;
     int64_t rank = 0;
-    for (const Option& option : BestOptions(logits)) {
-      const bool ends = IsEos(option.step.token) || length == limit();
+    for (const Extension& extension : BestExtensions(logits)) {
+      const bool ends = IsEos(extension.step.token) || length == limit();
       const bool is_top = rank++ < options_.num_beams;
       if (ends ? !is_top : std::ssize(next) == options_.num_beams) continue;
-      Beam beam = beams_[option.step.parent];
-      beam.history.tokens.push_back(option.step.token);
+      Beam beam = beams_[extension.step.parent];
+      beam.history.tokens.push_back(extension.step.token);
       beam.tokens.push_back(
-          Describe(option.step.token, logits.Row(option.step.parent).values<float>()));
-      beam.score = ends ? Penalized(option.score, length) : option.score;
+          WithLogprobs(extension.step.token, logits.Row(extension.step.parent).values<float>()));
+      beam.score = ends ? Penalized(extension.score, length) : extension.score;
       (ends ? finished_ : next).push_back(std::move(beam));
-      if (!ends) continuations.push_back(option.step);
+      if (!ends) continuations.push_back(extension.step);
     }
     std::ranges::stable_sort(finished_, std::greater<>(), &Beam::score);
     if (std::ssize(finished_) > options_.num_beams) finished_.resize(options_.num_beams);
@@ -47,29 +47,30 @@ class BeamSearch final : public Search {
     float score = 0;
   };
 
-  struct Option {
+  struct Extension {
     Continuation step;
     float score;
   };
 
-  // Enough of them that `num_beams` go on even if every beam offers every EOS.
-  std::vector<Option> BestOptions(const Tensor& logits) const {
+  // The best ways to extend the beams by one token. It keeps enough that `num_beams` of them can
+  // continue, even if every EOS token of every beam is among the best.
+  std::vector<Extension> BestExtensions(const Tensor& logits) const {
     const int64_t count =
         std::max<int64_t>(2, 1 + std::ssize(options_.eos_token_ids)) * options_.num_beams;
-    std::vector<Option> options;
+    std::vector<Extension> extensions;
     for (int64_t parent = 0; parent < std::ssize(beams_); ++parent) {
       std::vector<float> scores = logits.Row(parent).ToFloats();
       const double total = LogSumExp(scores);
       for (float& score : scores) score = static_cast<float>(score - total);
-      Adjust(beams_[parent].history, scores);
+      ProcessScores(beams_[parent].history, scores);
       for (const int32_t id : TopIds(scores, count)) {
         if (scores[id] > kForbidden)
-          options.push_back({{parent, id}, beams_[parent].score + scores[id]});
+          extensions.push_back({{parent, id}, beams_[parent].score + scores[id]});
       }
     }
-    std::ranges::stable_sort(options, std::greater<>(), &Option::score);
-    if (std::ssize(options) > count) options.resize(count);
-    return options;
+    std::ranges::stable_sort(extensions, std::greater<>(), &Extension::score);
+    if (std::ssize(extensions) > count) extensions.resize(count);
+    return extensions;
   }
 
   float Penalized(float score, int64_t length) const {
@@ -98,7 +99,7 @@ class BeamSearch final : public Search {
 
 }  // namespace
 
-std::unique_ptr<Search> MakeBeamSearch(const Request& request, int64_t limit) {
+std::unique_ptr<DecodingStrategy> MakeBeamSearch(const Request& request, int64_t limit) {
   return std::make_unique<BeamSearch>(request, limit);
 }
 

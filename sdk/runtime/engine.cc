@@ -4,8 +4,7 @@
 #include <utility>
 
 #include "sdk/base/status.h"
-#include "sdk/runtime/beam_search.h"
-#include "sdk/runtime/search.h"
+#include "sdk/runtime/decoding.h"
 #include "sdk/runtime/signature.h"
 
 namespace npukit {
@@ -23,9 +22,10 @@ absl::StatusOr<Tensor> LogitsOf(const absl::StatusOr<TensorMap>& outputs) {
 struct Engine::Job {
   RequestId id;
   Request request;
-  std::unique_ptr<Search> search;
+  std::unique_ptr<DecodingStrategy> strategy;
 
-  // The most blocks that it can hold at once, or the whole pool if that is less.
+  // The blocks that are reserved for the request: the most that it can hold at once, or the whole
+  // pool if that is less.
   int64_t blocks = 0;
 
   // The live sequences, and the token that each takes next.
@@ -52,7 +52,7 @@ absl::StatusOr<RequestId> Engine::Submit(Request request) {
 
   const std::scoped_lock lock(mutex_);
   Job& job = waiting_.emplace_back(Job{.id = next_id_++, .request = std::move(request)});
-  job.search = beams > 1 ? MakeBeamSearch(job.request, limit) : MakeSampler(job.request, limit);
+  job.strategy = beams > 1 ? MakeBeamSearch(job.request, limit) : MakeSampler(job.request, limit);
   job.blocks = std::min(beams * geometry.BlocksFor(length + limit - 1), geometry.num_blocks);
   return job.id;
 }
@@ -144,9 +144,9 @@ void Engine::DecodeRunning() {
 }
 
 absl::Status Engine::Advance(Job& job, const Tensor& logits) {
-  const std::vector<Continuation> next = job.search->Advance(logits);
+  const std::vector<Continuation> next = job.strategy->Advance(logits);
   const std::vector<SequenceId> parents = job.sequences;
-  // Closing comes first, so that the forks find free slots.
+  // Sequences that end here are closed first, so that the forks below find free slots.
   for (int64_t i = 0; i < std::ssize(parents); ++i) {
     if (std::ranges::count(next, i, &Continuation::parent) == 0) sequences_.Close(parents[i]);
   }
@@ -169,7 +169,7 @@ void Engine::End(Job& job, const absl::Status& status) {
   for (const SequenceId id : std::exchange(job.sequences, {})) sequences_.Close(id);
   job.pending.clear();
   job.ended = true;
-  Completion& completion = ended_.emplace_back(job.search->result());
+  Completion& completion = ended_.emplace_back(job.strategy->result());
   completion.id = job.id;
   completion.status = status;
   if (!status.ok()) completion.reason = FinishReason::kError;

@@ -14,7 +14,7 @@ absl::StatusOr<Executable> Prepare(const Module& module, const Graph& graph, con
   if (stored != module.executables.end() &&
       module.device_fingerprint == device.info().fingerprint) {
     absl::StatusOr<Executable> loaded = device.Load(stored->second);
-    // The graph is what a package promises; a stored executable only saves time.
+    // A stored executable only saves time. If the device refuses it, the graph is compiled afresh.
     if (loaded.ok()) return loaded;
   }
   return device.Compile(graph);

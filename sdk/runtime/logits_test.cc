@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "sdk/base/testing.h"
-#include "sdk/runtime/search.h"
+#include "sdk/runtime/decoding.h"
 
 namespace npukit {
 namespace {

@@ -9,7 +9,7 @@
 namespace npukit {
 namespace {
 
-// The logical blocks that the visible ones of `tokens` are written to.
+// The logical blocks that `tokens` are written to. Masked tokens take no room.
 TokenRange BlocksWritten(const CacheGeometry& geometry, const CacheView& cache,
                          const Tokens& tokens) {
   const int64_t added = tokens.Visible();
@@ -126,7 +126,7 @@ absl::Status Sequences::Reserve(std::span<Sequence* const> sequences,
     NPUKIT_RETURN_IF_ERROR(decoder_.CheckTokens(cache, tokens[i]));
     const auto [begin, end] = BlocksWritten(geometry, cache, tokens[i]);
     for (int64_t entry = begin; entry < end && geometry.num_blocks > 0; ++entry) {
-      // The last user of a shared block keeps it.
+      // Of the sequences that write to a shared block, the last needs no copy, and keeps the block.
       needed += entry >= std::ssize(cache.blocks) ||
                 ++leavers[cache.blocks[entry]] < full_.users(cache.blocks[entry]);
     }

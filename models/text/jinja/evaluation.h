@@ -13,7 +13,9 @@ namespace npukit::jinja {
 
 inline constexpr int64_t kMaxSteps = 10'000'000;
 inline constexpr int64_t kBytesPerStep = 64;
-inline constexpr int64_t kScanCost = 4;  // Of going through a byte, against copying it.
+// Examining a byte counts against the budget as much as copying this many.
+inline constexpr int64_t kScanCost = 4;
+
 inline constexpr int64_t kMaxValueBytes = int64_t{16} << 20;  // Of any value, and of the output.
 inline constexpr int kMaxValueDepth = 256;
 
@@ -30,7 +32,7 @@ class Evaluation {
     return Record(absl::StrCat(parts...));
   }
 
-  // For `value` as an operand that `action` cannot take.
+  // Records the error that `action` cannot take `value` as an operand.
   Value Refuse(std::string_view action, const Value& value);
 
   // These return ok().
@@ -38,7 +40,7 @@ class Evaluation {
   bool SpendBytes(int64_t bytes) { return Spend(bytes / kBytesPerStep); }
   bool Fits(double bytes);
 
-  // Pays for a value that was just built, and holds it to the limits.
+  // Charges the budget for a value that was just built, and checks its size and its depth.
   Value Admit(Value value);
 
  private:

@@ -14,10 +14,11 @@ constexpr int kMaxNesting = 100;
 // A chain such as a + b + c deepens the tree without nesting in the source.
 constexpr int kMaxTreeDepth = 400;
 
-// A filter such as `select` passes them on for each item, at the price of one step.
+// Arguments are limited because a filter such as `select` copies them for each item, and that is
+// counted as only one step.
 constexpr size_t kMaxArguments = 64;
 
-// From the loosest to the tightest.
+// In order of precedence, from the lowest to the highest.
 constexpr std::array<std::array<std::string_view, 4>, 4> kArithmetic = {
     {{"+", "-"}, {"~"}, {"*", "/", "//", "%"}, {"**"}}};
 constexpr std::array<std::string_view, 7> kComparisons = {"==", "!=", "<", "<=", ">", ">=", "in"};

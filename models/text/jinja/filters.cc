@@ -40,7 +40,7 @@ Value Attribute(Value item, const Value& path, Evaluation& run) {
   return item;
 }
 
-// Filters that make a generator take none as empty.
+// Jinja's filters that return a generator treat `none` as an empty sequence.
 std::vector<Value> ItemsOrNothing(const Call& call) {
   return call.self.truthy() ? Iterate(call.self, call.run) : std::vector<Value>();
 }

@@ -19,10 +19,12 @@ namespace {
 using Kind = Node::Kind;
 using Variables = absl::flat_hash_map<std::string, Value>;
 
-// Of expressions and statements under way, across macro calls. It bounds the use of the stack.
+// How deeply expressions and statements may nest while they run, across macro calls too. It bounds
+// the use of the stack.
 constexpr int kMaxDepth = 500;
 
-// A namespace lasts to the end of the rendering, so its price bounds the memory of all of them.
+// A namespace is not freed before the rendering ends. Each member is charged this many steps, so
+// that the budget of steps also bounds the memory that namespaces take.
 constexpr int64_t kStepsPerMember = 8;
 
 Variables ToVariables(const Value& dict) {
@@ -109,7 +111,7 @@ class Interpreter {
     return Flow::kNext;
   }
 
-  // Each pass has a scope of its own, so only a namespace carries a value to the next.
+  // Each iteration has a scope of its own, so only a namespace carries a value to the next.
   Flow Loop(const std::vector<Node>& parts) {
     std::vector<Value> items;
     for (Value& item : Iterate(Evaluate(parts[1]), run_)) {

@@ -17,7 +17,7 @@ namespace {
 
 using Kind = Token::Kind;
 
-// Looking a name up counts as one step.
+// Names are limited because looking one up counts as a single step, however long it is.
 constexpr size_t kMaxNameBytes = 256;
 
 class Lexer {

@@ -11,7 +11,7 @@
 
 namespace npukit::jinja {
 
-// As text.find(part), but in linear time, which is what the callers pay for.
+// As text.find(part), but always in linear time, since callers charge the budget only for that.
 size_t FindText(std::string_view text, std::string_view part);
 
 // `name` is one of + - * / // % ** ~.

@@ -80,7 +80,8 @@ class Value {
   int64_t weight() const;
   int depth() const;
 
-  // The most bytes that comparing it reads: each key of a dict may meet every other.
+  // The most bytes that a comparison of it can read. It is quadratic for a dict, whose keys may
+  // each be compared with all of the other's.
   int64_t effort() const;
 
   const char* type_name() const;

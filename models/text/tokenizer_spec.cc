@@ -1,4 +1,4 @@
-#include "models/text/blueprint.h"
+#include "models/text/tokenizer_spec.h"
 
 #include <algorithm>
 #include <map>
@@ -48,82 +48,83 @@ Json WithField(Json stage, std::string_view type, std::string_view key, const Js
   return stage;
 }
 
-absl::Status SetModel(const Settings& model, Blueprint& blueprint) {
+absl::Status SetModel(const Settings& model, TokenizerSpec& spec) {
   // The oldest files give no type.
   std::string_view implied = model.json()["vocab"].is_array() ? "Unigram" : "WordPiece";
   if (model.Has("merges")) implied = "BPE";
   const std::string type = model.String("type", implied);
-  blueprint.is_bpe = type == "BPE";
+  spec.is_bpe = type == "BPE";
   SubwordModelOr result;
-  if (blueprint.is_bpe) {
+  if (spec.is_bpe) {
     result = ReadBpe(model);
-    blueprint.word_suffix = model.String("end_of_word_suffix", "");
+    spec.word_suffix = model.String("end_of_word_suffix", "");
   } else if (type == "Unigram") {
     result = ReadUnigram(model);
   } else if (type == "WordPiece") {
     result = ReadWordPiece(model);
-    blueprint.subword_prefix = model.String("continuing_subword_prefix", "##");
+    spec.subword_prefix = model.String("continuing_subword_prefix", "##");
   } else {
     model.Reject("type", "the supported ones are BPE, Unigram and WordPiece");
   }
   NPUKIT_RETURN_IF_ERROR(model.status());
-  NPUKIT_ASSIGN_OR_RETURN(blueprint.model, WithContext(std::move(result), blueprint.path));
+  NPUKIT_ASSIGN_OR_RETURN(spec.model, WithContext(std::move(result), spec.path));
   return absl::OkStatus();
 }
 
 // Spaces become "▁" and the text stays one word, as for Llama 2 and Gemma.
-void UseSpaceMarks(const Settings& settings, const bool prefix_by_default, Blueprint& blueprint) {
+void UseSpaceMarks(const Settings& settings, const bool prefix_by_default, TokenizerSpec& spec) {
   const bool prefix = settings.Bool("add_prefix_space", prefix_by_default);
   std::string_view scheme = settings.Bool("legacy", false) ? "always" : "first";
   if (!prefix) scheme = "never";
-  blueprint.pre_tokenizer = Step(
+  spec.pre_tokenizer = Step(
       "Metaspace", {{"replacement", kSpaceMark}, {"prepend_scheme", scheme}, {"split", false}});
-  blueprint.decoder = Sequence(
+  spec.decoder = Sequence(
       "decoders",
       {Step("Replace", {{"pattern", Json::Object({{"String", kSpaceMark}})}, {"content", " "}}),
        Step("ByteFallback"), Step("Fuse"),
        Step("Strip", {{"content", " "}, {"start", prefix ? 1 : 0}})});
 }
 
-// The tokens that go around a text when no tokenizer.json says.
-void FrameByFamily(const TokenizerConfig& config, Blueprint& blueprint) {
+// Without a tokenizer.json, the tokenizer's class decides which special tokens go around a text.
+void SetTemplateTokens(const TokenizerConfig& config, TokenizerSpec& spec) {
   const Settings& settings = config.settings;
-  if (config.family == Family::kBert || config.family == Family::kRoberta) {
-    blueprint.before = {config.Named("cls_token")};
-    blueprint.after = {config.Named("sep_token")};
+  if (config.tokenizer_class == TokenizerClass::kBert ||
+      config.tokenizer_class == TokenizerClass::kRoberta) {
+    spec.before = {config.Named("cls_token")};
+    spec.after = {config.Named("sep_token")};
     return;
   }
-  if (config.family == Family::kClip) {
-    blueprint.before = {config.Named("bos_token")};
-    blueprint.after = {config.Named("eos_token")};
+  if (config.tokenizer_class == TokenizerClass::kClip) {
+    spec.before = {config.Named("bos_token")};
+    spec.after = {config.Named("eos_token")};
     return;
   }
-  if (config.family == Family::kWhisper) {
-    blueprint.before = {"<|startoftranscript|>", "<|notimestamps|>"};
+  if (config.tokenizer_class == TokenizerClass::kWhisper) {
+    spec.before = {"<|startoftranscript|>", "<|notimestamps|>"};
   } else if (settings.Bool("add_bos_token", false)) {
-    blueprint.before = {config.Named("bos_token")};
+    spec.before = {config.Named("bos_token")};
   }
-  if (config.family == Family::kWhisper || config.family == Family::kT5 ||
-      settings.Bool("add_eos_token", false)) {
-    blueprint.after = {config.Named("eos_token")};
+  if (config.tokenizer_class == TokenizerClass::kWhisper ||
+      config.tokenizer_class == TokenizerClass::kT5 || settings.Bool("add_eos_token", false)) {
+    spec.after = {config.Named("eos_token")};
   }
-  std::erase(blueprint.before, "");
-  std::erase(blueprint.after, "");
+  std::erase(spec.before, "");
+  std::erase(spec.after, "");
 }
 
 absl::Status ReadTokenizerJson(const TokenizerConfig& config, std::map<int64_t, AddedToken>& added,
-                               Blueprint& blueprint) {
-  NPUKIT_ASSIGN_OR_RETURN(const Settings file, Settings::Load(blueprint.path));
-  if (!file.Has("model")) return InvalidArgument(blueprint.path, ": `model` is missing");
+                               TokenizerSpec& spec) {
+  NPUKIT_ASSIGN_OR_RETURN(const Settings file, Settings::Load(spec.path));
+  if (!file.Has("model")) return InvalidArgument(spec.path, ": `model` is missing");
   const Settings model = file.Child("model");
-  NPUKIT_RETURN_IF_ERROR(SetModel(model, blueprint));
-  blueprint.normalizer = file.json()["normalizer"];
-  blueprint.pre_tokenizer = file.json()["pre_tokenizer"];
-  blueprint.post_processor = file.json()["post_processor"];
-  blueprint.decoder = file.json()["decoder"];
+  NPUKIT_RETURN_IF_ERROR(SetModel(model, spec));
+  spec.normalizer = file.json()["normalizer"];
+  spec.pre_tokenizer = file.json()["pre_tokenizer"];
+  spec.post_processor = file.json()["post_processor"];
+  spec.decoder = file.json()["decoder"];
   const Json& tokens = file.json()["added_tokens"];
   if (!tokens.is_null() && !tokens.is_array()) file.Reject("added_tokens", "give a list");
-  const std::string source = absl::StrCat(blueprint.path, ": added_tokens");
+  const std::string source = absl::StrCat(spec.path, ": added_tokens");
   for (const Json& entry : tokens.items()) {
     NPUKIT_ASSIGN_OR_RETURN(AddedToken token, AddedToken::Read(entry, source, {}));
     if (!entry["id"].is_int()) return InvalidArgument(source, ": `", token.content, "` has no id");
@@ -131,11 +132,11 @@ absl::Status ReadTokenizerJson(const TokenizerConfig& config, std::map<int64_t, 
     if (!config.overrides_added || !added.contains(id)) added[id] = std::move(token);
   }
   // Some byte-level checkpoints name the Llama class too, and its settings do not apply to them.
-  if (config.family == Family::kLlama && !config.keeps_pipeline &&
+  if (config.tokenizer_class == TokenizerClass::kLlama && !config.keeps_pipeline &&
       model.Bool("byte_fallback", false) &&
       (config.settings.Has("legacy") || config.settings.Has("add_prefix_space"))) {
-    blueprint.normalizer = Json();
-    UseSpaceMarks(config.settings, /*prefix_by_default=*/true, blueprint);
+    spec.normalizer = Json();
+    UseSpaceMarks(config.settings, /*prefix_by_default=*/true, spec);
   }
   return file.status();
 }
@@ -150,111 +151,113 @@ absl::StatusOr<std::vector<std::string>> ReadLines(const std::string& path) {
 }
 
 absl::Status ReadVocabAndMerges(const std::string& folder, const TokenizerConfig& config,
-                                Blueprint& blueprint) {
-  NPUKIT_ASSIGN_OR_RETURN(Json vocab, Json::Load(blueprint.path));
+                                TokenizerSpec& spec) {
+  NPUKIT_ASSIGN_OR_RETURN(Json vocab, Json::Load(spec.path));
   NPUKIT_ASSIGN_OR_RETURN(auto merges, ReadLines(JoinPath(folder, "merges.txt")));
   std::erase_if(merges, [](auto& line) { return line.empty() || line.starts_with("#version"); });
   Json model = Step("BPE");
   model.Set("vocab", std::move(vocab));
   model.Set("merges", Json::ArrayOf(merges));
-  blueprint.path += " with merges.txt";
-  blueprint.decoder = Step("ByteLevel");
-  blueprint.pre_tokenizer = Step("ByteLevel", {{"add_prefix_space", false}});
-  if (config.family == Family::kQwen2) {
-    blueprint.normalizer = Step("NFC");
-    blueprint.pre_tokenizer.Set("use_regex", false);
-    blueprint.pre_tokenizer = Sequence(
-        "pretokenizers", {Step("Split", {{"pattern", Json::Object({{"Regex", kQwen2Words}})}}),
-                          blueprint.pre_tokenizer});
+  spec.path += " with merges.txt";
+  spec.decoder = Step("ByteLevel");
+  spec.pre_tokenizer = Step("ByteLevel", {{"add_prefix_space", false}});
+  if (config.tokenizer_class == TokenizerClass::kQwen2) {
+    spec.normalizer = Step("NFC");
+    spec.pre_tokenizer.Set("use_regex", false);
+    spec.pre_tokenizer = Sequence(
+        "pretokenizers",
+        {Step("Split", {{"pattern", Json::Object({{"Regex", kQwen2Words}})}}), spec.pre_tokenizer});
   }
-  if (config.family == Family::kClip) {
+  if (config.tokenizer_class == TokenizerClass::kClip) {
     model.Set("end_of_word_suffix", "</w>");
     model.Set("unk_token", config.Named("unk_token"));
     const Json spaces =
         Step("Replace", {{"pattern", Json::Object({{"Regex", R"(\s+)"}})}, {"content", " "}});
-    blueprint.normalizer = Sequence("normalizers", {Step("NFC"), spaces, Step("Lowercase")});
+    spec.normalizer = Sequence("normalizers", {Step("NFC"), spaces, Step("Lowercase")});
     const Json words = Step("Split", {{"pattern", Json::Object({{"Regex", kClipWords}})},
                                       {"behavior", "Removed"},
                                       {"invert", true}});
-    blueprint.pre_tokenizer = Sequence("pretokenizers", {words, blueprint.pre_tokenizer});
+    spec.pre_tokenizer = Sequence("pretokenizers", {words, spec.pre_tokenizer});
   }
-  return SetModel(Settings(std::move(model), blueprint.path), blueprint);
+  return SetModel(Settings(std::move(model), spec.path), spec);
 }
 
-absl::Status ReadVocabTxt(const TokenizerConfig& config, Blueprint& blueprint) {
-  NPUKIT_ASSIGN_OR_RETURN(const auto lines, ReadLines(blueprint.path));
+absl::Status ReadVocabTxt(const TokenizerConfig& config, TokenizerSpec& spec) {
+  NPUKIT_ASSIGN_OR_RETURN(const auto lines, ReadLines(spec.path));
   Vocabulary vocabulary;
   for (const std::string& line : lines) {
-    NPUKIT_RETURN_IF_ERROR(WithContext(vocabulary.Add(line, vocabulary.size()), blueprint.path));
+    NPUKIT_RETURN_IF_ERROR(WithContext(vocabulary.Add(line, vocabulary.size()), spec.path));
   }
-  const Settings model(Json::Object({{"unk_token", config.Named("unk_token")}}), blueprint.path);
-  blueprint.model = MakeWordPiece(std::move(vocabulary), model);
-  blueprint.subword_prefix = "##";
-  blueprint.normalizer = Step("BertNormalizer");
-  blueprint.pre_tokenizer = Step("BertPreTokenizer");
-  blueprint.decoder = Step("WordPiece");
+  const Settings model(Json::Object({{"unk_token", config.Named("unk_token")}}), spec.path);
+  spec.model = MakeWordPiece(std::move(vocabulary), model);
+  spec.subword_prefix = "##";
+  spec.normalizer = Step("BertNormalizer");
+  spec.pre_tokenizer = Step("BertPreTokenizer");
+  spec.decoder = Step("WordPiece");
   return model.status();
 }
 
-absl::Status ReadSentencePiece(const TokenizerConfig& config, Blueprint& blueprint) {
-  NPUKIT_ASSIGN_OR_RETURN(SentencePieceFile file, SentencePieceFile::Load(blueprint.path));
-  blueprint.model = std::move(file.model);
-  blueprint.added = std::move(file.symbols);
-  blueprint.is_bpe = file.is_bpe;
-  blueprint.normalizer =
+absl::Status ReadSentencePiece(const TokenizerConfig& config, TokenizerSpec& spec) {
+  NPUKIT_ASSIGN_OR_RETURN(SentencePieceFile file, SentencePieceFile::Load(spec.path));
+  spec.model = std::move(file.model);
+  spec.added = std::move(file.symbols);
+  spec.is_bpe = file.is_bpe;
+  spec.normalizer =
       Step("Precompiled", {{"precompiled_charsmap", absl::Base64Escape(file.charsmap)}});
   if (file.collapses_whitespace) {
     const Json metaspace = Step("Metaspace", {{"replacement", kSpaceMark}});
-    blueprint.pre_tokenizer = Sequence("pretokenizers", {Step("WhitespaceSplit"), metaspace});
-    blueprint.decoder = Sequence("decoders", {Step("ByteFallback"), metaspace});
+    spec.pre_tokenizer = Sequence("pretokenizers", {Step("WhitespaceSplit"), metaspace});
+    spec.decoder = Sequence("decoders", {Step("ByteFallback"), metaspace});
     if (!file.adds_prefix_space) {
-      return Unsupported(blueprint.path, ": remove_extra_whitespaces without add_dummy_prefix is ",
+      return Unsupported(spec.path, ": remove_extra_whitespaces without add_dummy_prefix is ",
                          "not supported; put the checkpoint's tokenizer.json beside it");
     }
   } else {
-    UseSpaceMarks(config.settings, file.adds_prefix_space, blueprint);
+    UseSpaceMarks(config.settings, file.adds_prefix_space, spec);
   }
-  if (config.family != Family::kT5) return absl::OkStatus();
-  // T5's sentinels follow the pieces, the last one first.
+  if (config.tokenizer_class != TokenizerClass::kT5) return absl::OkStatus();
+  // T5's sentinel tokens get the ids after the model's own pieces, the highest-numbered one first.
   const int64_t sentinels = config.settings.Int("extra_ids", 100);
   if (sentinels > kMaxExtraIds) {
     config.settings.Reject("extra_ids", absl::StrCat("the limit is ", kMaxExtraIds));
     return config.settings.status();
   }
   for (int64_t i = sentinels; i > 0; --i) {
-    blueprint.added.push_back({.content = absl::StrCat("<extra_id_", i - 1, ">"), .special = true});
+    spec.added.push_back({.content = absl::StrCat("<extra_id_", i - 1, ">"), .special = true});
   }
   return absl::OkStatus();
 }
 
-// Settings that transformers lays over the pipeline, where the config states them.
-void ApplySettings(const TokenizerConfig& config, Blueprint& blueprint) {
+// Applies those settings of tokenizer_config.json with which transformers overrides the steps.
+void ApplySettings(const TokenizerConfig& config, TokenizerSpec& spec) {
   const Settings& settings = config.settings;
   const auto apply = [&](std::string_view setting, Json& stage, std::string_view type,
                          std::string_view key) {
     if (settings.Has(setting)) stage = WithField(stage, type, key, settings.Bool(setting));
   };
-  if (config.family == Family::kBert) {
-    apply("do_lower_case", blueprint.normalizer, "BertNormalizer", "lowercase");
-    apply("strip_accents", blueprint.normalizer, "BertNormalizer", "strip_accents");
-    apply("tokenize_chinese_chars", blueprint.normalizer, "BertNormalizer", "handle_chinese_chars");
-  } else if (config.family != Family::kGeneric && config.family != Family::kLlama &&
-             config.family != Family::kClip) {
-    apply("add_prefix_space", blueprint.pre_tokenizer, "ByteLevel", "add_prefix_space");
+  if (config.tokenizer_class == TokenizerClass::kBert) {
+    apply("do_lower_case", spec.normalizer, "BertNormalizer", "lowercase");
+    apply("strip_accents", spec.normalizer, "BertNormalizer", "strip_accents");
+    apply("tokenize_chinese_chars", spec.normalizer, "BertNormalizer", "handle_chinese_chars");
+  } else if (config.tokenizer_class != TokenizerClass::kGeneric &&
+             config.tokenizer_class != TokenizerClass::kLlama &&
+             config.tokenizer_class != TokenizerClass::kClip) {
+    apply("add_prefix_space", spec.pre_tokenizer, "ByteLevel", "add_prefix_space");
   }
 }
 
 // A special token that is already an added token keeps its flags.
-void AddSpecialTokens(const TokenizerConfig& config, Blueprint& blueprint) {
+void AddSpecialTokens(const TokenizerConfig& config, TokenizerSpec& spec) {
   absl::flat_hash_set<std::string> present;
   absl::flat_hash_set<std::string> named;
   for (const auto& [name, token] : config.named) named.insert(token.content);
-  for (AddedToken& token : blueprint.added) {
+  for (AddedToken& token : spec.added) {
     present.insert(token.content);
-    if (config.family != Family::kGeneric && named.contains(token.content)) token.special = true;
+    if (config.tokenizer_class != TokenizerClass::kGeneric && named.contains(token.content))
+      token.special = true;
   }
   const auto add = [&](const AddedToken& token) {
-    if (present.insert(token.content).second) blueprint.added.push_back(token);
+    if (present.insert(token.content).second) spec.added.push_back(token);
   };
   for (const auto& [name, token] : config.named) add(token);
   std::ranges::for_each(config.extra_special, add);
@@ -262,34 +265,35 @@ void AddSpecialTokens(const TokenizerConfig& config, Blueprint& blueprint) {
 
 }  // namespace
 
-absl::StatusOr<Blueprint> ReadBlueprint(const std::string& folder, const TokenizerConfig& config) {
-  Blueprint blueprint;
+absl::StatusOr<TokenizerSpec> ReadTokenizerSpec(const std::string& folder,
+                                                const TokenizerConfig& config) {
+  TokenizerSpec spec;
   const auto has = [&](std::string_view name) {
-    blueprint.path = JoinPath(folder, name);
-    return IsFile(blueprint.path);
+    spec.path = JoinPath(folder, name);
+    return IsFile(spec.path);
   };
   std::map<int64_t, AddedToken> added = config.added;
   if (has("tokenizer.json")) {
-    NPUKIT_RETURN_IF_ERROR(ReadTokenizerJson(config, added, blueprint));
+    NPUKIT_RETURN_IF_ERROR(ReadTokenizerJson(config, added, spec));
   } else {
     if (has("merges.txt") && has("vocab.json")) {
-      NPUKIT_RETURN_IF_ERROR(ReadVocabAndMerges(folder, config, blueprint));
+      NPUKIT_RETURN_IF_ERROR(ReadVocabAndMerges(folder, config, spec));
     } else if (has("tokenizer.model") || has("spiece.model")) {
-      NPUKIT_RETURN_IF_ERROR(ReadSentencePiece(config, blueprint));
-    } else if (config.family == Family::kBert && has("vocab.txt")) {
-      NPUKIT_RETURN_IF_ERROR(ReadVocabTxt(config, blueprint));
+      NPUKIT_RETURN_IF_ERROR(ReadSentencePiece(config, spec));
+    } else if (config.tokenizer_class == TokenizerClass::kBert && has("vocab.txt")) {
+      NPUKIT_RETURN_IF_ERROR(ReadVocabTxt(config, spec));
     } else {
       return absl::NotFoundError(absl::StrCat(
           folder, " has no tokenizer: it needs tokenizer.json, vocab.json with merges.txt, ",
           "tokenizer.model, spiece.model or BERT's vocab.txt"));
     }
-    FrameByFamily(config, blueprint);
+    SetTemplateTokens(config, spec);
   }
-  for (auto& [id, token] : added) blueprint.added.push_back(std::move(token));
-  AddSpecialTokens(config, blueprint);
-  ApplySettings(config, blueprint);
+  for (auto& [id, token] : added) spec.added.push_back(std::move(token));
+  AddSpecialTokens(config, spec);
+  ApplySettings(config, spec);
   NPUKIT_RETURN_IF_ERROR(config.settings.status());
-  return blueprint;
+  return spec;
 }
 
 }  // namespace npukit::text

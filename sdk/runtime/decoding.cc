@@ -1,4 +1,4 @@
-#include "sdk/runtime/search.h"
+#include "sdk/runtime/decoding.h"
 
 #include <algorithm>
 #include <random>
@@ -7,17 +7,19 @@
 namespace npukit {
 namespace {
 
-class Sampler final : public Search {
+class Sampler final : public DecodingStrategy {
  public:
   Sampler(const Request& request, int64_t limit)
-      : Search(request, limit), history_(PromptHistory()), random_(request.options.seed) {}
+      : DecodingStrategy(request, limit),
+        history_(PromptHistory()),
+        random_(request.options.seed) {}
 
   std::vector<Continuation> Advance(const Tensor& logits) override {
     std::vector<float> scores = logits.ToFloats();
-    Adjust(history_, scores);
+    ProcessScores(history_, scores);
     const int32_t id = Draw(SamplingDistribution(request().options, scores));
     history_.tokens.push_back(id);
-    const bool wanted = Emit(Describe(id, logits.values<float>()));
+    const bool wanted = Emit(WithLogprobs(id, logits.values<float>()));
     if (wanted && !IsEos(id) && history_.generated() < limit()) return {{0, id}};
     Finish(IsEos(id) ? FinishReason::kEos
            : wanted  ? FinishReason::kLength
@@ -26,7 +28,8 @@ class Sampler final : public Search {
   }
 
  private:
-  // The standard fixes the engine's output but not that of its distributions.
+  // The C++ standard fixes what mt19937_64 gives, but not what its distributions make of that. The
+  // uniform number is therefore made here, so that a seed gives the same text with any library.
   int32_t Draw(const std::vector<Candidate>& candidates) {
     double point = static_cast<double>(random_() >> 11) * 0x1p-53;
     for (const Candidate& candidate : candidates) {
@@ -42,17 +45,17 @@ class Sampler final : public Search {
 
 }  // namespace
 
-bool Search::IsEos(int32_t id) const {
+bool DecodingStrategy::IsEos(int32_t id) const {
   return std::ranges::count(request_.options.eos_token_ids, id) > 0;
 }
 
-void Search::Adjust(const History& history, std::span<float> scores) const {
+void DecodingStrategy::ProcessScores(const History& history, std::span<float> scores) const {
   ApplyRules(request_.options, history, limit_, scores);
   if (request_.adjust_scores)
     request_.adjust_scores(std::span(history.tokens).subspan(history.prompt_length), scores);
 }
 
-GeneratedToken Search::Describe(int32_t id, std::span<const float> logits) const {
+GeneratedToken DecodingStrategy::WithLogprobs(int32_t id, std::span<const float> logits) const {
   GeneratedToken token{.id = id};
   if (!request_.options.logprobs.has_value()) return token;
   const double total = LogSumExp(logits);
@@ -63,12 +66,12 @@ GeneratedToken Search::Describe(int32_t id, std::span<const float> logits) const
   return token;
 }
 
-bool Search::Emit(GeneratedToken token) {
+bool DecodingStrategy::Emit(GeneratedToken token) {
   result_.tokens.push_back(std::move(token));
   return !request_.on_token || request_.on_token(result_.tokens.back());
 }
 
-std::unique_ptr<Search> MakeSampler(const Request& request, int64_t limit) {
+std::unique_ptr<DecodingStrategy> MakeSampler(const Request& request, int64_t limit) {
   return std::make_unique<Sampler>(request, limit);
 }
 

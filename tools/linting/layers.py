@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.linting.compile_commands import ROOT, bazel
+from tools.linting.compile_commands import bazel
+from tools.linting.headers import includes, is_public
 
 # What the code of each layer may use, besides itself. Tests may also use tools/dev, and run on
 # the simulator.
@@ -26,7 +27,6 @@ _TEST_SUPPORT = "//tools/dev/"
 _INSTALLED = "//tools/install:libnpukit.so.0"
 # Visible to all only because --config=asan links it into every program.
 _NOT_API = {"//tools/dev/fuzzing:sanitizer_hooks"}
-_INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,6 @@ def load_targets() -> dict[str, Target]:
     return targets
 
 
-def _text(path: Path) -> str:
-    """Empty for a generated file."""
-    return (ROOT / path).read_text() if (ROOT / path).exists() else ""
-
-
 def _crossings(target: Target) -> Iterator[str]:
     own = _layer(target.label)
     for dep in target.deps:
@@ -92,21 +87,17 @@ def missing_deps(target: Target, targets: dict[str, Target]) -> dict[str, Path]:
     return {
         owners[header]: file
         for file in own
-        for header in map(Path, _INCLUDE.findall(_text(file)))
-        if header in owners and header not in declared
+        for header in includes(file)
+        # The compiler looks beside the file first, where a released program has its own header.
+        if header in owners and header not in declared and file.parent / header not in own
     }
-
-
-def _is_marked(header: Path) -> bool:
-    first_comment = re.split(r"^#", _text(header), maxsplit=1, flags=re.MULTILINE)[0]
-    return "public api" in " ".join(re.findall(r"\w+", first_comment.lower()))
 
 
 def _disagreements(target: Target, installed: list[str]) -> Iterator[str]:
     if _layer(target.label) not in _BENEATH or not target.headers or target.label in _NOT_API:
         return
     for header in target.headers:
-        if _is_marked(header) != target.public:
+        if is_public(header) != target.public:
             says = 'does not say "Public API"' if target.public else 'says "Public API"'
             yield f"{header} {says}, and {target.label} is {'' if target.public else 'not '}public"
     if target.public != (target.label in installed):

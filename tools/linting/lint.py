@@ -5,13 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tools.linting import layers, tidy
+from tools.linting import headers, layers, tidy
 from tools.linting.compile_commands import ROOT
 
 _C_FAMILY = ("*.c", "*.cc", "*.h")
 _FORMATTED_BY_CLANG = (*_C_FAMILY, "*.proto")
 _STARLARK = ("BUILD", "WORKSPACE", "*.BUILD", "*.bazel", "*.bzl")
 _PYTHON = ("*.py",)
+
+# This lists verbatim copies of released files, which are neither formatted nor linted.
+_RELEASED = Path("conformance/stored_formats/released/SHA256SUMS")
 
 type Tool = tuple[tuple[str, ...], list[str]]
 
@@ -31,13 +34,15 @@ _CHECKERS: list[Tool] = [
 
 
 def list_files(paths: list[Path]) -> list[Path]:
-    """The files under `paths` that Git tracks or would track, relative to the checkout."""
+    """Our files under `paths` that Git tracks or would track, relative to the checkout."""
     listing = subprocess.check_output(
         ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths],
         cwd=ROOT,
         text=True,
     )
-    return sorted({Path(name) for name in listing.split("\0") if (ROOT / name).is_file()})
+    files = {Path(name) for name in listing.split("\0") if (ROOT / name).is_file()}
+    sums = (ROOT / _RELEASED).read_text().splitlines()
+    return sorted(files - {_RELEASED.parent / line.split()[1] for line in sums})
 
 
 def matching(files: list[Path], patterns: tuple[str, ...]) -> list[Path]:
@@ -62,6 +67,8 @@ def main() -> int:
             failed.append(program)
     if not options.fix and not layers.check():
         failed.append("the check of layers")
+    if not options.fix and not headers.check(matching(list_files([]), ("*.h",))):
+        failed.append("the check of public headers")
     code = matching(files, _C_FAMILY)
     if code and not options.fix and not tidy.check(code):
         failed.append("clang-tidy")

@@ -37,11 +37,11 @@ struct PlacedToken {
   // transformers' token type id.
   int32_t type = 0;
 
-  // 0 for the first text, 1 for the second, and -1 for a token that goes around them. The rest is
-  // only for the tokens of a text.
+  // Which text it is from: 0 for the first, 1 for the second, and -1 for a special token that goes
+  // around them. The fields below have no meaning for such a special token.
   int32_t text = -1;
 
-  // Counts the pieces that the pre-tokenizer cut the text into.
+  // The index of its word, where the words are the pieces that the pre-tokenizer cut the text into.
   int32_t word = 0;
 
   // Its bytes in the text, without white space at either end.
@@ -63,7 +63,7 @@ class Tokenizer {
   absl::StatusOr<std::vector<int32_t>> Encode(std::string_view text,
                                               EncodeOptions options = {}) const;
 
-  // As Encode without special tokens, with each token's place.
+  // As Encode without special tokens, but each token also has its word and its offsets in `text`.
   absl::StatusOr<std::vector<PlacedToken>> Place(std::string_view text) const;
 
   // Puts the special tokens around what Place gave for a text or a pair, and sets the types.

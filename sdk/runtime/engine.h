@@ -1,6 +1,7 @@
-// The generation loop, with continuous batching. Public API.
+// Schedules requests on a model's decoder: the generation loop, with continuous batching.
+// Public API.
 //
-//   Engine engine(decoder);
+//   Engine engine(model.decoder());
 //   engine.Submit({.prompt = {.ids = ids}, .on_token = print});
 //   while (!engine.idle()) {
 //     for (const Completion& done : engine.Step()) ...
@@ -25,10 +26,12 @@ namespace npukit {
 
 // Requests start in the order of submission, each as soon as there are slots and blocks for the
 // longest that it may become, and leave as they finish. A request's tokens do not depend on the
-// others. Submit and Cancel may be called from any thread or from a callback; the rest from one.
+// others. Submit and Cancel may be called from any thread or from a callback; all other methods
+// must be called from a single thread.
 class Engine {
  public:
-  // Takes over the pools of `decoder`, which must outlive it.
+  // Takes over the KV pools of `decoder`, which must outlive the engine and serve nothing else
+  // while the engine has requests.
   explicit Engine(Decoder& decoder);
   ~Engine();
 
@@ -54,7 +57,7 @@ class Engine {
   absl::Status Start(Job& job);
   void DecodeRunning();
 
-  // Lets the job's search choose, and closes and forks its sequences to match.
+  // Lets the job's decoding strategy choose tokens, and closes and forks its sequences to match.
   absl::Status Advance(Job& job, const Tensor& logits);
 
   void End(Job& job, const absl::Status& status);
@@ -65,7 +68,7 @@ class Engine {
   std::list<Job> running_;
   std::vector<Completion> ended_;
 
-  mutable std::mutex mutex_;  // Guards the rest.
+  mutable std::mutex mutex_;  // Guards the members below it.
   std::list<Job> waiting_;
   std::set<RequestId> cancelled_;
   RequestId next_id_ = 0;

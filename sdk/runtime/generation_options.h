@@ -26,7 +26,8 @@ struct GenerationOptions {
   // The limit on new tokens after a prompt, when the cache holds `max_seq_len`.
   int64_t NewTokenLimit(int64_t prompt_length, int64_t max_seq_len) const;
 
-  // If both are 0, up to kDefaultNewTokens. The `_length` fields count the prompt too.
+  // If `max_new_tokens` and `max_length` are both 0, the limit is kDefaultNewTokens. `max_length`
+  // and `min_length` count the prompt's tokens too.
   static constexpr int64_t kDefaultNewTokens = 128;
   int64_t max_new_tokens = 0;
   int64_t max_length = 0;

@@ -1,4 +1,4 @@
-// A package that runs in one pass, such as an exported PyTorch program, on a device. Public API.
+// A package that is a single graph, such as an exported PyTorch program, on a device. Public API.
 #ifndef NPUKIT_SDK_RUNTIME_PROGRAM_H_
 #define NPUKIT_SDK_RUNTIME_PROGRAM_H_
 
@@ -15,7 +15,7 @@
 
 namespace npukit {
 
-// One call at a time.
+// It serves one call at a time.
 class Program {
  public:
   struct Port {
@@ -29,7 +29,8 @@ class Program {
   const std::vector<Port>& inputs() const { return inputs_; }
   const std::vector<Port>& outputs() const { return outputs_; }
 
-  // Takes each input in its port's shape, as any type of number that its port's type can stand for.
+  // Each input must have its port's shape. Its element type may be any that the port's type can
+  // stand for, and is converted.
   absl::StatusOr<TensorMap> Run(const TensorMap& inputs) const;
 
   const Device& device() const { return module_.device(); }
@@ -39,7 +40,7 @@ class Program {
 
   LoadedModule module_;
 
-  // For each input of an exported program that indexes tables, the rows of the smallest.
+  // For each input of an exported program that indexes tables, the number of rows in the smallest.
   std::map<std::string, int64_t> table_rows_;
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;

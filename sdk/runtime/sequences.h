@@ -19,7 +19,7 @@
 
 namespace npukit {
 
-// Never reused.
+// The id of a closed sequence is never given to another.
 using SequenceId = int64_t;
 
 struct SequenceOptions {
@@ -50,7 +50,7 @@ class Sequences {
   absl::StatusOr<SequenceId> Fork(SequenceId parent, const ForkOptions& options = {});
   void Close(SequenceId id);
 
-  // As those of Decoder.
+  // These take and give what the methods of Decoder with the same names do.
   absl::StatusOr<TensorMap> Prefill(SequenceId id, const Tokens& tokens);
   absl::StatusOr<TensorMap> Decode(std::span<const SequenceId> ids, std::span<const Tokens> tokens);
 
@@ -72,7 +72,8 @@ class Sequences {
   // Gives each sequence blocks of its own for its next tokens.
   absl::Status Reserve(std::span<Sequence* const> sequences, std::span<const Tokens> tokens);
 
-  // Makes an entry of a table, which may be the one past its end, a block that no one else uses.
+  // Makes an entry of a block table name a block that no other sequence uses, copying a shared one.
+  // The entry may be the one just past the end of the table.
   absl::Status Own(CacheKind kind, CacheView& cache, int64_t entry);
 
   Decoder& decoder_;

@@ -22,13 +22,14 @@ struct Usage {
 };
 
 struct GenerationUsage {
-  // Encoders and prompts.
+  // Running encoders, vision towers and prompts.
   Usage prefill;
   Usage decode;
   int64_t decode_steps = 0;
 };
 
-// Adds what passes during its life to `total`.
+// Adds to `total` the host time that passes, and the rise in the device's counters, between its
+// construction and its destruction.
 class UsageMeter {
  public:
   UsageMeter(const Device& device, Usage& total);

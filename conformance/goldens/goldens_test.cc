@@ -1,4 +1,6 @@
 // The chain of trust: the reference is held to transformers, and the simulator to the reference.
+#include <iostream>
+
 #include "conformance/goldens/golden.h"
 #include "sdk/base/testing.h"
 
@@ -29,14 +31,16 @@ TEST_P(GoldensTest, Matches) {
     const Json& noise = golden.fields["noise"][precision];
     const double bound = noise.is_null() ? kFp32Bound : kNoiseMultiple * noise.as_double();
     EXPECT_LT(WorstRowError(simulated, exact), bound) << precision;
-    EXPECT_LT(WorstRowError(simulated, golden.expected), bound) << precision;
+    const double error = WorstRowError(simulated, golden.expected);
+    EXPECT_LT(error, bound) << precision;
+    std::cout << golden << " at " << precision << ": the worst row is off by " << error << "\n";
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(, GoldensTest,
-                         testing::ValuesIn(LoadGoldens({"decoders", "weight_formats",
-                                                        "encoder_decoders", "image_text",
-                                                        "one_pass"})),
+                         testing::ValuesIn(LoadGoldens({"decoders", "decoder_families",
+                                                        "weight_formats", "encoder_decoders",
+                                                        "image_text", "one_pass"})),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -16,8 +16,8 @@ namespace npukit {
 namespace {
 
 const std::vector<Golden>& Goldens() {
-  static const auto* const goldens =
-      new auto(LoadGoldens({"decoders", "weight_formats", "encoder_decoders", "image_text"}));
+  static const auto* const goldens = new auto(LoadGoldens(
+      {"decoders", "decoder_families", "weight_formats", "encoder_decoders", "image_text"}));
   return *goldens;
 }
 
@@ -67,7 +67,9 @@ INSTANTIATE_TEST_SUITE_P(
                     "gemma3_text_mask_and_positions", "gemma3_text_table_on_host", "mistral",
                     "qwen2_window", "qwen3_headless", "midm", "rope_dynamic_19", "llama_lora",
                     "gpt2_lora", "llama_w4_group_128", "llama_w8_group_0", "packed_asymmetric",
-                    "t5_gated", "bart", "whisper_128", "llava_next", "gemma3_at_8_in_chunks_of_12"),
+                    "t5_gated", "bart", "whisper_128", "llava_next", "gemma3_at_8_in_chunks_of_12",
+                    "phi3_left_padding", "phi3_prompt_15", "phi3_lora", "smollm3_window", "granite",
+                    "olmo2_left_padding", "exaone4", "qwen3_vl_text"),
     [](const auto& info) { return std::string(info.param); });
 
 TEST(BlockOrderTest, ShuffledBlocksOverStaleKeysGiveTheGolden) {
@@ -121,6 +123,30 @@ TEST(LayoutTest, ShardsWithoutThePrefixAndWithSavedBuffersGiveTheGolden) {
     ASSERT_OK_AND_ASSIGN(const Tensor logits, golden.Forward(CheckedSimulator(), Json()));
     EXPECT_LT(WorstRowError(logits, golden.expected), kFp32Bound) << name;
   }
+}
+
+TEST(PositionAxesTest, LaterTokensCountOnFromTheHighestPosition) {
+  const Golden golden = FindGolden(Goldens(), "qwen2_vl_text");
+  ASSERT_OK_AND_ASSIGN(Model model, golden.Load(CheckedSimulator(), Json()));
+  const auto after_image = [&](const Tokens& next) {
+    CacheView cache{.blocks = {0}};
+    EXPECT_OK(model.decoder().Prefill(
+        cache, {.ids = {5, 6, 7}, .axis_positions = {{0, 1, 1}, {0, 9, 1}, {0, 1, 4}}}));
+    return model.decoder().Prefill(cache, next).value().at("last_hidden_state").ToFloats();
+  };
+  EXPECT_EQ(after_image({.ids = {8}}),
+            after_image({.ids = {8}, .axis_positions = {{10}, {10}, {10}}}));
+  EXPECT_NE(after_image({.ids = {8}}), after_image({.ids = {8}, .positions = {3}}));
+}
+
+TEST(PositionAxesTest, TheWrongNumberOfAxesIsRefused) {
+  Golden golden = FindGolden(Goldens(), "qwen2_vl_text");
+  Golden llama = FindGolden(Goldens(), "llama");
+  llama.inputs["position_ids"] = golden.inputs.at("position_ids");
+  EXPECT_ERROR(llama.Forward(CheckedSimulator(), Json()),
+               "3 axes, and this model takes one number");
+  golden.inputs["position_ids"] = golden.inputs.at("position_ids").Rows(0, 2);
+  EXPECT_ERROR(golden.Forward(CheckedSimulator(), Json()), "2 axes, and this model takes 3");
 }
 
 TEST(ImageTokensTest, OnePlaceholderForEachImageGivesTheGolden) {

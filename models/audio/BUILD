@@ -30,22 +30,24 @@ filegroup(
     visibility = ["//:models_users"],
 )
 
-npukit_test(
-    name = "audio_test",
-    data = [
+# Features of those clips, from tools/goldens/audio.py.
+filegroup(
+    name = "goldens",
+    srcs = [
         "testdata/goldens.json",
         "testdata/goldens.safetensors",
-        ":speech",
     ],
+    visibility = ["//models:__subpackages__"],
+)
+
+npukit_test(
+    name = "audio_test",
+    data = [":speech"],
     deps = [
         ":audio",
-        "//models/families/ast",
-        "//models/families/whisper:log_mel",
         "//sdk/base:atomic_file",
         "//sdk/base:file",
-        "//sdk/base:json",
         "//sdk/base:testing",
-        "//sdk/tensor:safetensors",
         "@conda//:sndfile",
     ],
 )

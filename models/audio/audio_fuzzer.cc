@@ -36,7 +36,7 @@ std::string Tone(SF_INFO info) {
 }  // namespace
 
 Corpus MakeCorpus() {
-  Corpus corpus{.source_folders = {"models/audio"}, .quick_runs = 1000};
+  Corpus corpus{.source_folders = {"models/audio", "models/families/whisper"}, .quick_runs = 1000};
   for (const SF_INFO& info : std::vector<SF_INFO>{
            {.samplerate = 1000, .channels = 1, .format = SF_FORMAT_WAV | SF_FORMAT_PCM_16},
            {.samplerate = 1500, .channels = 2, .format = SF_FORMAT_WAV | SF_FORMAT_FLOAT},

@@ -2,16 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <numbers>
 
-#include "models/families/ast/filter_bank.h"
-#include "models/families/whisper/log_mel.h"
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
-#include "sdk/base/json.h"
 #include "sdk/base/testing.h"
-#include "sdk/tensor/safetensors.h"
 #include "sndfile.h"
 
 namespace npukit {
@@ -41,10 +36,6 @@ std::string SaveBytes(std::string_view name, std::string_view bytes) {
   std::string path = JoinPath(MakeScratchDirectory(), name);
   EXPECT_OK(WriteFile(path, bytes));
   return path;
-}
-
-absl::StatusOr<LogMel> LoadLogMel(std::string_view file, std::string_view config) {
-  return LogMel::Load(std::filesystem::path(SaveBytes(file, config)).parent_path());
 }
 
 TEST(LoadAudioTest, MixesAndResamplesEveryFormat) {
@@ -118,65 +109,6 @@ TEST(LoadAudioTest, ReadsFilesThatWereWrittenToAPipe) {
   flac.replace(22, 4, 4, '\0');
   ASSERT_OK_AND_ASSIGN(const auto speech, LoadAudio(SaveBytes("a", flac), kRate));
   EXPECT_TRUE(speech == *LoadAudio(path, kRate));
-}
-
-// Expected values come from WhisperFeatureExtractor, through tools/goldens/audio.py.
-TEST(LogMelTest, IsWithinATenThousandthOfTransformers) {
-  ASSERT_OK_AND_ASSIGN(const Json goldens, Json::Load(JoinPath(kFolder, "goldens.json")));
-  ASSERT_OK_AND_ASSIGN(const TensorMap arrays,
-                       LoadSafetensors(JoinPath(kFolder, "goldens.safetensors")));
-  ASSERT_GE(goldens["cases"].size(), 5);
-  for (const Json& each : goldens["cases"].items()) {
-    const std::string& name = each["name"].as_string();
-    SCOPED_TRACE(name);
-    ASSERT_OK_AND_ASSIGN(const LogMel mel,
-                         LoadLogMel(each["file"].as_string(), each["config"].Dump()));
-    ASSERT_OK_AND_ASSIGN(const auto clip,
-                         LoadAudio(JoinPath(kFolder, each["clip"].as_string()), kRate));
-    const Tensor features =
-        mel.Compute(std::span(clip).subspan(each["start"].as_int(), each["samples"].as_int()));
-    ASSERT_EQ(Json::ArrayOf(features.shape()), each["shape"]);
-
-    const std::span<const float> expected = arrays.at(name).values<float>();
-    auto next = expected.begin();
-    for (int64_t bin = 0; bin < mel.bins(); ++bin) {
-      for (const int32_t frame : arrays.at(name + ".frames").values<int32_t>()) {
-        ASSERT_NEAR(features.values<float>()[bin * features.dim(1) + frame], *next++, 1e-4)
-            << "bin " << bin << " of frame " << frame;
-      }
-    }
-  }
-}
-
-TEST(LogMelTest, SilenceIsTheFloor) {
-  ASSERT_OK_AND_ASSIGN(const LogMel mel, LoadLogMel("preprocessor_config.json", "{}"));
-  // (log10(1e-10) + 4) / 4.
-  EXPECT_EQ(std::ranges::count(mel.Compute({}).ToFloats(), -1.5f), 80 * 3000);
-}
-
-TEST(LogMelTest, NamesABadSetting) {
-  for (const char* member :
-       {R"("n_fft": 401)", R"("hop_length": 0)", R"("dither": 0.1)", R"("feature_size": 100000)",
-        R"("chunk_length": -1)", R"("feature_extractor_type": "Wav2Vec2FeatureExtractor")"}) {
-    const std::string config = absl::StrCat("{", member, "}");
-    EXPECT_ERROR(LoadLogMel("preprocessor_config.json", config), Json::Parse(config)->keys()[0]);
-  }
-  EXPECT_ERROR(LogMel::Load(MakeScratchDirectory()), "no preprocessor_config.json");
-}
-
-TEST(FilterBankTest, MatchesTransformers) {
-  const std::string config = SaveBytes("preprocessor_config.json", R"({"max_length": 52})");
-  ASSERT_OK_AND_ASSIGN(const FilterBank bank,
-                       FilterBank::Load(std::filesystem::path(config).parent_path()));
-  ASSERT_OK_AND_ASSIGN(const auto samples, LoadAudio("models/audio/testdata/short.flac", kRate));
-  ASSERT_OK_AND_ASSIGN(const TensorMap goldens,
-                       LoadSafetensors("models/audio/testdata/goldens.safetensors"));
-  // 49 frames, and 3 of padding.
-  ASSERT_OK_AND_ASSIGN(const Tensor features, bank.Process(std::span(samples).subspan(8000, 8100)));
-  EXPECT_EQ(features.shape(), goldens.at("filter_bank").shape());
-  EXPECT_THAT(features.ToFloats(),
-              testing::Pointwise(testing::FloatNear(1e-5), goldens.at("filter_bank").ToFloats()));
-  EXPECT_ERROR(bank.Process(std::span(samples).first(399)), "too short");
 }
 
 }  // namespace

@@ -1,10 +1,79 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "attention",
+    visibility = ["//:models_users"],
+    deps = [
+        ":block",
+        ":network",
+        ":rope",
+        ":stack_context",
+        "//sdk/runtime:signature",
+    ],
+)
+
+npukit_test(
+    name = "attention_test",
+    deps = [
+        ":attention",
+        ":stack_context",
+        ":testing",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_library(
+    name = "block",
+    visibility = ["//:models_users"],
+    deps = [
+        "//sdk/base:settings",
+        "//sdk/ir:graph",
+    ],
+)
+
+npukit_library(
+    name = "convolution",
+    visibility = ["//:models_users"],
+    deps = [
+        ":network",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_test(
+    name = "convolution_test",
+    deps = [
+        ":convolution",
+        ":testing",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_library(
+    name = "feed_forward",
+    visibility = ["//:models_users"],
+    deps = [
+        ":block",
+        ":network",
+        ":stack_context",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_test(
+    name = "feed_forward_test",
+    deps = [
+        ":feed_forward",
+        ":stack_context",
+        ":testing",
+        "//sdk/base:testing",
+    ],
+)
 
 npukit_library(
     name = "network",
     visibility = ["//:models_users"],
     deps = [
-        ":spec",
         "//models/checkpoint",
         "//models/checkpoint:adapters",
         "//models/checkpoint:packed_weights",
@@ -15,27 +84,55 @@ npukit_library(
     ],
 )
 
+npukit_test(
+    name = "network_test",
+    deps = [
+        ":network",
+        ":testing",
+        "//sdk/base:testing",
+    ],
+)
+
 npukit_library(
     name = "relative_bias",
     visibility = ["//:models_users"],
+    deps = [":network"],
+)
+
+npukit_test(
+    name = "relative_bias_test",
     deps = [
-        ":network",
-        ":spec",
+        ":relative_bias",
+        "//sdk/base:testing",
     ],
 )
 
 npukit_library(
     name = "rope",
     visibility = ["//:models_users"],
-    deps = ["//sdk/base:settings"],
+    deps = [
+        ":network",
+        "//sdk/base:settings",
+        "//sdk/runtime:signature",
+    ],
+)
+
+npukit_test(
+    name = "rope_test",
+    deps = [
+        ":rope",
+        ":testing",
+        "//sdk/base:testing",
+    ],
 )
 
 npukit_library(
-    name = "spec",
+    name = "stack",
     visibility = ["//:models_users"],
     deps = [
-        ":rope",
-        "//sdk/ir:ops",
+        ":block",
+        ":network",
+        ":relative_bias",
     ],
 )
 
@@ -44,18 +141,42 @@ npukit_library(
     visibility = ["//:models_users"],
     deps = [
         ":network",
+        ":stack",
+        ":stack_context",
+    ],
+)
+
+npukit_test(
+    name = "stack_builder_test",
+    deps = [
+        ":stack_builder",
+        ":testing",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_library(
+    name = "stack_context",
+    visibility = ["//:models_users"],
+    deps = [
+        ":block",
+        ":network",
         ":relative_bias",
-        ":spec",
+        ":rope",
+        ":stack",
         "//sdk/runtime:cache_geometry",
         "//sdk/runtime:signature",
     ],
 )
 
 npukit_library(
-    name = "convolution",
-    visibility = ["//:models_users"],
+    name = "testing",
+    testonly = True,
     deps = [
         ":network",
-        "//sdk/base:status",
+        "//models/checkpoint",
+        "//sdk/base:testing",
+        "//sdk/compiler:module",
+        "//sdk/runtime:cache_geometry",
     ],
 )

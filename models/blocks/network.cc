@@ -32,14 +32,14 @@ ValueId Network::Rows(const Table& table, int64_t width) {
 }
 
 ValueId Network::Share(ValueId whole, int64_t axis, const Projection& projection) {
-  if (projection.parts == 1) return whole;
-  return Slice(whole, axis, projection.part * projection.outputs, projection.outputs);
+  if (projection.fused_outputs == 0) return whole;
+  return Slice(whole, axis, projection.first_output, projection.outputs);
 }
 
 ValueId Network::Multiply(ValueId x, const Projection& projection, WeightRole role) {
   const std::string name =
       (projection.tied_to.empty() ? projection.name : projection.tied_to) + ".weight";
-  const int64_t outputs = projection.outputs * projection.parts;
+  const int64_t outputs = projection.stored_outputs();
   const Init init = MatrixInit(projection.inputs);
   const ValueId matrix =
       projection.transposed
@@ -49,13 +49,13 @@ ValueId Network::Multiply(ValueId x, const Projection& projection, WeightRole ro
   return Add(Op::kLinear, {x, matrix});
 }
 
-ValueId Network::MultiplyPacked(ValueId x, const Projection& projection) {
-  const absl::StatusOr<PackedWeights> packed =
-      GetPackedWeights(sources_.checkpoint, projection.name, projection.outputs * projection.parts,
-                       projection.inputs);
+ValueId Network::MultiplyPacked(ValueId x, const Projection& projection, WeightRole role) {
+  const absl::StatusOr<PackedWeights> packed = GetPackedWeights(
+      sources_.checkpoint, projection.name, projection.stored_outputs(), projection.inputs);
   Fail(packed.status());
   if (!packed.ok()) return kNoValue;
-  const auto operand = [&](const char* suffix, const npukit::Weight& weight) {
+  const auto operand = [&](const char* suffix, npukit::Weight weight) {
+    weight.role = role;
     return Share(Pin(Computed(projection.name + suffix, weight)), 0, projection);
   };
   return Add(
@@ -67,8 +67,8 @@ ValueId Network::MultiplyPacked(ValueId x, const Projection& projection) {
 
 ValueId Network::AddLora(ValueId x, ValueId y, const Projection& projection) {
   if (sources_.adapters == nullptr) return y;
-  const absl::StatusOr<std::optional<StackedLora>> lora = sources_.adapters->Stack(
-      projection.name, projection.outputs * projection.parts, projection.inputs);
+  const absl::StatusOr<std::optional<StackedLora>> lora =
+      sources_.adapters->Stack(projection.name, projection.stored_outputs(), projection.inputs);
   Fail(lora.status());
   if (!lora.ok() || !lora->has_value()) return y;
   const ValueId ids = Indices(signature::kAdapters, {type(x).dim(0)});
@@ -81,11 +81,11 @@ ValueId Network::AddLora(ValueId x, ValueId y, const Projection& projection) {
 }
 
 ValueId Network::Project(ValueId x, const Projection& projection, WeightRole role) {
-  ValueId y = IsPacked(sources_.checkpoint, projection.name) ? MultiplyPacked(x, projection)
+  ValueId y = IsPacked(sources_.checkpoint, projection.name) ? MultiplyPacked(x, projection, role)
                                                              : Multiply(x, projection, role);
   if (projection.bias) {
     const ValueId bias =
-        Stored(projection.name + ".bias", {projection.outputs * projection.parts}, kBiasInit);
+        Stored(projection.name + ".bias", {projection.stored_outputs()}, kBiasInit);
     y = Sum(y, Share(bias, 0, projection));
   }
   return AddLora(x, y, projection);

@@ -1,17 +1,81 @@
+// Graphs over the modules of a checkpoint. A module's name is that of its tensors, without
+// ".weight" or ".bias".
 #ifndef NPUKIT_MODELS_BLOCKS_NETWORK_H_
 #define NPUKIT_MODELS_BLOCKS_NETWORK_H_
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
-#include "models/blocks/spec.h"
 #include "models/checkpoint/adapters.h"
 #include "models/checkpoint/checkpoint.h"
 #include "sdk/compiler/module.h"
 #include "sdk/ir/builder.h"
 
 namespace npukit {
+
+// A linear module, or some of its outputs.
+struct Projection {
+  // The `count` outputs from `first` on, of a module that holds several projections side by side.
+  Projection Part(int64_t first, int64_t count) const {
+    Projection part = *this;
+    part.outputs = count;
+    part.first_output = first;
+    part.fused_outputs = outputs;
+    return part;
+  }
+
+  // The outputs of the whole module.
+  int64_t stored_outputs() const { return fused_outputs > 0 ? fused_outputs : outputs; }
+
+  // Empty if there is no such projection.
+  std::string name;
+  int64_t inputs = 0;
+  int64_t outputs = 0;
+  bool bias = false;
+
+  // Stored as [inputs, outputs], as GPT-2's are.
+  bool transposed = false;
+
+  // Set by Part.
+  int64_t first_output = 0;
+  int64_t fused_outputs = 0;
+
+  // The module whose matrix this one uses, if not its own.
+  std::string tied_to;
+};
+
+struct Norm {
+  enum class Kind : uint8_t { kRms, kLayer };
+
+  Norm Named(std::string module) const {
+    return {kind, epsilon, gain_offset, bias, std::move(module)};
+  }
+
+  Kind kind = Kind::kRms;
+  double epsilon = 1e-6;
+
+  // Added to the stored gain.
+  double gain_offset = 0;
+  bool bias = false;
+
+  // Empty if there is no such norm.
+  std::string name;
+};
+
+// An embedding table.
+struct Table {
+  // Empty if there is no such table.
+  std::string name;
+  int64_t rows = 0;
+
+  // Rows before the first that is used.
+  int64_t skipped = 0;
+
+  // Multiplies the rows that are looked up.
+  double scale = 1;
+};
 
 // How seeded weights are drawn.
 inline constexpr Init kBiasInit{0, 0.1};
@@ -43,7 +107,7 @@ class Network : public GraphBuilder {
   ValueId Stored(const std::string& name, Shape shape, Init init,
                  WeightRole role = WeightRole::kOther);
 
-  // A weight that the model computes. The first of each name stands.
+  // A weight that the model computes. If the name is already taken, the earlier weight is used.
   ValueId Computed(const std::string& name, const npukit::Weight& weight);
 
   ValueId Indices(std::string_view name, Shape shape) {
@@ -65,7 +129,7 @@ class Network : public GraphBuilder {
 
  private:
   ValueId Multiply(ValueId x, const Projection& projection, WeightRole role);
-  ValueId MultiplyPacked(ValueId x, const Projection& projection);
+  ValueId MultiplyPacked(ValueId x, const Projection& projection, WeightRole role);
   ValueId AddLora(ValueId x, ValueId y, const Projection& projection);
 
   // The share of a fused module's tensor that belongs to `projection`.

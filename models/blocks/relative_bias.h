@@ -4,9 +4,14 @@
 #include <cstdint>
 
 #include "models/blocks/network.h"
-#include "models/blocks/spec.h"
 
 namespace npukit {
+
+// T5's bias by distance, which all layers share.
+struct RelativeBias {
+  Table table;
+  int64_t max_distance = 0;
+};
 
 struct RelativeBiasOptions {
   int64_t heads = 0;

@@ -28,6 +28,7 @@ npukit_library(
     visibility = ["//:models_users"],
     deps = [
         ":resolve_options",
+        "//models/blocks:attention",
         "//models/blocks:stack_builder",
         "//models/checkpoint:adapters",
         "//models/families:architecture",
@@ -84,7 +85,7 @@ npukit_library(
 npukit_library(
     name = "module_options",
     deps = [
-        "//models/blocks:spec",
+        "//models/blocks:stack",
         "//sdk/base:settings",
         "//sdk/base:status",
         "//sdk/compiler:options",

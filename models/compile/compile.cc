@@ -19,7 +19,8 @@
 namespace npukit {
 namespace {
 
-// Makes the options say how a checkpoint is already quantized, and gives those for the passes.
+// If the checkpoint is already quantized, records its scheme in `options`. Gives the options that
+// the compiler's passes should run with.
 absl::StatusOr<ModuleOptions> AdoptPackedScheme(const Checkpoint& checkpoint,
                                                 ModuleOptions& options) {
   const Settings config = checkpoint.config();
@@ -88,14 +89,15 @@ absl::StatusOr<Module> CompileGraph(std::string_view name, const Checkpoint& che
   return module;
 }
 
-DecoderFacts FactsOf(const LayerStack& decoder, const CompileOptions& options) {
-  DecoderFacts facts{decoder.tokens.rows, Settings::kMaxSize, decoder.tokens.scale};
+DecoderFacts FactsOf(const ModelSpec& spec, const CompileOptions& options) {
+  const LayerStack& decoder = spec.decoder;
+  DecoderFacts facts{decoder.tokens.rows, Settings::kMaxSize, decoder.tokens.scale,
+                     spec.recompute_length};
   if (!decoder.positions.name.empty()) facts.position_limit = decoder.positions.rows;
   if (!decoder.relative_bias.table.name.empty()) facts.position_limit = options.max_seq_len;
-  for (const Layer& layer : decoder.layers) {
-    const std::optional<Rope>& rope = layer.attention.rope;
-    if (rope.has_value() && rope->kind == Rope::Kind::kDynamic)
-      facts.position_limit = std::max(options.max_seq_len, rope->max_positions);
+  for (const BlockTraits& block : decoder.Traits()) {
+    facts.position_limit =
+        std::min(facts.position_limit, std::max(options.max_seq_len, block.static_length));
   }
   return facts;
 }
@@ -143,7 +145,7 @@ absl::Status CompileGenerator(const Architecture& architecture, const Checkpoint
     package.options.kvcache_num_blocks = BlocksThatFit(package, sizing.memory_bytes);
     ResizePools(package.decoder, package.options.kvcache_num_blocks);
   }
-  package.facts = FactsOf(spec.decoder, package.options);
+  package.facts = FactsOf(spec, package.options);
   return absl::OkStatus();
 }
 

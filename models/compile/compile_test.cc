@@ -71,8 +71,19 @@ TEST(CompileTest, ASettingThatIsNotImplementedIsRefusedByName) {
            {"wav2vec2", R"({"add_adapter": true})", "`add_adapter` is true"},
            {"wav2vec2", R"({"conv_stride": [999, 999, 999]})", "`conv_stride`"},
            {"audio-spectrogram-transformer", R"({"patch_size": 25})", "`patch_size` is 25"},
-           {"llama", R"({"rope_scaling": {"type": "longrope"}})",
-            "`rope_scaling.type` is \"longrope\""},
+           {"llama", R"({"rope_scaling": {"type": "proportional"}})",
+            "`rope_scaling.type` is \"proportional\""},
+           {"llama", R"({"rope_scaling": {"mrope_section": [2, 3, 3]}})",
+            "`rope_scaling.mrope_section`"},
+           {"phi3", R"({"partial_rotary_factor": 1})", "it must hold 8 positive numbers"},
+           {"phi3", R"({"rope_scaling": {"type": "linear", "factor": 2}})",
+            "only default and longrope"},
+           {"phi3", R"({"layer_types": ["full_attention", "full_attention"]})", "`layer_types`"},
+           {"smollm3", R"({"no_rope_layers": [1]})", "`no_rope_layers` is [1]"},
+           {"granite", R"({"logits_scaling": 0})", "`logits_scaling` is 0"},
+           {"olmo2", R"({"partial_rotary_factor": 0.5})", "`partial_rotary_factor` is 0.5"},
+           {"exaone4", R"({"sliding_window_pattern": "LG"})", "`sliding_window_pattern` is \"LG\""},
+           {"qwen3_vl_text", R"({"head_dim": 32})", "3 sizes that add up to 16"},
            {"llama", R"({"rope_parameters": {"rope_type": "llama3", "factor": 8}})",
             "`rope_parameters.low_freq_factor` is missing"},
            {"llama", R"({"hidden_act": "relu2"})", "`hidden_act` is \"relu2\""},
@@ -123,6 +134,15 @@ TEST(CompileTest, SlidingLayersGetAWindowSizedCache) {
   EXPECT_EQ(FindNode(prefill, "full.0.k").type.dim(0), 2 * 512 / 4);
   // The 11 keys before a chunk and its own 8 take 5 blocks.
   EXPECT_EQ(FindNode(prefill, "window.1.k").type.dim(0), 2 * 5);
+}
+
+TEST(CompileTest, WeightsHaveRoles) {
+  ASSERT_OK_AND_ASSIGN(const Package package, Compile(Example("llama")));
+  const WeightTable& weights = package.decoder.weights;
+  EXPECT_EQ(weights.at("model.embed_tokens.weight").role, WeightRole::kTable);
+  EXPECT_EQ(weights.at("model.layers.1.self_attn.k_proj.weight").role, WeightRole::kProjection);
+  EXPECT_EQ(weights.at("model.norm.weight").role, WeightRole::kOther);
+  EXPECT_EQ(weights.at("lm_head.weight").role, WeightRole::kHead);
 }
 
 TEST(CompileTest, ThePoolIsWhatFits) {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "models/blocks/attention.h"
 #include "models/blocks/stack_builder.h"
 #include "models/compile/resolve_options.h"
 #include "sdk/base/file.h"
@@ -23,7 +24,7 @@ absl::StatusOr<std::vector<std::pair<int64_t, int64_t>>> ReadAlignmentHeads(
   for (const Json& pair : generation.json()["alignment_heads"].items()) {
     const auto [layer, head] = heads.emplace_back(pair.at(0).as_int(), pair.at(1).as_int());
     if (pair.size() != 2 || layer < 0 || layer >= std::ssize(stack.layers) || head < 0 ||
-        head >= stack.layers[layer].attention.heads) {
+        head >= stack.layers[layer].cross_attention.As<CrossAttention>().attention.heads) {
       generation.Reject("alignment_heads", "each entry must be a [layer, head] of the decoder");
     }
   }
@@ -81,7 +82,13 @@ class DecoderBuilder {
     const int64_t length = options_.enc_max_seq_len;
     const ValueId states =
         net.Input(signature::kEncoderStates, {DType::kF32, {1, length, spec_.decoder.hidden}});
-    Stack(net, 1, length).WriteCrossKv(net.Cast(states, StorageType(options_.decoder.precision)));
+    const ValueId encoded = net.Cast(states, StorageType(options_.decoder.precision));
+    StackBuilder stack = Stack(net, 1, length);
+    for (int64_t i = 0; i < std::ssize(spec_.decoder.layers); ++i) {
+      stack.context().set_layer(i);
+      spec_.decoder.layers[i].cross_attention.As<CrossAttention>().WriteCache(stack.context(),
+                                                                              encoded);
+    }
     return std::move(net).Finish();
   }
 
@@ -102,14 +109,14 @@ class DecoderBuilder {
     } else {
       net.AddOutput(signature::kLogits, Logits(net, x, rows, tokens));
     }
-    if (!stack.alignments().empty()) {
+    if (!stack.context().alignments().empty()) {
       net.AddOutput(signature::kCrossAttention,
-                    net.Add(Op::kConcat, stack.alignments(), {{"axis", int64_t{1}}}));
+                    net.Add(Op::kConcat, stack.context().alignments(), {{"axis", int64_t{1}}}));
     }
     return std::move(net).Finish();
   }
 
-  // Of one token a row.
+  // The logits of one token in each row: in a prefill, the token that `last_index` names.
   ValueId Logits(Network& net, ValueId x, int64_t rows, int64_t tokens) const {
     const Head& head = spec_.head;
     const LayerStack& stack = spec_.decoder;
@@ -119,12 +126,13 @@ class DecoderBuilder {
       x = net.Add(Op::kGather, {net.Reshape(x, {tokens, 1, stack.hidden}),
                                 net.Indices(signature::kLastIndex, {1})});
     }
-    // What follows the product is cheap, and 16 bits would blur the largest logits most.
-    x = net.Pin(
-        net.Project(net.Affine(x, head.scale), {.name = head.name,
-                                                .inputs = stack.hidden,
-                                                .outputs = vocab,
-                                                .tied_to = head.tied ? stack.tokens.name : ""}));
+    // The logits stay in fp32: that costs little, and 16 bits would round the largest ones most.
+    x = net.Pin(net.Project(net.Affine(x, head.scale),
+                            {.name = head.name,
+                             .inputs = stack.hidden,
+                             .outputs = vocab,
+                             .tied_to = head.tied ? stack.tokens.name : ""},
+                            WeightRole::kHead));
     if (!head.bias.empty())
       x = net.Sum(x, net.Reshape(net.Pin(net.Stored(head.bias, {1, vocab}, {})), {vocab}));
     if (head.softcap > 0) {

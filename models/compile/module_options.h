@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "models/blocks/spec.h"
+#include "models/blocks/stack.h"
 #include "sdk/compiler/options.h"
 
 namespace npukit {

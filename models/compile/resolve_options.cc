@@ -43,9 +43,7 @@ absl::Status ResolveLength(CompileOptions& options, const Sizing& sizing, const 
   const bool is_relative = !spec.decoder.relative_bias.table.name.empty();
   int64_t reach =
       is_relative ? std::max(spec.max_positions, kMaxRelativeLength) : spec.max_positions;
-  for (const Layer& layer : spec.decoder.layers) {
-    if (layer.attention.rope.has_value()) reach = std::max(reach, layer.attention.rope->Reach());
-  }
+  for (const BlockTraits& block : spec.decoder.Traits()) reach = std::max(reach, block.reach);
   const int64_t most = !spec.decoder.positions.name.empty() ? spec.decoder.positions.rows
                        : is_relative                        ? kMaxRelativeLength
                                                             : kMaxSeqLen;
@@ -60,7 +58,7 @@ absl::Status ResolveCache(CompileOptions& options, const ModelSpec& spec) {
   NPUKIT_RETURN_IF_ERROR(ResolveOption("kvcache_block_size", options.kvcache_block_size,
                                        std::min(kDefaultBlockSize, options.max_seq_len), 1,
                                        kMaxSeqLen));
-  // Slots are 32-bit.
+  // A token's place in the pool, block * block size + offset, must fit 32 bits.
   const int64_t most = Settings::kMaxSize / options.kvcache_block_size;
   const int64_t all =
       options.batch_size *
@@ -72,8 +70,21 @@ absl::Status ResolveCache(CompileOptions& options, const ModelSpec& spec) {
     NPUKIT_RETURN_IF_ERROR(ResolveOption("kvcache_partition_len", options.kvcache_partition_len,
                                          kDefaultPartition, 1, kMaxSeqLen));
   }
-  if (spec.sliding_window > 0)
-    return ResolveOption("sliding_window", options.sliding_window, spec.sliding_window, 1,
+  return absl::OkStatus();
+}
+
+// The runtime keeps one ring for each sequence, so all the states that slide share one window.
+absl::Status ResolveWindow(CompileOptions& options, const LayerStack& stack) {
+  std::set<int64_t> windows;
+  for (const BlockTraits& block : stack.Traits()) {
+    for (const State& state : block.states) {
+      if (state.kind == StateKind::kWindow) windows.insert(state.window);
+    }
+  }
+  if (windows.size() > 1)
+    return Unsupported("layers with sliding windows of different sizes are not implemented");
+  if (!windows.empty())
+    return ResolveOption("sliding_window", options.sliding_window, *windows.begin(), 1,
                          Settings::kMaxSize);
   if (options.sliding_window != 0)
     return InvalidArgument("`sliding_window` is set, but no layer of this model slides");
@@ -137,6 +148,7 @@ absl::StatusOr<CompileOptions> ResolveOptions(CompileOptions options, const Sizi
   }
   if (!options.image_size.empty())
     return InvalidArgument("`image_size` is for models that take images of any size");
+  NPUKIT_RETURN_IF_ERROR(ResolveWindow(options, spec.decoder));
   NPUKIT_RETURN_IF_ERROR(ResolveModule(options.decoder, spec.decoder));
   NPUKIT_RETURN_IF_ERROR(ResolveBatch(options, sizing));
   NPUKIT_RETURN_IF_ERROR(ResolveLength(options, sizing, spec));

@@ -14,7 +14,7 @@ npukit_library(
     deps = [
         ":encoder_only",
         "//models/blocks:network",
-        "//models/blocks:spec",
+        "//models/blocks:stack",
         "//models/checkpoint",
         "//sdk/base:settings",
         "//sdk/base:status",
@@ -24,7 +24,11 @@ npukit_library(
 npukit_library(
     name = "config_fields",
     visibility = ["//:models_users"],
-    deps = [":architecture"],
+    deps = [
+        ":architecture",
+        "//models/blocks:attention",
+        "//models/blocks:feed_forward",
+    ],
 )
 
 npukit_library(
@@ -33,7 +37,7 @@ npukit_library(
     deps = [
         ":encoder_only",
         "//models/blocks:network",
-        "//models/blocks:spec",
+        "//models/blocks:stack",
         "//models/blocks:stack_builder",
         "//sdk/runtime:signature",
     ],
@@ -44,7 +48,7 @@ npukit_library(
     visibility = ["//:models_users"],
     deps = [
         "//models/blocks:network",
-        "//models/blocks:spec",
+        "//models/blocks:stack",
         "//sdk/compiler:options",
     ],
 )

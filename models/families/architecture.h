@@ -13,7 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "models/blocks/network.h"
-#include "models/blocks/spec.h"
+#include "models/blocks/stack.h"
 #include "models/checkpoint/checkpoint.h"
 #include "models/families/encoder_only.h"
 #include "sdk/base/settings.h"
@@ -58,9 +58,11 @@ struct ModelSpec {
   int64_t max_positions = 0;
   bool max_positions_is_stated = true;
 
-  // Of the layers that slide.
-  int64_t sliding_window = 0;
   int64_t prefill_chunk_size = 128;
+
+  // Once a generated sequence outgrows this length, its cache is computed again from its start.
+  // 0 if it never is.
+  int64_t recompute_length = 0;
 
   // The longest run of tokens that attend both ways.
   int64_t bidirectional_tokens = 0;

@@ -100,8 +100,7 @@ void ReadSlidingLayers(const Settings& config, int64_t window,
           "layer_types",
           absl::StrCat(types[i], " is not implemented, only full_attention and sliding_attention"));
     }
-    layers[i].attention.sliding = sliding && window > 0;
-    if (layers[i].attention.sliding) spec.sliding_window = window;
+    layers[i].mixer.As<Attention>().window = sliding ? window : 0;
   }
 }
 

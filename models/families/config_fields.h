@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "models/blocks/attention.h"
+#include "models/blocks/feed_forward.h"
 #include "models/families/architecture.h"
 
 namespace npukit {
@@ -33,7 +35,8 @@ double ReadEpsilon(const Settings& config, std::string_view key, double fallback
 Activation ReadActivation(const Settings& config, std::string_view key, std::string_view fallback);
 Activation ParseActivation(const Settings& config, std::string_view key, std::string_view name);
 
-// Marks the layers that slide: as `layer_types` says or, without it, where `by_default` holds.
+// Gives `window` to the attention of the layers that slide: those that `layer_types` names or,
+// without it, those for which `by_default` holds. A window of 0 leaves every layer full.
 void ReadSlidingLayers(const Settings& config, int64_t window,
                        const std::function<bool(int64_t layer)>& by_default, ModelSpec& spec);
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "models/blocks/network.h"
-#include "models/blocks/spec.h"
+#include "models/blocks/stack.h"
 #include "sdk/compiler/options.h"
 
 namespace npukit {

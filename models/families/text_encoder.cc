@@ -13,8 +13,8 @@ void BuildTextEncoder(Network& net, const LayerStack& stack, int64_t length) {
 }
 
 ValueId EncodeText(Network& net, const LayerStack& stack, const Table& types, const Shape& shape) {
-  StackBuilder builder(net, stack,
-                       {.rows = shape[0], .tokens = shape[1], .padded = true, .placed = true});
+  StackBuilder builder(
+      net, stack, {.rows = shape[0], .tokens = shape[1], .padded = true, .takes_positions = true});
   ValueId x = builder.LookUp(net.Indices(signature::kIds, shape));
   if (types.rows > 0) {
     x = net.Sum(x, net.Add(Op::kGather, {net.Rows(types, stack.hidden),

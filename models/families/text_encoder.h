@@ -4,14 +4,14 @@
 #include <cstdint>
 
 #include "models/blocks/network.h"
-#include "models/blocks/spec.h"
+#include "models/blocks/stack.h"
 
 namespace npukit {
 
 // The `encode` graph of a model that reads token ids, padded to `length`.
 void BuildTextEncoder(Network& net, const LayerStack& stack, int64_t length);
 
-// The hidden states of a graph that runs in one pass. The host gives each token its position, and
+// The hidden states of an encoder-only model. The host gives each token its position, and
 // its type if there is a table of `types`.
 ValueId EncodeText(Network& net, const LayerStack& stack, const Table& types, const Shape& shape);
 

@@ -55,23 +55,34 @@ filegroup(
     visibility = ["//:models_users"],
 )
 
-npukit_test(
-    name = "image_test",
+npukit_library(
+    name = "testing",
+    testonly = True,
     data = [
         "testdata/goldens.json",
         "testdata/goldens.safetensors",
         ":samples",
     ],
+    visibility = ["//models:__subpackages__"],
     deps = [
         ":decode",
-        ":resize",
-        "//models/families/gemma3",
-        "//models/families/llava_next",
         "//sdk/base:atomic_file",
         "//sdk/base:file",
+        "//sdk/base:json",
         "//sdk/base:testing",
         "//sdk/tensor:safetensors",
         "@conda//:zlib",
+    ],
+)
+
+npukit_test(
+    name = "image_test",
+    deps = [
+        ":decode",
+        ":resize",
+        ":testing",
+        "//sdk/base:file",
+        "//sdk/base:testing",
     ],
 )
 

@@ -36,7 +36,8 @@ absl::Status Process(const std::string& folder, const Image& image) {
 }  // namespace
 
 Corpus MakeCorpus() {
-  Corpus corpus{.source_folders = {"models/image"}};
+  Corpus corpus{
+      .source_folders = {"models/image", "models/families/gemma3", "models/families/llava_next"}};
   const TensorMap goldens = LoadSafetensors("models/image/testdata/goldens.safetensors").value();
   for (const auto& [name, tensor] : goldens) {
     const std::string file(tensor.values<char>().begin(), tensor.values<char>().end());

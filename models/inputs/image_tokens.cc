@@ -48,7 +48,7 @@ absl::Status InsertImages(std::span<const Tensor> features, int32_t image_token,
     }
     std::span<const Tensor> rest = features;
     for (Tokens& row : batch) {
-      if (!row.positions.empty())
+      if (!row.positions.empty() || !row.axis_positions.empty())
         return InvalidArgument("`position_ids` needs image tokens that are already expanded");
       row = Expand(row, image_token, rest);
     }

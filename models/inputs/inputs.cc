@@ -20,6 +20,26 @@ std::vector<TokenRange> RunsOfOnes(std::span<const int32_t> values) {
   return runs;
 }
 
+// The positions on each axis of an input [axes,batch,tokens]. Any other input is one axis, which is
+// empty if the input is absent.
+absl::StatusOr<std::vector<std::vector<int32_t>>> ReadPositions(const TensorMap& inputs,
+                                                                const std::string& name,
+                                                                const Shape& shape) {
+  std::vector<std::vector<int32_t>> axes;
+  const auto found = inputs.find(name);
+  if (found == inputs.end() || found->second.rank() != 3 || found->second.dim(0) < 2) {
+    NPUKIT_ASSIGN_OR_RETURN(axes.emplace_back(), ReadIntegers(inputs, name, shape));
+    return axes;
+  }
+  for (int64_t axis = 0; axis < found->second.dim(0); ++axis) {
+    NPUKIT_ASSIGN_OR_RETURN(
+        axes.emplace_back(),
+        WithContext(ReadIntegers({{name, found->second.Row(axis)}}, name, shape),
+                    absl::StrCat("axis ", axis)));
+  }
+  return axes;
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> FindInput(const TensorMap& inputs, std::string_view name) {
@@ -84,7 +104,7 @@ absl::StatusOr<TokenBatch> ReadTokenBatch(const TensorMap& inputs, std::string_v
   const Shape shape = main.rank() == 1 ? Shape{1, main.dim(0)} : Shape{main.dim(0), main.dim(1)};
   NPUKIT_ASSIGN_OR_RETURN(const auto ids, ReadIntegers(inputs, named("input_ids"), shape));
   NPUKIT_ASSIGN_OR_RETURN(const auto mask, ReadIntegers(inputs, named("attention_mask"), shape));
-  NPUKIT_ASSIGN_OR_RETURN(const auto positions, ReadIntegers(inputs, named("position_ids"), shape));
+  NPUKIT_ASSIGN_OR_RETURN(const auto axes, ReadPositions(inputs, named("position_ids"), shape));
   NPUKIT_ASSIGN_OR_RETURN(const auto types, ReadIntegers(inputs, named("token_type_ids"), shape));
   if (std::ranges::any_of(mask, [](int32_t value) { return value != 0 && value != 1; })) {
     return InvalidArgument("`", named("attention_mask"), "` must hold only 0 and 1");
@@ -103,9 +123,11 @@ absl::StatusOr<TokenBatch> ReadTokenBatch(const TensorMap& inputs, std::string_v
     };
     batch.push_back({.ids = embedded ? std::vector<int32_t>(shape[1], kEmbeddedToken) : cut(ids),
                      .embeddings = embedded ? main.Row(row).As(DType::kF32) : Tensor(),
-                     .positions = cut(positions),
+                     .positions = axes.size() == 1 ? cut(axes[0]) : std::vector<int32_t>(),
                      .mask = cut(mask),
                      .bidirectional = RunsOfOnes(cut(types))});
+    if (axes.size() == 1) continue;
+    for (const std::vector<int32_t>& axis : axes) batch.back().axis_positions.push_back(cut(axis));
   }
   return batch;
 }

@@ -29,7 +29,8 @@ absl::StatusOr<std::vector<int32_t>> ReadIntegers(const TensorMap& inputs, std::
                                                   const Shape& shape);
 
 // Reads "input_ids" or "inputs_embeds", with "attention_mask", "position_ids" and
-// "token_type_ids", each behind `prefix`. Runs of token type 1 attend both ways.
+// "token_type_ids", each behind `prefix`. Runs of token type 1 attend both ways. Positions of
+// several axes are [axes,batch,tokens].
 absl::StatusOr<TokenBatch> ReadTokenBatch(const TensorMap& inputs, std::string_view prefix);
 
 }  // namespace npukit

@@ -26,7 +26,7 @@ struct ExampleOptions {
 };
 
 // Random inputs that Model::Forward and Model::MakeRequests accept, for a package of any family.
-// Images and audio for a model that runs in one pass have the size that was compiled.
+// Images and audio for an encoder-only model have the size that was compiled.
 absl::StatusOr<TensorMap> ExampleInputs(const Package& package, const ExampleOptions& options);
 
 }  // namespace npukit

@@ -74,12 +74,15 @@ absl::StatusOr<Feeds> FeedText(const TextInput& text, int64_t length, const Tens
       inputs, std::to_array<std::string_view>({signature::kIds, "attention_mask",
                                                signature::kTokenTypes, signature::kPositions})));
   NPUKIT_ASSIGN_OR_RETURN(const TokenBatch batch, ReadTokenBatch(inputs, ""));
+  if (!batch[0].axis_positions.empty())
+    return InvalidArgument(
+        "`position_ids` has several axes; for this model it must be [batch,tokens]");
   const int64_t count = batch[0].size();
   NPUKIT_RETURN_IF_ERROR(CheckTextLength(count, text, length));
   NPUKIT_ASSIGN_OR_RETURN(std::vector<int32_t> types,
                           ReadIntegers(inputs, signature::kTokenTypes, {std::ssize(batch), count}));
   types.resize(batch.size() * count);
-  // As in transformers, a model that has no token types pays them no heed.
+  // As in transformers, a model that has no table of token types ignores them.
   if (text.token_types > 0)
     NPUKIT_RETURN_IF_ERROR(CheckRange(signature::kTokenTypes, types, text.token_types));
   Feeds feeds;

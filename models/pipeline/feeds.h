@@ -1,5 +1,5 @@
-// Turns inputs that are named as transformers names them into those of a graph that runs in one
-// pass.
+// Turns inputs that are named as transformers names them into those of an encoder-only model's
+// graph.
 #ifndef NPUKIT_MODELS_PIPELINE_FEEDS_H_
 #define NPUKIT_MODELS_PIPELINE_FEEDS_H_
 

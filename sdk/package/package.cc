@@ -95,10 +95,10 @@ absl::StatusOr<Package> OpenPackage(const std::string& folder) {
     return Unsupported("the package has format version ", manifest.format_version(),
                        " and this npukit reads up to ", kFormatVersion, "; upgrade npukit");
   }
-  Package package{
-      .model_type = std::string(manifest.model_type()),
-      .facts = {manifest.vocab_size(), manifest.position_limit(), manifest.embedding_scale()},
-      .asset_directory = folder};
+  Package package{.model_type = std::string(manifest.model_type()),
+                  .facts = {manifest.vocab_size(), manifest.position_limit(),
+                            manifest.embedding_scale(), manifest.recompute_length()},
+                  .asset_directory = folder};
   NPUKIT_ASSIGN_OR_RETURN(const Json options, Json::Parse(manifest.options_json()));
   NPUKIT_ASSIGN_OR_RETURN(package.options,
                           CompileOptions::FromJson(options, std::string(kManifest)));
@@ -160,6 +160,7 @@ absl::Status Package::Save(const std::string& path) const {
   manifest.set_vocab_size(facts.vocab_size);
   manifest.set_position_limit(facts.position_limit);
   manifest.set_embedding_scale(facts.embedding_scale);
+  manifest.set_recompute_length(facts.recompute_length);
   if (program.has_value()) {
     NPUKIT_ASSIGN_OR_RETURN(*manifest.mutable_program(),
                             SaveModule(*program, folder, "program.safetensors"));

@@ -27,6 +27,10 @@ struct DecoderFacts {
 
   // Multiplies rows of the token table when the host looks them up.
   double embedding_scale = 1;
+
+  // Keys that were cached within this length are stale once a sequence is longer, so generation
+  // then computes them again. 0 if they never are.
+  int64_t recompute_length = 0;
 };
 
 // Of the fields, `model_type` and `options` are public.

@@ -38,6 +38,7 @@ npukit_library(
         ":signature",
         ":usage",
         "//sdk/base:status",
+        "//sdk/tensor:layout",
     ],
 )
 

@@ -14,7 +14,14 @@
 namespace npukit {
 namespace {
 
-int32_t RopeLength(const Tokens& tokens) { return std::ranges::max(tokens.positions) + 1; }
+// One more than the highest position that RoPE sees. `tokens` has its positions filled in.
+int32_t RopeLength(const Tokens& tokens) {
+  if (tokens.axis_positions.empty()) return std::ranges::max(tokens.positions) + 1;
+  int32_t highest = 0;
+  for (const std::vector<int32_t>& axis : tokens.axis_positions)
+    highest = std::max(highest, std::ranges::max(axis));
+  return highest + 1;
+}
 
 absl::Status CheckTable(std::string_view name, std::span<const int32_t> table, int64_t needed,
                         int64_t pool) {
@@ -67,6 +74,7 @@ absl::Status Decoder::ReadSignatures(const Package& package) {
   geometry_.window = geometry_.ring_blocks > 0 ? package.options.sliding_window : 0;
   geometry_.encoder_length = size(signature::kCrossKv, signature::kEncoderStates, 1);
   embedding_width_ = size(decode, signature::kEmbeddings, 2);
+  while (size(decode, signature::AxisPositions(position_axes_), 0) > 0) ++position_axes_;
   for (const std::string_view name : {signature::kPrefill, signature::kImagePrefill}) {
     const int64_t tokens =
         std::max(size(name, signature::kIds, 1), size(name, signature::kEmbeddings, 1));
@@ -96,6 +104,30 @@ absl::Status Decoder::CheckEmbeddings(const Tokens& tokens) const {
                          ToString(expected));
 }
 
+absl::Status Decoder::CheckPositions(const CacheView& cache, const Tokens& tokens) const {
+  const auto check_range = [&](int64_t first, int64_t last) {
+    if (first >= 0 && last < facts_.position_limit) return absl::OkStatus();
+    return InvalidArgument("position id ", first < 0 ? first : last, " is outside the model's ",
+                           facts_.position_limit, " positions");
+  };
+  const int64_t axes = std::ssize(tokens.axis_positions);
+  if (axes > 0 && axes != position_axes_) {
+    return InvalidArgument(
+        "the position ids have ", axes, " axes, and this model takes ",
+        position_axes_ > 0 ? absl::StrCat(position_axes_) : "one number for each token");
+  }
+  for (const std::vector<int32_t>& axis : tokens.axis_positions) {
+    if (axis.size() != tokens.ids.size())
+      return InvalidArgument("there are ", tokens.size(), " tokens but ", axis.size(),
+                             " positions on an axis");
+    NPUKIT_RETURN_IF_ERROR(check_range(std::ranges::min(axis), std::ranges::max(axis)));
+  }
+  if (!tokens.positions.empty())
+    return check_range(std::ranges::min(tokens.positions), std::ranges::max(tokens.positions));
+  const int64_t next = cache.length + cache.position_offset;
+  return axes > 0 ? absl::OkStatus() : check_range(next, next + tokens.Visible() - 1);
+}
+
 absl::Status Decoder::CheckTokens(const CacheView& cache, const Tokens& tokens) const {
   if (tokens.ids.empty()) return InvalidArgument("the prompt has no tokens");
   for (const auto* list : {&tokens.positions, &tokens.mask}) {
@@ -116,15 +148,7 @@ absl::Status Decoder::CheckTokens(const CacheView& cache, const Tokens& tokens) 
     }
   }
   NPUKIT_RETURN_IF_ERROR(CheckEmbeddings(tokens));
-  const int64_t next = cache.length + cache.position_offset;
-  const auto [first, last] = tokens.positions.empty()
-                                 ? std::pair(next, next + tokens.Visible() - 1)
-                                 : std::pair<int64_t, int64_t>(std::ranges::min(tokens.positions),
-                                                               std::ranges::max(tokens.positions));
-  if (first < 0 || last >= facts_.position_limit) {
-    return InvalidArgument("position id ", first < 0 ? first : last, " is outside the model's ",
-                           facts_.position_limit, " positions");
-  }
+  NPUKIT_RETURN_IF_ERROR(CheckPositions(cache, tokens));
   int64_t previous_end = 0;
   for (const auto& [begin, end] : tokens.bidirectional) {
     if (begin < previous_end || end <= begin || end > tokens.size() ||
@@ -161,10 +185,15 @@ Tokens Decoder::Complete(const CacheView& cache, Tokens tokens) const {
   if (tokens.positions.empty()) {
     int64_t position = cache.length + cache.position_offset - 1;
     for (int64_t t = 0; t < tokens.size(); ++t) {
-      if (tokens.mask.empty() || tokens.mask[t] != 0) ++position;
+      if (tokens.mask.empty() || tokens.mask[t] != 0) {
+        if (tokens.axis_positions.empty()) ++position;
+        for (const std::vector<int32_t>& axis : tokens.axis_positions)
+          position = std::max<int64_t>(position, axis[t]);
+      }
       tokens.positions.push_back(static_cast<int32_t>(std::max<int64_t>(position, 0)));
     }
   }
+  if (tokens.axis_positions.empty()) tokens.axis_positions.assign(position_axes_, tokens.positions);
   if (host_table_.elements() == 0) return tokens;
   std::vector<float> rows;
   int64_t given = 0;

@@ -30,6 +30,11 @@ class Decoder {
   const Device& device() const { return module_.device(); }
   int64_t vocab_size() const { return facts_.vocab_size; }
 
+  // Positive for a model, such as Phi-3 with LongRoPE, that encodes all its positions otherwise
+  // once a sequence is longer than this. Prefill and Decode leave cached keys as they are, so
+  // whoever generates prefills the whole sequence again when it first passes this length.
+  int64_t recompute_length() const { return facts_.recompute_length; }
+
   // Appends tokens to one sequence, chunk by chunk. Gives "logits" [vocab] of the last token or,
   // without a head, "last_hidden_state" [tokens,hidden].
   absl::StatusOr<TensorMap> Prefill(CacheView& cache, const Tokens& tokens);
@@ -57,6 +62,7 @@ class Decoder {
 
   absl::Status ReadSignatures(const Package& package);
   absl::Status CheckEmbeddings(const Tokens& tokens) const;
+  absl::Status CheckPositions(const CacheView& cache, const Tokens& tokens) const;
   absl::Status CheckBlocks(const CacheView& cache, const Tokens& tokens) const;
 
   // Fills in positions, and looks tokens up if the table is on the host.
@@ -67,6 +73,9 @@ class Decoder {
   CacheGeometry geometry_;
   int64_t adapters_;
   int64_t embedding_width_ = 0;
+
+  // 0 if a position is one number.
+  int64_t position_axes_ = 0;
   Tensor host_table_;
 
   // Both from smallest to largest.

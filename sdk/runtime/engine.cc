@@ -6,6 +6,7 @@
 #include "sdk/base/status.h"
 #include "sdk/runtime/decoding.h"
 #include "sdk/runtime/signature.h"
+#include "sdk/tensor/layout.h"
 
 namespace npukit {
 namespace {
@@ -15,6 +16,24 @@ absl::StatusOr<Tensor> LogitsOf(const absl::StatusOr<TensorMap>& outputs) {
   const auto logits = outputs->find(signature::kLogits);
   if (logits != outputs->end()) return logits->second;
   return InvalidArgument("this model was compiled without its head, so it cannot generate");
+}
+
+// The position id of the first token that is generated after `prompt`.
+int64_t NextPosition(const Tokens& prompt) {
+  for (int64_t t = std::ssize(prompt.positions); t-- > 0;) {
+    if (prompt.mask.empty() || prompt.mask[t] != 0) return prompt.positions[t] + int64_t{1};
+  }
+  return prompt.Visible();
+}
+
+Tokens Extend(Tokens prompt, std::span<const int32_t> generated) {
+  int64_t position = NextPosition(prompt);
+  for (const int32_t id : generated) {
+    prompt.ids.push_back(id);
+    if (!prompt.mask.empty()) prompt.mask.push_back(1);
+    if (!prompt.positions.empty()) prompt.positions.push_back(static_cast<int32_t>(position++));
+  }
+  return prompt;
 }
 
 }  // namespace
@@ -32,6 +51,10 @@ struct Engine::Job {
   std::vector<SequenceId> sequences;
   std::vector<int32_t> pending;
   bool ended = false;
+
+  // Until the sequences pass the decoder's recompute_length: the tokens that each has generated,
+  // its pending one included. Empty after that, and for a decoder that never recomputes.
+  std::vector<std::vector<int32_t>> generated;
 };
 
 Engine::Engine(Decoder& decoder) : decoder_(decoder), sequences_(decoder) {}
@@ -116,12 +139,37 @@ absl::Status Engine::Start(Job& job) {
   const UsageMeter meter(decoder_.device(), usage_.prefill);
   NPUKIT_ASSIGN_OR_RETURN(const SequenceId id, sequences_.Open(job.request.sequence));
   job.sequences = {id};
+  const int64_t boundary = decoder_.recompute_length();
+  if (boundary > 0 && NextPosition(job.request.prompt) <= boundary) job.generated.resize(1);
   NPUKIT_ASSIGN_OR_RETURN(const Tensor logits,
                           LogitsOf(sequences_.Prefill(id, job.request.prompt)));
   return Advance(job, logits.Reshaped({1, logits.elements()}));
 }
 
+absl::Status Engine::Recompute(Job& job) {
+  const UsageMeter meter(decoder_.device(), usage_.decode);
+  ++usage_.decode_steps;
+  for (const SequenceId id : std::exchange(job.sequences, {})) sequences_.Close(id);
+  std::vector<Tensor> logits;
+  for (const std::vector<int32_t>& generated : std::exchange(job.generated, {})) {
+    NPUKIT_ASSIGN_OR_RETURN(const SequenceId id, sequences_.Open(job.request.sequence));
+    job.sequences.push_back(id);
+    NPUKIT_ASSIGN_OR_RETURN(logits.emplace_back(), LogitsOf(sequences_.Prefill(
+                                                       id, Extend(job.request.prompt, generated))));
+  }
+  return Advance(job, Stack(logits));
+}
+
 void Engine::DecodeRunning() {
+  for (Job& job : running_) {
+    if (job.ended || job.generated.empty() ||
+        NextPosition(job.request.prompt) + std::ssize(job.generated[0]) <=
+            decoder_.recompute_length()) {
+      continue;
+    }
+    const absl::Status status = Recompute(job);
+    if (!status.ok() || job.sequences.empty()) End(job, status);
+  }
   std::vector<SequenceId> ids;
   std::vector<Tokens> tokens;
   for (const Job& job : running_) {
@@ -152,7 +200,10 @@ absl::Status Engine::Advance(Job& job, const Tensor& logits) {
   }
   std::vector<SequenceId> children;
   job.pending.clear();
+  const std::vector<std::vector<int32_t>> generated = std::exchange(job.generated, {});
   for (const Continuation& step : next) {
+    if (!generated.empty())
+      job.generated.emplace_back(generated[step.parent]).push_back(step.token);
     SequenceId id = parents[step.parent];
     if (std::ranges::count(children, id) > 0) {
       NPUKIT_ASSIGN_OR_RETURN(id, sequences_.Fork(id));

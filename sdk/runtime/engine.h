@@ -57,6 +57,9 @@ class Engine {
   absl::Status Start(Job& job);
   void DecodeRunning();
 
+  // In place of a decode step, for a job that passes the decoder's recompute_length with it.
+  absl::Status Recompute(Job& job);
+
   // Lets the job's decoding strategy choose tokens, and closes and forks its sequences to match.
   absl::Status Advance(Job& job, const Tensor& logits);
 

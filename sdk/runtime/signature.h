@@ -30,6 +30,9 @@ inline constexpr std::string_view kLastIndex = "last_index";      // [1]: whose 
 inline constexpr std::string_view kEncoderStates = "encoder_hidden_states";  // [1,S,hidden]
 inline constexpr std::string_view kEncoderSpans = "spans";                   // [1,S,2]
 
+// [B,T]. A model whose positions have several axes takes one of these for each, counted from 0.
+inline std::string AxisPositions(int64_t axis) { return absl::StrCat(kPositions, ".", axis); }
+
 // Each cache prefixes its states, and its inputs `slots`, `spans` and `block_table`.
 inline constexpr std::string_view kFullCache = "full.";
 inline constexpr std::string_view kWindowCache = "window.";

@@ -115,6 +115,8 @@ class DecoderCheck {
       indices.push_back({signature::Slots(cache), {rows, tokens}});
       indices.push_back({signature::Spans(cache), {rows, tokens, 2}});
     }
+    for (int64_t axis = 0; inputs.contains(signature::AxisPositions(axis)); ++axis)
+      indices.push_back({signature::AxisPositions(axis), {rows, tokens}});
     for (const auto& [name, shape] : indices) {
       NPUKIT_RETURN_IF_ERROR(Expect(inputs, name, {DType::kI32, shape}));
     }

@@ -89,6 +89,8 @@ void StepInputs::Place(int64_t row, const Tokens& tokens, int32_t rope_length, C
 
   Put(Row(signature::kIds, row), tokens.ids);
   Put(Row(signature::kPositions, row), tokens.positions);
+  for (int64_t axis = 0; axis < std::ssize(tokens.axis_positions); ++axis)
+    Put(Row(signature::AxisPositions(axis), row), tokens.axis_positions[axis]);
   Put(Row(signature::kRopeLengths, row), std::array{rope_length});
   Put(Row(signature::kAdapters, row), std::array{cache.adapter});
   Put(Row(signature::kLastIndex, row), std::array{static_cast<int32_t>(tokens.size() - 1)});

@@ -18,7 +18,7 @@ class StepInputs {
   StepInputs(const LoadedModule::Signature& signature, const CacheGeometry& geometry);
 
   // Puts checked tokens at the start of a row, and advances `cache` past them. `tokens` has its
-  // positions. `rope_length` is what dynamic RoPE scales by.
+  // positions, on every axis. Dynamic RoPE and LongRoPE choose their frequencies by `rope_length`.
   void Place(int64_t row, const Tokens& tokens, int32_t rope_length, CacheView& cache);
 
   const TensorMap& tensors() const { return tensors_; }

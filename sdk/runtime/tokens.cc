@@ -15,6 +15,7 @@ Tokens Tokens::Sub(int64_t begin, int64_t end) const {
     return values.empty() ? values : std::vector(values.begin() + begin, values.begin() + end);
   };
   Tokens part{.ids = cut(ids), .positions = cut(positions), .mask = cut(mask)};
+  for (const std::vector<int32_t>& axis : axis_positions) part.axis_positions.push_back(cut(axis));
   if (const int64_t embedded = std::ranges::count(part.ids, kEmbeddedToken); embedded > 0) {
     part.embeddings =
         embeddings.Rows(std::count(ids.begin(), ids.begin() + begin, kEmbeddedToken), embedded);

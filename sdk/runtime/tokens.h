@@ -44,6 +44,11 @@ struct Tokens {
 
   // Runs of tokens that all see each other, in order.
   std::vector<TokenRange> bidirectional;
+
+  // For a model whose positions have several axes, such as time, height and width: the tokens'
+  // positions on each. If it is empty, every axis has `positions`. Otherwise, and without
+  // `positions`, later tokens count on from the highest position that any axis has reached.
+  std::vector<std::vector<int32_t>> axis_positions;
 };
 
 // Where one sequence stands in the KV cache. Its owner fills in the blocks, and the decoder

@@ -14,6 +14,7 @@ from tools.goldens.model_cases import (
     FOLDER,
     VOCAB,
     Cases,
+    Compute,
     Json,
     Tensors,
     build,
@@ -152,6 +153,25 @@ def hidden_states(model: Any, inputs: Tensors) -> Any:
     return model.base_model(**inputs).last_hidden_state
 
 
+def counted(model: Any, inputs: Tensors) -> Any:
+    """The logits with positions that skip the padding, as `generate` counts them."""
+    positions = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
+    return model(**inputs, position_ids=positions).logits
+
+
+def stepwise(prefill: int) -> Compute:
+    """The logits through a cache, whose keys keep the frequencies of the step that made them."""
+
+    def compute(model: Any, inputs: Tensors) -> Any:
+        tokens = inputs["input_ids"]
+        outputs = [model(tokens[:, :prefill], use_cache=True)]
+        for token in tokens[:, prefill:].split(1, dim=1):
+            outputs.append(model(token, past_key_values=outputs[-1].past_key_values))
+        return torch.cat([output.logits for output in outputs], dim=1)
+
+    return compute
+
+
 def add_architectures(cases: Cases) -> None:
     common: Json = {"options": CHUNK, "prefill_tokens": 17}
     for name in ARCHITECTURES:
@@ -286,20 +306,11 @@ def add_edges(cases: Cases) -> None:
         "rope_scaling": {"type": "dynamic", "factor": 3.0},
     }
     for length in [9, 19]:
-
-        def stepwise(model: Any, inputs: Tensors, prefill: int = length) -> Any:
-            """Cached keys keep the frequencies of the step that made them."""
-            tokens = inputs["input_ids"]
-            outputs = [model(tokens[:, :prefill], use_cache=True)]
-            for token in tokens[:, prefill:].split(1, dim=1):
-                outputs.append(model(token, past_key_values=outputs[-1].past_key_values))
-            return torch.cat([output.logits for output in outputs], dim=1)
-
         cases.forward(
             f"rope_dynamic_{length}",
             build(hf.LlamaForCausalLM, config, "llama"),
             ids("dynamic"),
-            stepwise,
+            stepwise(length),
             checkpoint="llama",
             config=config,
             options=CHUNK,
@@ -313,10 +324,6 @@ def add_inputs(cases: Cases) -> None:
     mask[0, :11] = mask[2, :16] = 0
     holes = torch.ones(1, 24, dtype=torch.int64)
     holes[0, [3, 12, 13, 18]] = 0
-
-    def counted(model: Any, inputs: Tensors) -> Any:
-        positions = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
-        return model(**inputs, position_ids=positions).logits
 
     for name in ["llama", "gpt2", "gemma3_text"]:
         model = model_named(name)

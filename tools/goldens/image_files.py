@@ -27,7 +27,7 @@ ADAM7 += [(0, 1, 1, 2)]
 
 
 def noise(height: int, width: int, mode: str = "RGB") -> Any:
-    """The same bytes as Noise in models/image/image_test.cc."""
+    """The same bytes as Noise in models/image/testing.h."""
     state = 1
     data = bytearray(height * width * len(mode))
     for i in range(len(data)):

@@ -175,6 +175,23 @@ def write_tiny() -> None:
     cases.write()
 
 
+def add_published_heads(cases: Cases) -> None:
+    """BERT, RoBERTa and DistilBERT with the heads for masks, labels and entities."""
+    ranking = {"text": "How many turbines does the station have?", "context": ARTICLE}
+    for name, model, query in [
+        ("bert", "google-bert/bert-base-uncased", {"text": "The capital of France is [MASK]."}),
+        ("roberta", "FacebookAI/roberta-base", {"text": "The capital of France is <mask>."}),
+        (
+            "sentiment",
+            "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+            {"text": TIDES},
+        ),
+        ("ranking", "cross-encoder/ms-marco-MiniLM-L6-v2", ranking),
+        ("entities", "dslim/bert-base-NER", {"text": "Ada Lovelace wrote to Babbage from London."}),
+    ]:
+        add(cases, name, query, model=model)
+
+
 def write_published() -> None:
     cases = Cases("published_tasks")
     squad = "distilbert/distilbert-base-cased-distilled-squad"
@@ -191,6 +208,7 @@ def write_published() -> None:
     speech = "facebook/wav2vec2-base-960h"
     add(cases, "wav2vec2", {"file": SHORT}, model=speech)
     add(cases, "wav2vec2_chunked", {"file": SHORT}, model=speech, options={"max_seq_len": 32_000})
+    add_published_heads(cases)
     cases.write()
 
 

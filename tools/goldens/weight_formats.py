@@ -20,12 +20,11 @@ from tools.goldens.decoders import CHUNK, ids, model_named
 from tools.goldens.model_cases import FOLDER, Cases, Json, Tensors, generator
 
 
-def dequantized(name: str, bits: int, group: int) -> Any:
-    """The weights that the scheme in docs/sdk.md leaves."""
-    model = model_named(name)
+def dequantize(model: Any, bits: int, group: int) -> Any:
+    """Gives `model` the weights that the scheme in docs/sdk.md leaves."""
     for key, weight in model.named_parameters():
         if weight.dim() == 2 and (".layers." in key or ".h." in key):
-            rows = weight.data.T if name == "gpt2" else weight.data
+            rows = weight.data.T if ".h." in key else weight.data
             groups = rows.reshape(len(rows), -1, math.gcd(rows.shape[1], group))
             scales = groups.abs().amax(-1, keepdim=True) / (2 ** (bits - 1) - 1)
             rows.copy_(((groups / scales).round() * scales).reshape(rows.shape))
@@ -44,7 +43,7 @@ def add_quantized(cases: Cases) -> None:
             options["quantization_group_size"] = group
         cases.forward(
             f"{name}_w{bits}_group_{group}",
-            dequantized(name, bits, group),
+            dequantize(model_named(name), bits, group),
             ids(name),
             checkpoint=name,
             options=options,
@@ -90,8 +89,7 @@ def keep_only(folder: Path, names: set[str]) -> None:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def add_lora(cases: Cases, base: str, adapters: dict[str, Json]) -> None:
-    model = model_named(base)
+def add_lora(cases: Cases, model: Any, base: str, adapters: dict[str, Json]) -> None:
     for index, (name, settings) in enumerate(adapters.items()):
         config = peft.LoraConfig(**settings)
         if index == 0:
@@ -131,6 +129,7 @@ def main() -> None:
     patterns = {"rank_pattern": {"v_proj": 2}, "alpha_pattern": {"layers.1.self_attn.q_proj": 12}}
     add_lora(
         cases,
+        model_named("llama"),
         "llama",
         {
             "lora_all": {"r": 3, "lora_alpha": 6, "target_modules": "all-linear"},
@@ -145,6 +144,7 @@ def main() -> None:
     )
     add_lora(
         cases,
+        model_named("gpt2"),
         "gpt2",
         {
             "lora_gpt2": {

@@ -56,12 +56,13 @@ std::vector<Layer> DefineLayers(const Settings& config, const Checkpoint& checkp
     attention.o.name = at(is_saved ? "attention.output.dense" : "attention.o_proj");
     attention.q.bias = attention.k.bias = attention.v.bias = config.Bool("qkv_bias", true);
     layers[i] = {
-        .attention = attention,
-        .feed_forward = {.up = {at(is_saved ? "intermediate.dense" : "mlp.fc1"), hidden, inner,
-                                true},
-                         .down = {at(is_saved ? "output.dense" : "mlp.fc2"), inner, hidden, true},
-                         .activation = ReadActivation(config, "hidden_act", "gelu")},
-        .attention_norms = {norm.Named(at("layernorm_before"))},
+        .mixer = attention,
+        .feed_forward =
+            FeedForward{
+                .up = {at(is_saved ? "intermediate.dense" : "mlp.fc1"), hidden, inner, true},
+                .down = {at(is_saved ? "output.dense" : "mlp.fc2"), inner, hidden, true},
+                .activation = ReadActivation(config, "hidden_act", "gelu")},
+        .mixer_norms = {norm.Named(at("layernorm_before"))},
         .feed_forward_norms = {norm.Named(at("layernorm_after"))}};
   }
   return layers;

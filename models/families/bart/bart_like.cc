@@ -22,15 +22,16 @@ LayerStack DefineBartLike(const Settings& config, const BartLike& variant) {
       return result;
     };
     Layer& layer = stack.layers[i];
-    layer.attention = attention("self_attn");
-    layer.attention_norms.*variant.norm_place = BartNorm(at("self_attn_layer_norm"));
+    layer.mixer = attention("self_attn");
+    layer.mixer_norms.*variant.norm_place = BartNorm(at("self_attn_layer_norm"));
     if (side == "decoder") {
-      layer.cross_attention = attention("encoder_attn");
+      layer.cross_attention = CrossAttention{attention("encoder_attn")};
       layer.cross_attention_norms.*variant.norm_place = BartNorm(at("encoder_attn_layer_norm"));
     }
-    layer.feed_forward = {.up = {at("fc1"), hidden, inner, true},
-                          .down = {at("fc2"), inner, hidden, true},
-                          .activation = ReadActivation(config, "activation_function", "gelu")};
+    layer.feed_forward =
+        FeedForward{.up = {at("fc1"), hidden, inner, true},
+                    .down = {at("fc2"), inner, hidden, true},
+                    .activation = ReadActivation(config, "activation_function", "gelu")};
     layer.feed_forward_norms.*variant.norm_place = BartNorm(at("final_layer_norm"));
   }
   return stack;

@@ -40,7 +40,7 @@ HeadBuilder DefineMaskedLm(const Settings& config, const Checkpoint& checkpoint,
     net.SetLabel("transform");
     const ValueId x = net.Normalize(Apply(net, states, transform), norm);
     net.SetLabel("head");
-    const ValueId scores = net.Project(x, decoder);
+    const ValueId scores = net.Project(x, decoder, WeightRole::kHead);
     net.AddOutput(signature::kLogits,
                   net.Sum(scores, net.Stored(bias, {decoder.outputs}, kBiasInit)));
   };
@@ -122,12 +122,11 @@ BertLike DefineBertBase(const Settings& config, const std::string& root, int64_t
       return absl::StrCat(root, "encoder.layer.", i, ".", name);
     };
     model.stack.layers[i] = {
-        .attention =
-            BertAttention(at("attention.self"), at("attention.output.dense"), hidden, heads),
-        .feed_forward = {.up = {at("intermediate.dense"), hidden, inner, true},
-                         .down = {at("output.dense"), inner, hidden, true},
-                         .activation = ReadActivation(config, "hidden_act", "gelu")},
-        .attention_norms = {.after_sum = norm.Named(at("attention.output.LayerNorm"))},
+        .mixer = BertAttention(at("attention.self"), at("attention.output.dense"), hidden, heads),
+        .feed_forward = FeedForward{.up = {at("intermediate.dense"), hidden, inner, true},
+                                    .down = {at("output.dense"), inner, hidden, true},
+                                    .activation = ReadActivation(config, "hidden_act", "gelu")},
+        .mixer_norms = {.after_sum = norm.Named(at("attention.output.LayerNorm"))},
         .feed_forward_norms = {.after_sum = norm.Named(at("output.LayerNorm"))}};
   }
   return model;

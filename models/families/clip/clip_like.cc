@@ -14,13 +14,13 @@ std::vector<Layer> DefineClipLayers(const Settings& config, const std::string& r
     const auto at = [&](const char* name) {
       return absl::StrCat(root, "encoder.layers.", i, ".", name);
     };
-    layers[i] = {
-        .attention = BiasedAttention(at("self_attn"), hidden, heads),
-        .feed_forward = {.up = {at("mlp.fc1"), hidden, inner, true},
-                         .down = {at("mlp.fc2"), inner, hidden, true},
-                         .activation = ReadActivation(config, "hidden_act", defaults.activation)},
-        .attention_norms = {norm.Named(at("layer_norm1"))},
-        .feed_forward_norms = {norm.Named(at("layer_norm2"))}};
+    layers[i] = {.mixer = BiasedAttention(at("self_attn"), hidden, heads),
+                 .feed_forward = FeedForward{.up = {at("mlp.fc1"), hidden, inner, true},
+                                             .down = {at("mlp.fc2"), inner, hidden, true},
+                                             .activation = ReadActivation(config, "hidden_act",
+                                                                          defaults.activation)},
+                 .mixer_norms = {norm.Named(at("layer_norm1"))},
+                 .feed_forward_norms = {norm.Named(at("layer_norm2"))}};
   }
   return layers;
 }

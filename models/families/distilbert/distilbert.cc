@@ -29,17 +29,18 @@ EncoderOnlySpec Define(const Settings& config, const Checkpoint& checkpoint, Dec
     const auto at = [&](const char* name) {
       return absl::StrCat(root, "transformer.layer.", i, ".", name);
     };
-    Layer& layer = model.stack.layers[i];
-    layer = {.attention = BiasedAttention("", hidden, heads),
-             .feed_forward = {.up = {at("ffn.lin1"), hidden, inner, true},
-                              .down = {at("ffn.lin2"), inner, hidden, true},
-                              .activation = activation},
-             .attention_norms = {.after_sum = norm.Named(at("sa_layer_norm"))},
-             .feed_forward_norms = {.after_sum = norm.Named(at("output_layer_norm"))}};
-    layer.attention.q.name = at("attention.q_lin");
-    layer.attention.k.name = at("attention.k_lin");
-    layer.attention.v.name = at("attention.v_lin");
-    layer.attention.o.name = at("attention.out_lin");
+    Attention attention = BiasedAttention("", hidden, heads);
+    attention.q.name = at("attention.q_lin");
+    attention.k.name = at("attention.k_lin");
+    attention.v.name = at("attention.v_lin");
+    attention.o.name = at("attention.out_lin");
+    model.stack.layers[i] = {
+        .mixer = attention,
+        .feed_forward = FeedForward{.up = {at("ffn.lin1"), hidden, inner, true},
+                                    .down = {at("ffn.lin2"), inner, hidden, true},
+                                    .activation = activation},
+        .mixer_norms = {.after_sum = norm.Named(at("sa_layer_norm"))},
+        .feed_forward_norms = {.after_sum = norm.Named(at("output_layer_norm"))}};
   }
   return AddBertHead(config, checkpoint, std::move(model), head);
 }

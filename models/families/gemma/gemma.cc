@@ -26,7 +26,7 @@ LlamaLike Gemma2Variant(const Settings& config) {
   variant.layers = 26;
   variant.heads = 8;
   variant.kv_heads = 4;
-  variant.sandwich_norms = true;
+  variant.norms = LlamaLike::Norms::kBeforeAndAfter;
   variant.keys.activation = "hidden_activation";
   return variant;
 }

@@ -15,8 +15,9 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
     return config.Float(key, config.json().contains(key) ? 0 : usual);
   };
   for (Layer& layer : spec.decoder.layers) {
-    layer.attention.scale = 1 / std::sqrt(config.Float("query_pre_attn_scalar", 256));
-    layer.attention.softcap = cap("attn_logit_softcapping", 50);
+    Attention& attention = layer.mixer.As<Attention>();
+    attention.scale = 1 / std::sqrt(config.Float("query_pre_attn_scalar", 256));
+    attention.softcap = cap("attn_logit_softcapping", 50);
   }
   spec.head.softcap = cap("final_logit_softcapping", 30);
   return spec;

@@ -1,4 +1,5 @@
 load("//models/families:family.bzl", "npukit_family")
+load("//third_party:rules.bzl", "npukit_test")
 
 npukit_family(
     name = "gemma3",
@@ -13,5 +14,14 @@ npukit_family(
         "//sdk/runtime:signature",
         "//sdk/tensor",
         "//sdk/tensor:layout",
+    ],
+)
+
+npukit_test(
+    name = "processor_test",
+    deps = [
+        ":gemma3",
+        "//models/image:testing",
+        "//sdk/base:testing",
     ],
 )

@@ -12,21 +12,23 @@ ModelSpec DefineGemma3Text(const Settings& config, const Checkpoint& checkpoint)
   LlamaLike variant = Gemma2Variant(config);
   variant.vocab_size = 262208;
   variant.max_positions = 131072;
-  variant.rope_theta = 1e6;
-  variant.qk_norm = true;
+  variant.rope.theta = 1e6;
+  variant.qk_norm = LlamaLike::QkNorm::kEachHead;
   ModelSpec spec = DefineLlamaLike(config, checkpoint, variant);
   const int64_t pattern = config.Size("sliding_window_pattern", 6);
   ReadSlidingLayers(
       config, config.Size("sliding_window", 4096),
       [&](int64_t layer) { return (layer + 1) % pattern != 0; }, spec);
-  const Rope local = ReadRope(config, {.head_dim = spec.decoder.layers[0].attention.head_dim,
-                                       .max_positions = spec.max_positions,
-                                       .layer_type = "sliding_attention",
-                                       .theta_key = "rope_local_base_freq",
-                                       .scaled = false});
+  const Rope local =
+      ReadRope(config, {.head_dim = spec.decoder.layers[0].mixer.As<Attention>().head_dim,
+                        .max_positions = spec.max_positions,
+                        .layer_type = "sliding_attention",
+                        .theta_key = "rope_local_base_freq",
+                        .scaled = false});
   for (Layer& layer : spec.decoder.layers) {
-    layer.attention.scale = 1 / std::sqrt(config.Float("query_pre_attn_scalar", 256));
-    if (layer.attention.sliding) layer.attention.rope = local;
+    Attention& attention = layer.mixer.As<Attention>();
+    attention.scale = 1 / std::sqrt(config.Float("query_pre_attn_scalar", 256));
+    if (attention.window > 0) attention.rope = local;
   }
   spec.decoder.overflows_fp16 = true;
   spec.head.softcap = config.Float("final_logit_softcapping", 0);

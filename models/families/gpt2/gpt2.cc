@@ -38,19 +38,19 @@ ModelSpec DefineGpt2(const Settings& config, const Checkpoint& checkpoint) {
     const auto conv1d = [&](const char* name, int64_t inputs, int64_t outputs) {
       return Projection{at(name), inputs, outputs, /*bias=*/true, /*transposed=*/true};
     };
-    const Projection qkv = conv1d("attn.c_attn", hidden, hidden);
+    const Projection qkv = conv1d("attn.c_attn", hidden, 3 * hidden);
     spec.decoder.layers[i] = {
-        .attention = {.q = qkv.Part(0, 3),
-                      .k = qkv.Part(1, 3),
-                      .v = qkv.Part(2, 3),
-                      .o = conv1d("attn.c_proj", hidden, hidden),
-                      .heads = heads,
-                      .kv_heads = heads,
-                      .head_dim = head_dim,
-                      .scale = by_depth ? scale / static_cast<double>(i + 1) : scale},
-        .feed_forward = {.up = conv1d("mlp.c_fc", hidden, inner),
-                         .down = conv1d("mlp.c_proj", inner, hidden)},
-        .attention_norms = {norm.Named(at("ln_1"))},
+        .mixer = Attention{.q = qkv.Part(0, hidden),
+                           .k = qkv.Part(hidden, hidden),
+                           .v = qkv.Part(2 * hidden, hidden),
+                           .o = conv1d("attn.c_proj", hidden, hidden),
+                           .heads = heads,
+                           .kv_heads = heads,
+                           .head_dim = head_dim,
+                           .scale = by_depth ? scale / static_cast<double>(i + 1) : scale},
+        .feed_forward = FeedForward{.up = conv1d("mlp.c_fc", hidden, inner),
+                                    .down = conv1d("mlp.c_proj", inner, hidden)},
+        .mixer_norms = {norm.Named(at("ln_1"))},
         .feed_forward_norms = {norm.Named(at("ln_2"))}};
   }
   NameHead(checkpoint, config.Bool("tie_word_embeddings", true), spec);
@@ -62,7 +62,8 @@ namespace {
 ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
   ModelSpec spec = DefineGpt2(config, checkpoint);
   for (Layer& layer : spec.decoder.layers) {
-    layer.feed_forward.activation = ReadActivation(config, "activation_function", "gelu_new");
+    layer.feed_forward.As<FeedForward>().activation =
+        ReadActivation(config, "activation_function", "gelu_new");
   }
   return spec;
 }

@@ -1,3 +1,6 @@
 load("//models/families:family.bzl", "npukit_family")
 
-npukit_family(name = "llama")
+npukit_family(
+    name = "llama",
+    deps = ["//models/blocks:rope"],
+)

@@ -23,8 +23,13 @@ ModelSpec DefineLlamaLike(const Settings& config, const Checkpoint& checkpoint,
   const bool kv_follows = variant.kv_heads == 0 || config.json().contains("num_key_value_heads");
   const int64_t kv_heads =
       ReadDivisor(config, "num_key_value_heads", kv_follows ? heads : variant.kv_heads, heads);
-  const int64_t head_dim = config.Size(
+  int64_t head_dim = config.Size(
       "head_dim", variant.head_dim > 0 ? variant.head_dim : std::max<int64_t>(hidden / heads, 1));
+  if (heads * head_dim > Settings::kMaxSize) {
+    config.Reject("head_dim",
+                  absl::StrCat("all heads together may be ", Settings::kMaxSize, " wide"));
+    head_dim = 1;
+  }
   const Activation activation = ReadActivation(config, variant.keys.activation, variant.activation);
   const Norm norm{.epsilon = ReadEpsilon(config, variant.keys.epsilon, variant.epsilon),
                   .gain_offset = variant.gemma_scaling ? 1.0 : 0.0};
@@ -35,7 +40,10 @@ ModelSpec DefineLlamaLike(const Settings& config, const Checkpoint& checkpoint,
 
   ModelSpec spec{.max_positions = config.Size("max_position_embeddings", variant.max_positions),
                  .max_positions_is_stated = config.Has("max_position_embeddings")};
-  const Rope rope = ReadRope(config, {head_dim, spec.max_positions, variant.rope_theta});
+  RopeDefaults rope_defaults = variant.rope;
+  rope_defaults.head_dim = head_dim;
+  rope_defaults.max_positions = spec.max_positions;
+  const Rope rope = ReadRope(config, rope_defaults);
   spec.decoder = {.hidden = hidden,
                   .tokens = {.name = absl::StrCat(root, names.tokens),
                              .rows = config.Size("vocab_size", variant.vocab_size),
@@ -47,8 +55,9 @@ ModelSpec DefineLlamaLike(const Settings& config, const Checkpoint& checkpoint,
       return absl::StrCat(root, names.layers, i, ".", parts...);
     };
     Layer& layer = spec.decoder.layers[i];
-    layer.attention = {
-        .q = {at(names.attention, "q_proj"), hidden, heads * head_dim, variant.qkv_bias},
+    const bool has_qk_norm = variant.qk_norm != LlamaLike::QkNorm::kNone;
+    layer.mixer = Attention{
+        .q = {at(names.attention, names.q), hidden, heads * head_dim, variant.qkv_bias},
         .k = {at(names.attention, "k_proj"), hidden, kv_heads * head_dim, variant.qkv_bias},
         .v = {at(names.attention, "v_proj"), hidden, kv_heads * head_dim, variant.qkv_bias},
         .o = {at(names.attention, names.o), heads * head_dim, hidden, variant.o_bias},
@@ -56,21 +65,23 @@ ModelSpec DefineLlamaLike(const Settings& config, const Checkpoint& checkpoint,
         .kv_heads = kv_heads,
         .head_dim = head_dim,
         .scale = 1 / std::sqrt(head_dim),
+        .q_norm = norm.Named(has_qk_norm ? at(names.attention, "q_norm") : ""),
+        .k_norm = norm.Named(has_qk_norm ? at(names.attention, "k_norm") : ""),
+        .norms_span_heads = variant.qk_norm == LlamaLike::QkNorm::kAllHeads,
         .rope = rope};
-    layer.feed_forward = {.gate = {at(names.gate), hidden, inner, variant.mlp_bias},
-                          .up = {at(names.up), hidden, inner, variant.mlp_bias},
-                          .down = {at(names.down), inner, hidden, variant.mlp_bias},
-                          .activation = activation};
-    layer.attention_norms.before = norm.Named(at(names.attention_norm));
-    layer.feed_forward_norms.before = norm.Named(at(names.mlp_norm));
-    if (variant.qk_norm) {
-      layer.attention.q_norm = norm.Named(at(names.attention, "q_norm"));
-      layer.attention.k_norm = norm.Named(at(names.attention, "k_norm"));
+    layer.feed_forward = FeedForward{.gate = {at(names.gate), hidden, inner, variant.mlp_bias},
+                                     .up = {at(names.up), hidden, inner, variant.mlp_bias},
+                                     .down = {at(names.down), inner, hidden, variant.mlp_bias},
+                                     .activation = activation};
+    const bool norms_after = variant.norms != LlamaLike::Norms::kBefore;
+    if (variant.norms != LlamaLike::Norms::kAfter) {
+      layer.mixer_norms.before = norm.Named(at(names.attention_norm));
+      layer.feed_forward_norms.before =
+          norm.Named(at(norms_after ? "pre_feedforward_layernorm" : names.mlp_norm));
     }
-    if (variant.sandwich_norms) {
-      layer.attention_norms.after = norm.Named(at("post_attention_layernorm"));
-      layer.feed_forward_norms = {norm.Named(at("pre_feedforward_layernorm")),
-                                  norm.Named(at("post_feedforward_layernorm"))};
+    if (norms_after) {
+      layer.mixer_norms.after = norm.Named(at("post_attention_layernorm"));
+      layer.feed_forward_norms.after = norm.Named(at("post_feedforward_layernorm"));
     }
   }
   NameHead(checkpoint, config.Bool("tie_word_embeddings", variant.tied), spec);

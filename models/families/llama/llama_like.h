@@ -5,12 +5,19 @@
 #include <string>
 #include <string_view>
 
+#include "models/blocks/rope.h"
 #include "models/families/architecture.h"
 
 namespace npukit {
 
 // How an architecture departs from Llama. The numbers are transformers' defaults for absent keys.
 struct LlamaLike {
+  // What a norm of the queries and of the keys spans.
+  enum class QkNorm : uint8_t { kNone, kEachHead, kAllHeads };
+
+  // Where each block has its norms.
+  enum class Norms : uint8_t { kBefore, kAfter, kBeforeAndAfter };
+
   struct Keys {
     std::string_view layers = "num_hidden_layers";
     std::string_view epsilon = "rms_norm_eps";
@@ -23,6 +30,7 @@ struct LlamaLike {
     std::string_view layers = "layers.";
     std::string_view attention_norm = "input_layernorm";
     std::string_view attention = "self_attn.";
+    std::string_view q = "q_proj";
     std::string_view o = "o_proj";
     std::string_view mlp_norm = "post_attention_layernorm";
     std::string_view gate = "mlp.gate_proj";
@@ -40,20 +48,20 @@ struct LlamaLike {
   int64_t head_dim = 0;  // 0: hidden_size / heads.
   int64_t max_positions = 2048;
   double epsilon = 1e-6;
-  double rope_theta = 10000;
+
+  // Its head_dim and max_positions come from the config.
+  RopeDefaults rope;
   std::string_view activation = "silu";
   bool tied = false;
 
   bool qkv_bias = false;
   bool o_bias = false;
   bool mlp_bias = false;
-  bool qk_norm = false;
+  QkNorm qk_norm = QkNorm::kNone;
+  Norms norms = Norms::kBefore;
 
   // Gemma's: gains stored less one, and embeddings scaled by sqrt(hidden_size).
   bool gemma_scaling = false;
-
-  // Gemma 2's: a norm before and after each sublayer.
-  bool sandwich_norms = false;
 
   Keys keys;
   Names names;

@@ -11,8 +11,8 @@ namespace npukit {
 namespace {
 
 void FollowShapes(const Checkpoint& checkpoint, bool gated, Layer& layer) {
-  Attention& attention = layer.attention;
-  FeedForward& feed = layer.feed_forward;
+  Attention& attention = layer.mixer.As<Attention>();
+  FeedForward& feed = layer.feed_forward.As<FeedForward>();
   const std::optional<TensorType> qkv = checkpoint.TypeOf(attention.q.name + ".weight");
   const bool transposed = qkv.has_value() && qkv->rank() == 2 && qkv->dim(0) < qkv->dim(1);
   const std::optional<TensorType> up = checkpoint.TypeOf(feed.up.name + ".weight");
@@ -27,8 +27,11 @@ void FollowShapes(const Checkpoint& checkpoint, bool gated, Layer& layer) {
     projection->bias = checkpoint.Has(projection->name + ".bias");
   }
   if (gated) {
-    feed.gate = feed.up.Part(0, 2);
-    feed.up = feed.up.Part(1, 2);
+    const int64_t inner = feed.up.outputs;
+    Projection fused = feed.up;
+    fused.outputs = 2 * inner;
+    feed.gate = fused.Part(0, inner);
+    feed.up = fused.Part(inner, inner);
   }
 }
 
@@ -49,17 +52,18 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
 
   adapt(spec.decoder.final_norm);
   for (Layer& layer : spec.decoder.layers) {
-    adapt(layer.attention_norms.before);
+    Attention& attention = layer.mixer.As<Attention>();
+    adapt(layer.mixer_norms.before);
     adapt(layer.feed_forward_norms.before);
     FollowShapes(checkpoint, swiglu, layer);
-    layer.feed_forward.activation =
+    layer.feed_forward.As<FeedForward>().activation =
         swiglu ? Activation::kSilu : ParseActivation(config, "activation_function", activation);
     if (!config.Bool("use_rotary_position_embedding", false)) continue;
-    const auto width = static_cast<int64_t>(static_cast<double>(layer.attention.head_dim) *
-                                            std::clamp(share, 0.0, 1.0));
+    const auto width =
+        static_cast<int64_t>(static_cast<double>(attention.head_dim) * std::clamp(share, 0.0, 1.0));
     if (width == 0 || width % 2 != 0)
       config.Reject("rotary_percentage", "an even number of each head's elements must rotate");
-    layer.attention.rope = Rope{.width = width, .max_positions = spec.max_positions};
+    attention.rope = Rope{.width = width, .max_positions = spec.max_positions};
   }
   return spec;
 }

@@ -23,8 +23,9 @@ ModelSpec DefineQwen2(const Settings& config, const Checkpoint& checkpoint) {
 
 ModelSpec DefineQwen3(const Settings& config, const Checkpoint& checkpoint) {
   const bool bias = config.Bool("attention_bias", false);
-  return DefineQwen(config, checkpoint,
-                    {.head_dim = 128, .qkv_bias = bias, .o_bias = bias, .qk_norm = true});
+  return DefineQwen(
+      config, checkpoint,
+      {.head_dim = 128, .qkv_bias = bias, .o_bias = bias, .qk_norm = LlamaLike::QkNorm::kEachHead});
 }
 
 const ArchitectureRegistration kQwen2({

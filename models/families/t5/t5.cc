@@ -61,17 +61,18 @@ LayerStack DefineStack(const Settings& config, const Checkpoint& checkpoint,
                        head_dim};
     };
     Layer& layer = stack.layers.emplace_back();
-    layer.attention = attention(0, "SelfAttention");
-    layer.attention_norms.before = norm.Named(at(0, "layer_norm"));
+    layer.mixer = attention(0, "SelfAttention");
+    layer.mixer_norms.before = norm.Named(at(0, "layer_norm"));
     const int last = side == "decoder" ? 2 : 1;
     if (last == 2) {
-      layer.cross_attention = attention(1, "EncDecAttention");
+      layer.cross_attention = CrossAttention{attention(1, "EncDecAttention")};
       layer.cross_attention_norms.before = norm.Named(at(1, "layer_norm"));
     }
-    layer.feed_forward = {.gate = {gated ? at(last, "DenseReluDense.wi_0") : "", hidden, inner},
-                          .up = {at(last, "DenseReluDense.", gated ? "wi_1" : "wi"), hidden, inner},
-                          .down = {at(last, "DenseReluDense.wo"), inner, hidden},
-                          .activation = activation};
+    layer.feed_forward =
+        FeedForward{.gate = {gated ? at(last, "DenseReluDense.wi_0") : "", hidden, inner},
+                    .up = {at(last, "DenseReluDense.", gated ? "wi_1" : "wi"), hidden, inner},
+                    .down = {at(last, "DenseReluDense.wo"), inner, hidden},
+                    .activation = activation};
     layer.feed_forward_norms.before = norm.Named(at(last, "layer_norm"));
   }
   return stack;

@@ -53,7 +53,7 @@ struct Wav2Vec2 {
     if (vocab_size > 0) {
       net.SetLabel("ctc");
       net.AddOutput(signature::kLogits,
-                    net.Project(x, {"lm_head", stack.hidden, vocab_size, true}));
+                    net.Project(x, {"lm_head", stack.hidden, vocab_size, true}, WeightRole::kHead));
       return;
     }
     net.AddOutput(signature::kHiddenStates, x);
@@ -107,11 +107,12 @@ LayerStack DefineStack(const Settings& config, const std::string& root, const No
       return absl::StrCat(root, "encoder.layers.", i, ".", name);
     };
     Layer& layer = stack.layers[i];
-    layer.attention = BiasedAttention(at("attention"), hidden, heads);
-    layer.attention_norms.*place = norm.Named(at("layer_norm"));
-    layer.feed_forward = {.up = {at("feed_forward.intermediate_dense"), hidden, inner, true},
-                          .down = {at("feed_forward.output_dense"), inner, hidden, true},
-                          .activation = ReadActivation(config, "hidden_act", "gelu")};
+    layer.mixer = BiasedAttention(at("attention"), hidden, heads);
+    layer.mixer_norms.*place = norm.Named(at("layer_norm"));
+    layer.feed_forward =
+        FeedForward{.up = {at("feed_forward.intermediate_dense"), hidden, inner, true},
+                    .down = {at("feed_forward.output_dense"), inner, hidden, true},
+                    .activation = ReadActivation(config, "hidden_act", "gelu")};
     layer.feed_forward_norms.*place = norm.Named(at("final_layer_norm"));
   }
   return stack;

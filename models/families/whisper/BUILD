@@ -1,5 +1,5 @@
 load("//models/families:family.bzl", "npukit_family")
-load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library")
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
 
 npukit_family(
     name = "whisper",
@@ -22,5 +22,22 @@ npukit_library(
         "//models/checkpoint:processor_config",
         "//sdk/base:status",
         "//sdk/tensor",
+    ],
+)
+
+npukit_test(
+    name = "log_mel_test",
+    data = [
+        "//models/audio:goldens",
+        "//models/audio:speech",
+    ],
+    deps = [
+        ":log_mel",
+        "//models/audio",
+        "//sdk/base:atomic_file",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+        "//sdk/tensor:safetensors",
     ],
 )

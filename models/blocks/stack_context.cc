@@ -1,0 +1,94 @@
+#include "models/blocks/stack_context.h"
+
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "models/blocks/relative_bias.h"
+#include "sdk/runtime/signature.h"
+
+namespace npukit {
+
+using signature::kCrossCache;
+using signature::kFullCache;
+using signature::kWindowCache;
+
+void StackContext::Label(std::string_view part) {
+  net_.SetLabel(absl::StrCat("layers.", layer_, ".", part));
+}
+
+ValueId StackContext::KeepInRange(ValueId x) {
+  return stack_.overflows_fp16 && net_.sources().narrow_range ? net_.Pin(x) : x;
+}
+
+ValueId StackContext::Positions() {
+  if (has_cache() || options_.takes_positions)
+    return net_.Indices(signature::kPositions, {options_.rows, options_.tokens});
+  std::vector<int32_t> positions(options_.tokens);
+  std::iota(positions.begin(), positions.end(), 0);
+  return net_.Computed("positions", Weight::Of(Tensor::FromInts({1, options_.tokens}, positions)));
+}
+
+ValueId StackContext::RopeTable(const Rope& rope) {
+  for (const auto& [known, table] : rope_tables_) {
+    if (known == rope) return table;
+  }
+  const auto positions = [&](int64_t axis) {
+    return rope.axis_of.empty()
+               ? Positions()
+               : net_.Indices(signature::AxisPositions(axis), {options_.rows, options_.tokens});
+  };
+  const ValueId table =
+      BuildRopeTable(net_, rope,
+                     {.name = absl::StrCat("rope.", rope_tables_.size()),
+                      .rows = options_.rows,
+                      .max_length = has_cache() ? options_.cache->max_seq_len : options_.tokens},
+                     positions);
+  rope_tables_.emplace_back(rope, table);
+  return table;
+}
+
+ValueId StackContext::AttentionBias(int64_t heads) {
+  if (bias_ != kNoValue || stack_.relative_bias.table.name.empty()) return bias_;
+  bias_ = BuildRelativeBias(net_, Positions(), stack_.relative_bias,
+                            {.heads = heads,
+                             .length = has_cache() ? options_.cache->max_seq_len : options_.tokens,
+                             .bidirectional = !has_cache()});
+  return bias_;
+}
+
+std::string_view StackContext::CacheOf(const State& state) const {
+  if (state.kind == StateKind::kEncoder) return kCrossCache;
+  // There is no ring if no sequence can outgrow the window.
+  return state.kind == StateKind::kWindow && options_.cache->window > 0 ? kWindowCache : kFullCache;
+}
+
+ValueId StackContext::Pool(const State& state) {
+  const CacheGeometry& geometry = *options_.cache;
+  const std::string_view cache = CacheOf(state);
+  Shape shape = {geometry.num_blocks, state.heads, geometry.block_size, state.width};
+  if (cache == kWindowCache) shape[0] = geometry.num_window_blocks();
+  if (cache == kCrossCache)
+    shape = {geometry.slots, state.heads, geometry.encoder_length, state.width};
+  return net_.State(absl::StrCat(cache, layer_, ".", state.name), {DType::kF32, shape});
+}
+
+ValueId StackContext::Write(const State& state, ValueId x) {
+  return net_.Add(Op::kKvWrite, {Pool(state), x,
+                                 net_.Indices(signature::Slots(CacheOf(state)),
+                                              {options_.rows, options_.tokens})});
+}
+
+ValueId StackContext::Spans(const State& state) {
+  return net_.Indices(signature::Spans(CacheOf(state)), {options_.rows, options_.tokens, 2});
+}
+
+ValueId StackContext::BlockTable(const State& state) {
+  const CacheGeometry& geometry = *options_.cache;
+  const std::string_view cache = CacheOf(state);
+  const int64_t pages = cache == kFullCache     ? geometry.Covering(geometry.max_seq_len)
+                        : cache == kWindowCache ? geometry.ring_blocks
+                                                : 1;
+  return net_.Indices(signature::BlockTable(cache), {options_.rows, pages});
+}
+
+}  // namespace npukit

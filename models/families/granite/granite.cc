@@ -1,0 +1,37 @@
+#include "models/families/config_fields.h"
+#include "models/families/llama/llama_like.h"
+
+namespace npukit {
+namespace {
+
+ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
+  const bool bias = config.Bool("attention_bias", false);
+  ModelSpec spec = DefineLlamaLike(config, checkpoint,
+                                   {.rope = {.partial = false},
+                                    .qkv_bias = bias,
+                                    .o_bias = bias,
+                                    .mlp_bias = config.Bool("mlp_bias", false)});
+  const auto multiplier = [&](const char* key) {
+    const double value = config.Float(key, 1);
+    if (value <= 0) config.Reject(key, "it must be positive");
+    return value > 0 ? value : 1;
+  };
+  spec.decoder.input_scale = multiplier("embedding_multiplier");
+  spec.decoder.residual_scale = multiplier("residual_multiplier");
+  spec.head.scale = 1 / multiplier("logits_scaling");
+  for (Layer& layer : spec.decoder.layers)
+    layer.mixer.As<Attention>().scale = multiplier("attention_multiplier");
+  return spec;
+}
+
+const ArchitectureRegistration kRegistration({
+    .model_type = "granite",
+    .define = Define,
+    .example_config = R"({"model_type": "granite", "vocab_size": 320, "hidden_size": 64,
+        "intermediate_size": 160, "num_hidden_layers": 2, "num_attention_heads": 4,
+        "num_key_value_heads": 2, "max_position_embeddings": 512, "embedding_multiplier": 0.5,
+        "residual_multiplier": 0.7, "attention_multiplier": 0.3, "logits_scaling": 2})",
+});
+
+}  // namespace
+}  // namespace npukit

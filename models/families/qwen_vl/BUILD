@@ -1,0 +1,6 @@
+load("//models/families:family.bzl", "npukit_family")
+
+npukit_family(
+    name = "qwen_vl",
+    deps = ["//models/families/llama"],
+)

@@ -1,24 +1,52 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 package(default_visibility = ["//simulator:__subpackages__"])
 
-npukit_library(name = "spec")
+exports_files(
+    ["spec.proto"],
+    visibility = ["//tools/install:__pkg__"],
+)
+
+cc_binary(
+    name = "spec_generator",
+    srcs = ["spec_generator.cc"],
+    deps = [
+        "@conda//:abseil",
+        "@conda//:protobuf",
+    ],
+)
+
+genrule(
+    name = "generate_spec",
+    srcs = ["spec.proto"],
+    outs = [
+        "spec_members.inc",
+        "spec_schema.inc",
+    ],
+    cmd = """$(location @conda//:protoc) -I$$(dirname $<) --include_imports -o $(RULEDIR)/spec.set $< &&
+      $(location :spec_generator) $(RULEDIR)/spec.set $(OUTS)""",
+    tools = [
+        ":spec_generator",
+        "@conda//:protoc",
+    ],
+)
 
 npukit_library(
-    name = "fields",
-    visibility = ["//:simulator_users"],
-    deps = [":spec"],
+    name = "spec",
+    textual_hdrs = ["spec_members.inc"],
 )
 
 npukit_library(
     name = "text_format",
-    implementation_deps = ["//sdk/base:suggestion"],
-    deps = [
-        ":fields",
-        ":spec",
+    implementation_deps = [
         "//sdk/base:status",
+        "//sdk/base:suggestion",
         "@conda//:protobuf",
     ],
+    textual_hdrs = ["spec_schema.inc"],
+    visibility = ["//:simulator_users"],
+    deps = [":spec"],
 )
 
 filegroup(

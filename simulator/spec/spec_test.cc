@@ -32,6 +32,19 @@ TEST(SpecTest, ReadsFieldsAndKeepsDefaults) {
   EXPECT_EQ(loaded.spec.PeakFlopsPerCycle(), 2 * 2 * 16 * 32);
   EXPECT_EQ(loaded.spec.BytesPerCycle(loaded.spec.dram.gigabytes_per_second), 25);
   EXPECT_EQ(loaded.spec.shared_memory.bytes, 0);
+  EXPECT_EQ(loaded.spec.name, "custom");
+  EXPECT_EQ(loaded.spec.matrix.f32_passes, 4);
+  EXPECT_EQ(loaded.spec.dram.burst_bytes, 64);
+  // Two blocks of one message type.
+  EXPECT_EQ(loaded.spec.link.gigabytes_per_second, 1);
+  EXPECT_EQ(loaded.spec.host.gigabytes_per_second, 2);
+}
+
+TEST(SpecTest, AnOverrideMayGiveAFieldThatIsNeeded) {
+  const std::string text = absl::StrReplaceAll(kSpec, {{"vector { lanes: 8 }", ""}});
+  EXPECT_ERROR(ParseSpec(text), "`vector.lanes` is missing");
+  ASSERT_OK_AND_ASSIGN(const LoadedSpec loaded, ParseSpec(text, {{"vector.lanes", "16"}}));
+  EXPECT_EQ(loaded.spec.vector.lanes, 16);
 }
 
 TEST(SpecTest, ErrorsNameTheFieldAndTheLine) {
@@ -44,7 +57,7 @@ TEST(SpecTest, ErrorsNameTheFieldAndTheLine) {
       {"cores: 2", "cores: 2 cores: 4", "\"cores\" is specified multiple times"},
       {"cores: 2", "cores: 010", "line 3: `cores` starts with a 0"},
       {"cores: 2", "cores 2", "(at `cores 2`)"},
-      {"lanes", "lames", "line 5: Message type \"vector\" has no field named \"lames\""},
+      {"lanes", "lames", "line 5: Message type \"Vector\" has no field named \"lames\""},
       {"12.5", "nan", "line 9: `dram.gigabytes_per_second` is nan"},
       {"12.5", "-1", "`dram.gigabytes_per_second` is -1"},
       {"65536", "4096", "`scratchpad.bytes` is 4096; one tile of a 16 x 32 array needs"},

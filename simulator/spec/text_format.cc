@@ -1,9 +1,8 @@
 #include "simulator/spec/text_format.h"
 
 #include <algorithm>
-#include <array>
 #include <memory>
-#include <utility>
+#include <optional>
 #include <vector>
 
 #include "absl/log/check.h"
@@ -19,66 +18,62 @@
 #include "google/protobuf/text_format.h"
 #include "sdk/base/status.h"
 #include "sdk/base/suggestion.h"
-#include "simulator/spec/fields.h"
 
 namespace npukit::sim {
 namespace {
 
 namespace pb = google::protobuf;
 
-// The block is empty for a field at the top level.
-std::pair<std::string, std::string> BlockAndName(std::string_view path) {
-  const size_t dot = path.find('.');
-  if (dot == std::string_view::npos) return {"", std::string(path)};
-  return {std::string(path.substr(0, dot)), std::string(path.substr(dot + 1))};
-}
+// A field of the parsed message.
+struct ParsedField {
+  pb::Message* message;
+  const pb::FieldDescriptor* descriptor;
+  int line;  // From 1; 0 if the text does not have the field.
 
-pb::FieldDescriptorProto& AddField(pb::DescriptorProto& message, const std::string& name) {
-  pb::FieldDescriptorProto& field = *message.add_field();
-  field.set_name(name);
-  field.set_number(message.field_size());
-  field.set_label(pb::FieldDescriptorProto::LABEL_OPTIONAL);
-  return field;
-}
+  const pb::Reflection& read() const { return *message->GetReflection(); }
+  bool is_set() const { return read().HasField(*message, descriptor); }
 
-// The schema is built at run time in a pool of its own. Generated code would register it with the
-// process, which aborts when a program that links the simulator also loads it as a plug-in.
-pb::FileDescriptorProto Schema(const std::vector<SpecField>& fields) {
-  using Proto = pb::FieldDescriptorProto;
-  constexpr std::array kTypes = {Proto::TYPE_INT64, Proto::TYPE_DOUBLE, Proto::TYPE_BOOL,
-                                 Proto::TYPE_ENUM, Proto::TYPE_STRING};
-  pb::FileDescriptorProto file;
-  file.set_name("spec.proto");
-  pb::EnumDescriptorProto& dataflow = *file.add_enum_type();
-  dataflow.set_name("Dataflow");
-  for (const char* name : {"WEIGHT_STATIONARY", "OUTPUT_STATIONARY"}) {
-    pb::EnumValueDescriptorProto& value = *dataflow.add_value();
-    value.set_name(name);
-    value.set_number(dataflow.value_size() - 1);
+  void CopyTo(int64_t& value) const { value = read().GetInt64(*message, descriptor); }
+  void CopyTo(double& value) const { value = read().GetDouble(*message, descriptor); }
+  void CopyTo(bool& value) const { value = read().GetBool(*message, descriptor); }
+  void CopyTo(std::string& value) const { value = read().GetString(*message, descriptor); }
+  template <typename Enum>
+  void CopyTo(Enum& value) const {
+    value = static_cast<Enum>(read().GetEnumValue(*message, descriptor));
   }
-  pb::DescriptorProto* const root = file.add_message_type();
-  root->set_name("spec");
-  pb::DescriptorProto* message = root;
-  for (const SpecField& field : fields) {
-    const auto [block, name] = BlockAndName(field.path);
-    if (!block.empty() && block != message->name()) {
-      message = file.add_message_type();
-      message->set_name(block);
-      AddField(*root, block).set_type_name("." + block);
+
+  // Nothing for a field of another type.
+  std::optional<double> Number() const {
+    if (descriptor->type() == pb::FieldDescriptor::TYPE_INT64) {
+      return read().GetInt64(*message, descriptor);
     }
-    Proto& added = AddField(*message, name);
-    added.set_type(kTypes[field.value.index()]);
-    if (added.type() == Proto::TYPE_ENUM) added.set_type_name(".Dataflow");
+    if (descriptor->type() != pb::FieldDescriptor::TYPE_DOUBLE) return std::nullopt;
+    return read().GetDouble(*message, descriptor);
   }
-  return file;
-}
+};
+
+// What spec.proto says of a field that holds a value, and the way to its member of Spec.
+struct SpecField {
+  std::string_view path;
+  double min;
+  double max;
+  bool needed;
+  void (*copy)(const ParsedField& from, Spec& to);
+};
+
+// Defines kDescriptor, which is spec.proto as a serialized FileDescriptorProto, and kFields.
+#include "simulator/spec/spec_schema.inc"
+
+static_assert(kFields[0].path == "format_version");
+constexpr auto kNewestFormat = static_cast<int64_t>(kFields[0].max);
 
 class FirstError : public pb::io::ErrorCollector {
  public:
   void RecordError(int line, pb::io::ColumnNumber column, absl::string_view message) override {
     if (line_ >= 0) return;
     line_ = std::max(line, 0);
-    message_ = message;
+    // A spec's author knows a block as "Vector", and never sees the schema's package.
+    message_ = absl::StrReplaceAll(message, {{"npukit.sim.Spec.", ""}, {"npukit.sim.", ""}});
   }
 
   // Protobuf's message often lacks the field, which the line itself then shows.
@@ -95,56 +90,34 @@ class FirstError : public pb::io::ErrorCollector {
   std::string message_;
 };
 
-// Where a field lies in the parsed message.
-struct Place {
-  pb::Message* message;
-  const pb::FieldDescriptor* field;
-  int line;  // From 1; 0 if the text does not have the field.
-};
-
-Place Locate(pb::Message& root, const pb::TextFormat::ParseInfoTree& root_lines,
-             std::string_view path) {
-  const auto [block, name] = BlockAndName(path);
-  pb::Message* message = &root;
-  const pb::TextFormat::ParseInfoTree* lines = &root_lines;
-  if (!block.empty()) {
-    const pb::FieldDescriptor* outer = root.GetDescriptor()->FindFieldByName(block);
-    message = root.GetReflection()->MutableMessage(&root, outer);
-    lines = lines->GetTreeForNested(outer, -1);
+// `lines` is null for a block that the text does not have.
+ParsedField Locate(pb::Message& message, const pb::TextFormat::ParseInfoTree* lines,
+                   std::string_view path) {
+  const size_t dot = path.find('.');
+  const pb::FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(path.substr(0, dot));
+  if (dot == std::string_view::npos) {
+    return {&message, field, lines == nullptr ? 0 : lines->GetLocation(field, -1).line + 1};
   }
-  const pb::FieldDescriptor* field = message->GetDescriptor()->FindFieldByName(name);
-  return {message, field, lines == nullptr ? 0 : lines->GetLocation(field, -1).line + 1};
+  return Locate(*message.GetReflection()->MutableMessage(&message, field),
+                lines == nullptr ? nullptr : lines->GetTreeForNested(field, -1),
+                path.substr(dot + 1));
 }
 
-absl::Status Read(const Place& place, const SpecField& field) {
-  const pb::Message& message = *place.message;
-  const pb::Reflection& reflection = *message.GetReflection();
-  if (!reflection.HasField(message, place.field)) {
-    return field.required ? InvalidArgument("`", field.path, "` is missing") : absl::OkStatus();
+absl::Status CheckValue(const ParsedField& parsed, const SpecField& field) {
+  if (!parsed.is_set()) {
+    return field.needed ? InvalidArgument("`", field.path, "` is missing") : absl::OkStatus();
   }
-  double number = field.min;
-  if (int64_t* const* integer = std::get_if<int64_t*>(&field.value)) {
-    number = ** integer = reflection.GetInt64(message, place.field);
-  } else if (double* const* real = std::get_if<double*>(&field.value)) {
-    number = ** real = reflection.GetDouble(message, place.field);
-  } else if (bool* const* flag = std::get_if<bool*>(&field.value)) {
-    **flag = reflection.GetBool(message, place.field);
-  } else if (Dataflow* const* dataflow = std::get_if<Dataflow*>(&field.value)) {
-    **dataflow = static_cast<Dataflow>(reflection.GetEnumValue(message, place.field));
-  } else {
-    *std::get<std::string*>(field.value) = reflection.GetString(message, place.field);
-  }
-  if (number >= field.min && number <= field.max) return absl::OkStatus();
-  return InvalidArgument(place.line > 0 ? absl::StrCat("line ", place.line, ": ") : "", "`",
-                         field.path, "` is ", number, "; it must be ",
+  const std::optional<double> number = parsed.Number();
+  if (!number || (*number >= field.min && *number <= field.max)) return absl::OkStatus();
+  return InvalidArgument(parsed.line > 0 ? absl::StrCat("line ", parsed.line, ": ") : "", "`",
+                         field.path, "` is ", *number, "; it must be ",
                          field.min == field.max
                              ? absl::StrCat(field.min)
                              : absl::StrFormat("from %g to %g", field.min, field.max));
 }
 
-absl::Status CheckPaths(const SpecOverrides& overrides, const std::vector<SpecField>& fields) {
-  std::vector<std::string_view> paths(fields.size());
-  std::ranges::transform(fields, paths.begin(), &SpecField::path);
+absl::Status CheckPaths(const SpecOverrides& overrides) {
+  const std::vector<std::string_view> paths = SpecFieldPaths();
   for (const auto& [path, value] : overrides) {
     if (std::ranges::count(paths, path) > 0) continue;
     return InvalidArgument("a spec has no field `", path, "`", DidYouMean(path, paths), "; it has ",
@@ -153,8 +126,8 @@ absl::Status CheckPaths(const SpecOverrides& overrides, const std::vector<SpecFi
   return absl::OkStatus();
 }
 
-// Refuses 010, which protobuf would read as eight, and a newer format, whose new fields it would
-// report first.
+// Two checks that must come before protobuf's parser. It would read 010 as eight. And in a spec of
+// a newer format it would complain of the new fields, when the version is the real cause.
 absl::Status CheckTokens(std::string_view text) {
   pb::io::ArrayInputStream input(text.data(), text.size());
   FirstError ignored;
@@ -170,16 +143,16 @@ absl::Status CheckTokens(std::string_view text) {
                              " octal; leave the 0 out");
     }
     if (int64_t version = 0; field == "format_version" && absl::SimpleAtoi(token.text, &version) &&
-                             version > kSpecFormatVersion) {
+                             version > kNewestFormat) {
       return Unsupported("line ", token.line + 1, ": `format_version` is ", version,
-                         "; it must be ", kSpecFormatVersion,
-                         ", the newest that this npukit reads");
+                         "; it must be ", kNewestFormat, ", the newest that this npukit reads");
     }
   }
   return absl::OkStatus();
 }
 
-// The least that multiplies one fold of the array in f32: two operands and the result.
+// The scratchpad must hold two operands and a result, each an f32 square of the array's longer
+// side.
 absl::Status CheckScratchpad(const Spec& spec) {
   const int64_t side = std::max(spec.matrix.rows, spec.matrix.columns);
   const int64_t needed = 3 * 4 * side * side + 4096;
@@ -190,18 +163,27 @@ absl::Status CheckScratchpad(const Spec& spec) {
 
 }  // namespace
 
+std::vector<std::string_view> SpecFieldPaths() {
+  std::vector<std::string_view> paths;
+  for (const SpecField& field : kFields) paths.push_back(field.path);
+  return paths;
+}
+
 absl::StatusOr<LoadedSpec> ParseSpec(std::string_view text, const SpecOverrides& overrides) {
-  LoadedSpec loaded{.spec = {.name = "custom"},
-                    .text = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}})};
+  LoadedSpec loaded{.text = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}})};
   text = loaded.text;
   NPUKIT_RETURN_IF_ERROR(CheckTokens(text));
-  const std::vector<SpecField> fields = FieldsOf(loaded.spec);
-  NPUKIT_RETURN_IF_ERROR(CheckPaths(overrides, fields));
+  NPUKIT_RETURN_IF_ERROR(CheckPaths(overrides));
+
+  // A private pool, so that the simulator can be in a process twice: linked, and as a plug-in.
   pb::DescriptorPool pool;
-  const pb::FileDescriptor* file = pool.BuildFile(Schema(fields));
+  pb::FileDescriptorProto schema;
+  CHECK(schema.ParseFromString(kDescriptor));
+  const pb::FileDescriptor* file = pool.BuildFile(schema);
   CHECK(file != nullptr);
   pb::DynamicMessageFactory factory;
-  const std::unique_ptr<pb::Message> root(factory.GetPrototype(file->message_type(0))->New());
+  const std::unique_ptr<pb::Message> root(
+      factory.GetPrototype(file->FindMessageTypeByName("Spec"))->New());
 
   FirstError error;
   pb::TextFormat::ParseInfoTree lines;
@@ -211,17 +193,18 @@ absl::StatusOr<LoadedSpec> ParseSpec(std::string_view text, const SpecOverrides&
   if (!parser.ParseFromString(text, root.get())) return error.Describe(text);
   parser.WriteLocationsTo(nullptr);
 
-  for (const SpecField& field : fields) {
-    Place place = Locate(*root, lines, field.path);
+  for (const SpecField& field : kFields) {
+    ParsedField parsed = Locate(*root, &lines, field.path);
     if (const auto given = overrides.find(std::string(field.path)); given != overrides.end()) {
-      place.line = 0;
+      parsed.line = 0;
       if (!CheckTokens(given->second).ok() ||
-          !parser.ParseFieldValueFromString(given->second, place.field, place.message)) {
+          !parser.ParseFieldValueFromString(given->second, parsed.descriptor, parsed.message)) {
         return InvalidArgument("`", field.path, "` cannot be \"", given->second, "\"; it takes ",
-                               place.field->type_name(), " values");
+                               parsed.descriptor->type_name(), " values");
       }
     }
-    NPUKIT_RETURN_IF_ERROR(Read(place, field));
+    NPUKIT_RETURN_IF_ERROR(CheckValue(parsed, field));
+    field.copy(parsed, loaded.spec);
   }
   NPUKIT_RETURN_IF_ERROR(CheckScratchpad(loaded.spec));
   if (!overrides.empty()) CHECK(pb::TextFormat::PrintToString(*root, &loaded.text));

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "simulator/spec/spec.h"
@@ -20,6 +21,9 @@ struct LoadedSpec {
   // Parses to `spec`. Without overrides it is the original, with its comments.
   std::string text;
 };
+
+// Every field that holds a value, such as "cores" and "dram.bytes", in the order of spec.proto.
+std::vector<std::string_view> SpecFieldPaths();
 
 // An error names the field, and its line if it has one.
 absl::StatusOr<LoadedSpec> ParseSpec(std::string_view text, const SpecOverrides& overrides = {});

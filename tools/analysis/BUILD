@@ -28,7 +28,7 @@ npukit_library(
         "//sdk/device",
         "//simulator/execution:thread_pool",
         "//simulator/report:scatter_plot",
-        "//simulator/spec:fields",
+        "//simulator/spec:text_format",
     ],
 )
 

@@ -13,7 +13,7 @@
 #include "sdk/base/status.h"
 #include "simulator/execution/thread_pool.h"
 #include "simulator/report/scatter_plot.h"
-#include "simulator/spec/fields.h"
+#include "simulator/spec/text_format.h"
 
 namespace npukit {
 namespace {
@@ -58,12 +58,10 @@ Json ValueOf(const std::string& text) {
 
 absl::Status Apply(const std::string& name, const std::string& value, Design& design,
                    Json& options) {
-  sim::Spec spec;
-  const std::vector<sim::SpecField> fields = sim::FieldsOf(spec);
   if (name == "spec" || name.starts_with("spec.")) {
     design.device.options.settings[name] = value;
   } else if (name.find('.') != std::string::npos ||
-             std::ranges::count(fields, name, &sim::SpecField::path) > 0) {
+             std::ranges::count(sim::SpecFieldPaths(), name) > 0) {
     design.device.options.settings["spec." + name] = value;
   } else if (name == "prompt_tokens" || name == "new_tokens") {
     Workload& workload = design.workload;

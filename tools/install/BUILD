@@ -79,6 +79,7 @@ archive(
         "//conformance/example:example_device.c": "share/npukit/examples",
         "//sdk/device:plugin.lds": "share/npukit",
         "//simulator/spec:preset_files": "share/npukit/presets",
+        "//simulator/spec:spec.proto": "share/npukit",
         "//tools/examples:installed": "share/npukit/examples",
     },
     public_libraries = PUBLIC_LIBRARIES,

@@ -9,7 +9,7 @@ npukit_library(
         "//sdk/device:backend",
         "//simulator/execution:zeroed_memory",
         "//simulator/isa:address",
-        "//simulator/report:ledger",
+        "//simulator/timing:performance_counters",
     ],
 )
 
@@ -25,11 +25,12 @@ npukit_library(
         "//simulator/codegen",
         "//simulator/execution:executor",
         "//simulator/isa:disassembler",
-        "//simulator/report:ledger",
-        "//simulator/report:page",
-        "//simulator/report:profile_text",
+        "//simulator/report:html_page",
+        "//simulator/report:profile",
+        "//simulator/report:profiler",
         "//simulator/report:trace",
         "//simulator/spec:presets",
+        "//simulator/timing:performance_counters",
         "//simulator/timing:timer",
     ],
 )

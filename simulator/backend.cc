@@ -17,11 +17,12 @@
 #include "simulator/dram.h"
 #include "simulator/execution/executor.h"
 #include "simulator/isa/disassembler.h"
-#include "simulator/report/ledger.h"
-#include "simulator/report/page.h"
-#include "simulator/report/profile_text.h"
+#include "simulator/report/html_page.h"
+#include "simulator/report/profile.h"
+#include "simulator/report/profiler.h"
 #include "simulator/report/trace.h"
 #include "simulator/spec/presets.h"
+#include "simulator/timing/performance_counters.h"
 #include "simulator/timing/timer.h"
 
 namespace npukit::sim {
@@ -65,13 +66,14 @@ absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
 struct Machine {
   Machine(Settings options, const Spec& spec, int chips, int threads)
       : settings(std::move(options)),
-        ledger{
-            .spec = spec, .chips = chips, .profiles = settings.profile, .traces = settings.trace},
-        dram(ledger),
+        counters{.spec = spec, .chips = chips},
+        profiler(counters, {.profile = settings.profile, .trace = settings.trace}),
+        dram(counters),
         executor(settings.timing_only ? 1 : threads) {}
 
   Settings settings;
-  Ledger ledger;
+  PerformanceCounters counters;
+  Profiler profiler;
   Dram dram;
   Executor executor;
   ZeroedMemory arena;
@@ -87,7 +89,7 @@ class TileExecutable : public BackendExecutable {
         program_(std::make_shared<Program>(std::move(program))),
         indices_(*program_, Itinerary::Part::kIndices),
         values_(*program_, Itinerary::Part::kValues),
-        timer_(machine.ledger.spec, *program_) {
+        timer_(machine.counters.spec, *program_) {
     for (const ValueId id : graph.Parameters()) buffer_types_.push_back(graph.type(id).dtype);
     for (const Output& output : graph.outputs)
       buffer_types_.push_back(graph.type(output.value).dtype);
@@ -100,12 +102,13 @@ class TileExecutable : public BackendExecutable {
                        std::span<BackendBuffer* const> outputs) override {
     Machine& m = machine_;
     Bind(parameters, outputs);
-    // Indices depend only on other indices, and timing on nothing else.
+    // Timing depends on the i32 values alone, such as spans, so those are computed first.
     m.executor.Run(indices_, m.memory);
     NPUKIT_RETURN_IF_ERROR(m.settings.hazard_check ? timer_.TimeAndCheck(m.memory)
                                                    : timer_.Time(m.memory));
     if (!m.settings.timing_only) m.executor.Run(values_, m.memory);
-    m.ledger.AddExecution(program_, timer_.timeline());
+    m.profiler.Record(program_, timer_.timeline());
+    m.counters.AddExecution(timer_.timeline());
     return absl::OkStatus();
   }
 
@@ -155,7 +158,7 @@ class Simulator : public Backend {
       : spec_text_(spec.text), machine_(settings, spec.spec, chips, threads) {}
 
   DeviceInfo Describe() const override {
-    const Spec& spec = machine_.ledger.spec;
+    const Spec& spec = machine_.counters.spec;
     // An executable is stored as its graph, so any spec can load it.
     return {.name = "sim:" + spec.name,
             .vendor = "npukit",
@@ -181,16 +184,16 @@ class Simulator : public Backend {
     }
     NPUKIT_RETURN_IF_ERROR(
         machine_.dram.CheckFits("graph " + graph.name, std::max(parameters, largest)));
-    NPUKIT_ASSIGN_OR_RETURN(Program program, GenerateProgram(machine_.ledger.spec, graph));
+    NPUKIT_ASSIGN_OR_RETURN(Program program, GenerateProgram(machine_.counters.spec, graph));
     NPUKIT_RETURN_IF_ERROR(machine_.dram.AddArena(graph.name, program.arena_bytes));
     return std::make_unique<TileExecutable>(machine_, graph, std::move(program));
   }
 
-  Counters ReadCounters() const override { return machine_.ledger.ToCounters(); }
+  Counters ReadCounters() const override { return machine_.counters.ToCounters(); }
 
   absl::StatusOr<std::string> Report(std::string_view kind) override {
     if (kind == "spec") return spec_text_;
-    const std::map<std::string_view, std::string (*)(const Ledger&)> reports = {
+    const std::map<std::string_view, std::string (*)(const Profiler&)> reports = {
         {"profile", ProfileJson},
         {"table", ProfileTable},
         {"html", ProfilePage},
@@ -203,7 +206,7 @@ class Simulator : public Backend {
       return InvalidArgument("the \"", kind, "\" report needs the device to be opened with ",
                              kind == "trace" ? "trace=1" : "profile=1");
     }
-    return reports.at(kind)(machine_.ledger);
+    return reports.at(kind)(machine_.profiler);
   }
 
  private:

@@ -16,7 +16,7 @@ std::string Size(int64_t bytes) {
 }  // namespace
 
 absl::Status Dram::CheckFits(std::string_view what, int64_t needed) const {
-  const Spec& spec = ledger_.spec;
+  const Spec& spec = counters_.spec;
   if (needed <= spec.dram.bytes) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrCat("out of device memory: ", what, " needs ", Size(needed),
@@ -40,21 +40,21 @@ absl::Status Dram::Admit(std::string_view what, int64_t buffer_bytes, int64_t ar
   const int64_t needed = buffer_bytes_ + buffer_bytes + std::max(arena_bytes, *arenas_.rbegin());
   NPUKIT_RETURN_IF_ERROR(CheckFits(what, needed));
   buffer_bytes_ += buffer_bytes;
-  ledger_.peak_memory_bytes = std::max(ledger_.peak_memory_bytes, needed);
+  counters_.peak_memory_bytes = std::max(counters_.peak_memory_bytes, needed);
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::unique_ptr<BackendBuffer>> DramBuffer::Create(Dram& dram,
                                                                   const BufferOptions& options) {
   NPUKIT_RETURN_IF_ERROR(
-      dram.AddBuffer(options.size / (options.sharded ? dram.ledger().chips : 1)));
+      dram.AddBuffer(options.size / (options.sharded ? dram.counters().chips : 1)));
   return std::unique_ptr<BackendBuffer>(new DramBuffer(dram, options));
 }
 
 absl::Status DramBuffer::Write(int64_t offset, std::span<const std::byte> bytes) {
   if (bytes.empty()) return absl::OkStatus();
   std::memcpy(Bind().data + offset, bytes.data(), bytes.size());
-  dram_.ledger().AddHostTransfer(PerChip(bytes.size()));
+  dram_.counters().AddHostTransfer(PerChip(bytes.size()));
   return absl::OkStatus();
 }
 
@@ -65,7 +65,7 @@ absl::Status DramBuffer::Read(int64_t offset, std::span<std::byte> bytes) {
   } else {
     std::memcpy(bytes.data(), Bind().data + offset, bytes.size());
   }
-  dram_.ledger().AddHostTransfer(PerChip(bytes.size()));
+  dram_.counters().AddHostTransfer(PerChip(bytes.size()));
   return absl::OkStatus();
 }
 
@@ -76,7 +76,7 @@ absl::Status DramBuffer::CopyFrom(int64_t offset, BackendBuffer& source, int64_t
   if (!untouched() || !from.untouched()) {
     std::memmove(Bind().data + offset, from.Bind().data + source_offset, size);
   }
-  dram_.ledger().AddCopy(PerChip(size));
+  dram_.counters().AddCopy(PerChip(size));
   return absl::OkStatus();
 }
 
@@ -92,7 +92,7 @@ void DramBuffer::Clear(int64_t size) {
 }
 
 int64_t DramBuffer::PerChip(int64_t bytes) const {
-  return options_.sharded ? CeilDiv(bytes, dram_.ledger().chips) : bytes;
+  return options_.sharded ? CeilDiv(bytes, dram_.counters().chips) : bytes;
 }
 
 }  // namespace npukit::sim

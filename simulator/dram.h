@@ -11,16 +11,16 @@
 #include "sdk/device/backend.h"
 #include "simulator/execution/zeroed_memory.h"
 #include "simulator/isa/address.h"
-#include "simulator/report/ledger.h"
+#include "simulator/timing/performance_counters.h"
 
 namespace npukit::sim {
 
 // Sizes are those of one chip. Programs run one at a time, so they share the largest arena.
 class Dram {
  public:
-  explicit Dram(Ledger& ledger) : ledger_(ledger) {}
+  explicit Dram(PerformanceCounters& counters) : counters_(counters) {}
 
-  Ledger& ledger() const { return ledger_; }
+  PerformanceCounters& counters() const { return counters_; }
 
   // ResourceExhausted if `needed` is more than a chip has. `what` is the subject of the message.
   absl::Status CheckFits(std::string_view what, int64_t needed) const;
@@ -34,7 +34,7 @@ class Dram {
  private:
   absl::Status Admit(std::string_view what, int64_t buffer_bytes, int64_t arena_bytes);
 
-  Ledger& ledger_;
+  PerformanceCounters& counters_;
   int64_t buffer_bytes_ = 0;
   std::multiset<int64_t> arenas_ = {0};
 };

@@ -1,38 +1,26 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 package(default_visibility = ["//simulator:__subpackages__"])
 
 npukit_library(
-    name = "ledger",
+    name = "profiler",
     deps = [
-        "//sdk/device:description",
         "//simulator/isa:program",
-        "//simulator/spec",
-        "//simulator/timing:costs",
+        "//simulator/timing:performance_counters",
         "//simulator/timing:timeline",
     ],
 )
 
 npukit_library(
     name = "profile",
-    deps = [":ledger"],
-)
-
-npukit_library(
-    name = "profile_text",
-    deps = [
-        ":ledger",
-        ":profile",
-        "//sdk/base:json",
-    ],
+    implementation_deps = ["//sdk/base:json"],
+    deps = [":profiler"],
 )
 
 npukit_library(
     name = "trace",
-    deps = [
-        ":ledger",
-        "//sdk/base:json",
-    ],
+    implementation_deps = ["//sdk/base:json"],
+    deps = [":profiler"],
 )
 
 npukit_library(
@@ -42,22 +30,63 @@ npukit_library(
 )
 
 npukit_library(
-    name = "timeline_chart",
-    implementation_deps = ["//sdk/base:markup"],
-    deps = [
-        ":ledger",
+    name = "html_page",
+    implementation_deps = [
         ":profile",
         ":scatter_plot",
+        "//sdk/base:markup",
     ],
+    deps = [":profiler"],
 )
 
 npukit_library(
-    name = "page",
-    implementation_deps = ["//sdk/base:markup"],
+    name = "test_device",
+    testonly = True,
+    deps = [":profiler"],
+)
+
+npukit_test(
+    name = "profiler_test",
     deps = [
-        ":ledger",
+        ":profiler",
+        ":test_device",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "profile_test",
+    deps = [
         ":profile",
+        ":test_device",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "trace_test",
+    deps = [
+        ":test_device",
+        ":trace",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "scatter_plot_test",
+    deps = [
         ":scatter_plot",
-        ":timeline_chart",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "html_page_test",
+    deps = [
+        ":html_page",
+        ":test_device",
+        "//sdk/base:testing",
     ],
 )

@@ -18,7 +18,8 @@ struct Track {
 constexpr Track kExecutions{1, 1};
 constexpr Track kKernels{1, 2};
 
-// Perfetto treats 0 as special, and wants threads to differ across processes.
+// The ids start after those above. Perfetto treats 0 as special, and needs each thread's id to be
+// unique across all processes.
 Track TrackOf(int queue) { return {2 + queue / kQueues, 3 + queue}; }
 
 class TraceWriter {
@@ -77,19 +78,20 @@ class TraceWriter {
 
 }  // namespace
 
-std::string TraceJson(const Ledger& ledger) {
-  TraceWriter writer(ledger.spec);
-  writer.Name("process", kExecutions, ledger.spec.name);
+std::string TraceJson(const Profiler& profiler) {
+  const PerformanceCounters& counters = profiler.counters();
+  TraceWriter writer(counters.spec);
+  writer.Name("process", kExecutions, counters.spec.name);
   writer.Name("thread", kExecutions, "executions");
   writer.Name("thread", kKernels, "kernels");
-  for (int queue = 0; queue < ledger.spec.cores * kQueues; ++queue) {
+  for (int queue = 0; queue < counters.spec.cores * kQueues; ++queue) {
     if (queue % kQueues == 0)
       writer.Name("process", TrackOf(queue), absl::StrCat("core ", queue / kQueues));
     writer.Name("thread", TrackOf(queue), NameOf(static_cast<Queue>(queue % kQueues)));
   }
-  for (const TracedExecution& execution : ledger.trace) writer.Add(execution);
-  return absl::StrCat(R"({"displayTimeUnit":"ns","otherData":{"executions":)", ledger.executions,
-                      R"(,"traced_executions":)", ledger.trace.size(), "},\"traceEvents\":[\n",
+  for (const TracedExecution& execution : profiler.trace()) writer.Add(execution);
+  return absl::StrCat(R"({"displayTimeUnit":"ns","otherData":{"executions":)", counters.executions,
+                      R"(,"traced_executions":)", profiler.trace().size(), "},\"traceEvents\":[\n",
                       writer.events(), "\n]}\n");
 }
 

@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "simulator/report/ledger.h"
+#include "simulator/report/profiler.h"
 
 namespace npukit::sim {
 
 // The Trace Event format that Perfetto opens: a process for each core of one chip with a track for
 // each of its queues, and one more process that shows the executions and their kernels.
-std::string TraceJson(const Ledger& ledger);
+std::string TraceJson(const Profiler& profiler);
 
 }  // namespace npukit::sim
 

@@ -60,6 +60,16 @@ npukit_library(
     ],
 )
 
+npukit_library(
+    name = "performance_counters",
+    deps = [
+        ":costs",
+        ":timeline",
+        "//sdk/device:description",
+        "//simulator/spec",
+    ],
+)
+
 npukit_test(
     name = "timing_test",
     deps = [
@@ -70,5 +80,13 @@ npukit_test(
         "//simulator:test_graphs",
         "//simulator/codegen",
         "//simulator/spec:presets",
+    ],
+)
+
+npukit_test(
+    name = "performance_counters_test",
+    deps = [
+        ":performance_counters",
+        "//sdk/base:testing",
     ],
 )

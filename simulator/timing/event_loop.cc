@@ -18,8 +18,9 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 using Heap = std::priority_queue<std::pair<double, int>, std::vector<std::pair<double, int>>,
                                  std::greater<>>;
 
-// Processor sharing. All transfers in flight advance alike, so one running total of the bytes
-// served to each tells when any of them ends.
+// A channel whose rate is shared equally by the transfers in flight (processor sharing). They all
+// advance at one speed, so a single running total of the bytes served to each is enough: a transfer
+// ends when that total has grown by its size.
 class SharedChannel {
  public:
   explicit SharedChannel(double bytes_per_cycle) : rate_(bytes_per_cycle) {}
@@ -149,6 +150,7 @@ class EventLoop {
     if (--unfinished_[task.kernel] == 0) Retire();
   }
 
+  // A kernel retires once it and every kernel before it have finished. Wakes the queues that wait.
   void Retire() {
     std::vector<KernelTiming>& kernels = timeline_.kernels;
     for (; retired_ < std::ssize(kernels) && unfinished_[retired_] == 0; ++retired_) {
@@ -181,8 +183,8 @@ class EventLoop {
 
   // A queue with commands left is in one of these, in a channel, or blocked on another queue.
   std::vector<int> runnable_;
-  Heap awaiting_;
-  Heap starts_;
+  Heap awaiting_;  // By the number of kernels that must retire first.
+  Heap starts_;    // By the time at which its transfer starts.
 };
 
 }  // namespace

@@ -14,22 +14,22 @@
 namespace npukit::sim {
 namespace {
 
-// A vector clock: for every queue of the chip, how many commands are known to have finished.
-using Clock = std::vector<uint32_t>;
+// For every queue of the chip, how many commands are known to have finished.
+using VectorClock = std::vector<uint32_t>;
 
-void Join(Clock& clock, const Clock& other) {
+void Join(VectorClock& clock, const VectorClock& other) {
   for (size_t i = 0; i < clock.size(); ++i) clock[i] = std::max(clock[i], other[i]);
 }
 
 // The `count`th command of a queue.
-struct Stamp {
+struct CommandId {
   int queue = 0;
   uint32_t count = 0;
 };
 
-struct History {
-  Stamp writer;
-  std::vector<Stamp> readers;  // Since then, the last of each queue.
+struct AccessHistory {
+  CommandId writer;
+  std::vector<CommandId> readers;  // Each queue's last read since that write.
 };
 
 class HazardChecker {
@@ -38,14 +38,14 @@ class HazardChecker {
       : program_(program),
         memory_(memory),
         timeline_(timeline),
-        latest_(timeline.queues.size(), Clock(timeline.queues.size())),
+        latest_(timeline.queues.size(), VectorClock(timeline.queues.size())),
         scratchpads_(timeline.queues.size() / kQueues) {}
 
   absl::Status Run() {
     retired_.emplace_back(latest_.size());
     for (const Kernel& kernel : program_.kernels) {
       for (int core = 0; core < kernel.cores && status_.ok(); ++core) RunCore(kernel, core);
-      Clock& issued = retired_.emplace_back();
+      VectorClock& issued = retired_.emplace_back();
       for (size_t queue = 0; queue < latest_.size(); ++queue)
         issued.push_back(latest_[queue][queue]);
     }
@@ -55,18 +55,18 @@ class HazardChecker {
  private:
   void RunCore(const Kernel& kernel, int rank) {
     const int core = (kernel.first_core + rank) % scratchpads_.size();
-    std::map<std::pair<int, uint32_t>, Clock> clocks;
+    std::map<std::pair<int, uint32_t>, VectorClock> clocks;
     sequencer_.Start(kernel, memory_, 0, rank);
     while (const Command* command = status_.ok() ? sequencer_.Next() : nullptr) {
       const int queue = core * kQueues + command->queue;
-      Clock& clock = latest_[queue];
-      now_ = {queue, ++clock[queue]};
+      VectorClock& clock = latest_[queue];
+      current_ = {queue, ++clock[queue]};
       Join(clock, retired_[kernel.await[command->queue]]);
-      const QueueCounts& after = timeline_.queues[queue][now_.count - 1].after;
+      const QueueCounts& after = timeline_.queues[queue][current_.count - 1].after;
       for (int other = 0; other < kQueues; ++other) {
         if (after[other] > 0) Join(clock, clocks.at({other, after[other]}));
       }
-      clocks[{command->queue, now_.count}] = clock;
+      clocks[{command->queue, current_.count}] = clock;
 
       // Reads come first, since a command may write what it reads.
       for (int i = kMaxTiles - 1; i >= 0; --i) {
@@ -115,15 +115,13 @@ class HazardChecker {
 
   struct Use {
     bool writes;
-    bool starts_empty;
+    bool starts_empty;  // Whether it is an error to read what no command has written.
     std::string_view name;
   };
 
-  void Touch(RangeMap<History>& ranges, int64_t begin, int64_t end, const Use& use) {
-    const auto pending = [&](Stamp stamp) {
-      return latest_[now_.queue][stamp.queue] < stamp.count;
-    };
-    ranges.Update(begin, end, [&](History& history) {
+  void Touch(RangeMap<AccessHistory>& ranges, int64_t begin, int64_t end, const Use& use) {
+    const auto pending = [&](CommandId id) { return latest_[current_.queue][id.queue] < id.count; };
+    ranges.Update(begin, end, [&](AccessHistory& history) {
       if (use.writes) {
         history.readers.push_back(history.writer);
         const auto user = std::ranges::find_if(history.readers, pending);
@@ -135,22 +133,22 @@ class HazardChecker {
       if (pending(history.writer) || (use.starts_empty && history.writer.count == 0)) {
         Fail(absl::StrCat("reads ", use.name, " before its data has landed"), history.writer);
       }
-      const auto reader = std::ranges::find(history.readers, now_.queue, &Stamp::queue);
-      (reader != history.readers.end() ? *reader : history.readers.emplace_back()) = now_;
+      const auto reader = std::ranges::find(history.readers, current_.queue, &CommandId::queue);
+      (reader != history.readers.end() ? *reader : history.readers.emplace_back()) = current_;
     });
-    if (use.writes) ranges.Assign(begin, end, {.writer = now_});
+    if (use.writes) ranges.Assign(begin, end, {.writer = current_});
   }
 
-  std::string Describe(Stamp stamp) const {
-    const Task& task = timeline_.queues[stamp.queue][stamp.count - 1];
+  std::string Describe(CommandId id) const {
+    const Task& task = timeline_.queues[id.queue][id.count - 1];
     return absl::StrCat(NameOf(task.opcode), " of kernel ", task.kernel, " \"",
-                        program_.kernels[task.kernel].label, "\" on core ", stamp.queue / kQueues);
+                        program_.kernels[task.kernel].label, "\" on core ", id.queue / kQueues);
   }
 
-  void Fail(std::string_view what, Stamp other) {
+  void Fail(std::string_view what, CommandId other) {
     if (!status_.ok()) return;
     status_ = absl::InternalError(absl::StrCat(
-        "hazard in ", program_.name, ": the ", Describe(now_), " ", what,
+        "hazard in ", program_.name, ": the ", Describe(current_), " ", what,
         other.count > 0 ? absl::StrCat("; it does not wait for the ", Describe(other)) : ""));
   }
 
@@ -158,11 +156,11 @@ class HazardChecker {
   const AddressMap& memory_;
   const Timeline& timeline_;
   Sequencer sequencer_;
-  Stamp now_;
-  std::vector<Clock> latest_;   // By queue, once its last command has finished.
-  std::vector<Clock> retired_;  // Once that many kernels have retired.
-  std::vector<RangeMap<History>> scratchpads_;
-  std::map<std::pair<Space, int32_t>, RangeMap<History>> regions_;
+  CommandId current_;
+  std::vector<VectorClock> latest_;   // For each queue, the clock after its latest command.
+  std::vector<VectorClock> retired_;  // At n, the clock once n kernels have retired.
+  std::vector<RangeMap<AccessHistory>> scratchpads_;
+  std::map<std::pair<Space, int32_t>, RangeMap<AccessHistory>> regions_;
   absl::Status status_;
 };
 

@@ -8,10 +8,10 @@
 
 namespace npukit::sim {
 
-// Proves that a program's waits order every two commands that touch the same bytes, where one of
-// them writes, as the program lists them. Then any timing gives the values that the executor
-// computes. It goes by addresses and waits, not by times, so a race that happens to be won still
-// counts. The first hazard, or access outside a value, is an internal error.
+// Looks for data races. Whenever two commands touch the same bytes and one of them writes, the
+// program's waits must force them into program order. If they do, any timing gives the values that
+// the executor computes. The check goes by addresses and waits, not by times, so it also finds a
+// race that happens to be won. The first hazard, or access outside a value, is an internal error.
 //
 // `timeline` holds the issued commands of the same program and memory, and has no deadlock.
 absl::Status CheckHazards(const Program& program, const AddressMap& memory,

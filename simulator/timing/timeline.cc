@@ -8,14 +8,15 @@
 namespace npukit::sim {
 namespace {
 
-// The semaphores of one slot.
+// The semaphores of one slot of a tile ring. Each count is a position in a queue, from 1.
 struct Semaphores {
   Queue writer = kLoad;
-  uint32_t written = 0;
-  QueueCounts used = {};
+  uint32_t written = 0;   // The command of `writer` that last wrote the slot.
+  QueueCounts used = {};  // For each queue, its last command that read or wrote the slot.
 };
 
-// Makes `task` wait as `command` says, and signals from it. It is the `count`th on its queue.
+// Makes `task` wait for the last writer of each tile that it reads and for every user of each tile
+// that it writes, and then records it as a user. It is the `count`th command of its queue.
 void Synchronize(const Command& command, const Sequencer& sequencer, uint32_t count,
                  std::vector<Semaphores>& slots, Task& task) {
   for (int i = 0; i < kMaxTiles; ++i) {
@@ -33,7 +34,7 @@ void Synchronize(const Command& command, const Sequencer& sequencer, uint32_t co
     }
     slot.used[command.queue] = count;
   }
-  // A queue is a pipeline whose commands take effect in order.
+  // A command need not wait for its own queue, whose commands take effect in order anyway.
   task.after[command.queue] = 0;
 }
 

@@ -20,13 +20,15 @@ inline constexpr int64_t kMaxCommands = int64_t{1} << 25;
 // For each queue of a core, a number of commands from its start.
 using QueueCounts = std::array<uint32_t, kQueues>;
 
+// One issued command.
 struct Task {
   Cost cost;
   QueueCounts after = {};  // The commands of its core that must finish first.
   int32_t kernel = 0;
   Opcode opcode = Opcode::kZero;
 
-  // In cycles from the launch: it starts, frees its queue, and has its result in place.
+  // In cycles from the launch: when it starts, when its queue can start the next command, and when
+  // its result can be used.
   double start = 0;
   double release = 0;
   double finish = 0;
@@ -38,8 +40,8 @@ struct KernelTiming {
   double retired = 0;  // When it and every kernel before it had finished.
 };
 
-// Every chip runs the same commands at the same times, so one stands for all. A timeline keeps its
-// memory when it is used again.
+// Every chip runs the same commands at the same times, so one timeline stands for all. Issuing into
+// a timeline again reuses its allocations.
 struct Timeline {
   std::vector<std::vector<Task>> queues;  // At core * kQueues + queue.
   std::vector<KernelTiming> kernels;
@@ -47,7 +49,8 @@ struct Timeline {
   double cycles() const { return kernels.empty() ? 0 : kernels.back().retired; }
 };
 
-// Runs the sequencers and prices each command. Of `memory`, only spans are read.
+// Runs the sequencers, and gives each command its cost and its waits but no times yet. The only
+// values that it reads from `memory` are attention's spans, which set loop bounds.
 absl::Status IssueCommands(const Spec& spec, const Program& program, const AddressMap& memory,
                            Timeline& timeline);
 

@@ -11,30 +11,30 @@ namespace npukit::sim {
 Timer::Timer(const Spec& spec, const Program& program) : spec_(spec), program_(program) {
   for (const Kernel& kernel : program.kernels) {
     if (std::ranges::count(kernel.code, ScalarOp::kNextKey, &Instruction::op) > 0) {
-      varying_.push_back(&kernel);
+      dynamic_kernels_.push_back(&kernel);
     }
   }
 }
 
 absl::Status Timer::Time(const AddressMap& memory) {
   constexpr int64_t kEndOfStream = -1;
-  issuing_ = {kEndOfStream};
-  for (const Kernel* kernel : varying_) {
+  key_ = {kEndOfStream};
+  for (const Kernel* kernel : dynamic_kernels_) {
     for (int core = 0; core < kernel->cores; ++core) {
       sequencer_.Start(*kernel, memory, 0, core);
       while (const Command* command = sequencer_.Next()) {
-        // Past the limit, the simulation reports the error.
-        if (std::ssize(issuing_) > 4 * kMaxCommands) return Simulate(memory);
+        // A command adds four numbers. If there are too many, the simulation gives the error.
+        if (std::ssize(key_) > 4 * kMaxCommands) return Simulate(memory);
         const Arguments<int64_t>& arguments = sequencer_.arguments();
-        issuing_.insert(issuing_.end(), {command - kernel->commands.data(), arguments.rows,
-                                         arguments.columns, arguments.depth});
+        key_.insert(key_.end(), {command - kernel->commands.data(), arguments.rows,
+                                 arguments.columns, arguments.depth});
       }
-      issuing_.push_back(kEndOfStream);
+      key_.push_back(kEndOfStream);
     }
   }
-  if (issuing_ == issued_) return absl::OkStatus();
+  if (key_ == cached_key_) return absl::OkStatus();
   NPUKIT_RETURN_IF_ERROR(Simulate(memory));
-  issued_.swap(issuing_);
+  cached_key_.swap(key_);
   return absl::OkStatus();
 }
 
@@ -44,7 +44,7 @@ absl::Status Timer::TimeAndCheck(const AddressMap& memory) {
 }
 
 absl::Status Timer::Simulate(const AddressMap& memory) {
-  issued_.clear();
+  cached_key_.clear();
   NPUKIT_RETURN_IF_ERROR(IssueCommands(spec_, program_, memory, timeline_));
   return SimulateEvents(spec_, program_, timeline_);
 }

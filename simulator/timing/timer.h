@@ -13,8 +13,8 @@
 
 namespace npukit::sim {
 
-// Times the executions of one program. Times follow from which commands are issued and at what
-// sizes, so an execution that repeats the last one in those has exactly its timeline.
+// Times the executions of one program. Times depend only on which commands are issued and at what
+// sizes. If an execution issues the same as the one before it, the timeline is reused.
 class Timer {
  public:
   // Both must outlive it.
@@ -32,10 +32,16 @@ class Timer {
 
   const Spec& spec_;
   const Program& program_;
-  std::vector<const Kernel*> varying_;  // Those whose loops read memory.
   Sequencer sequencer_;
-  std::vector<int64_t> issued_;  // What they issued for `timeline_`; empty if that is not known.
-  std::vector<int64_t> issuing_;
+
+  // The kernels whose loop bounds come from memory. All others issue the same in every execution.
+  std::vector<const Kernel*> dynamic_kernels_;
+
+  // The index and the sizes of each command that those kernels issue: for `timeline_` (empty if
+  // that is not known), and for the execution that is being timed.
+  std::vector<int64_t> cached_key_;
+  std::vector<int64_t> key_;
+
   Timeline timeline_;
 };
 

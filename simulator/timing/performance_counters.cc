@@ -1,6 +1,5 @@
-#include "simulator/report/ledger.h"
+#include "simulator/timing/performance_counters.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace npukit::sim {
@@ -21,58 +20,36 @@ double Energy::total() const {
   return sum;
 }
 
-Charge& Charge::operator+=(const Charge& other) {
+Activity& Activity::operator+=(const Activity& other) {
   cycles += other.cycles;
   work += other.work;
   return *this;
 }
 
-void Ledger::AddExecution(const std::shared_ptr<const Program>& program, const Timeline& timeline) {
-  const double launch = spec.Cycles(spec.launch_ns);
-  int64_t issued = 0;
+void PerformanceCounters::AddExecution(const Timeline& timeline) {
   for (const KernelTiming& kernel : timeline.kernels) {
     work += kernel.work;
-    issued += kernel.commands;
+    commands += kernel.commands;
   }
-  if (traces && (traced_commands + issued <= kMaxTracedCommands ||
-                 std::ranges::count(trace, program, &TracedExecution::program) == 0)) {
-    trace.push_back({program, cycles() + launch, timeline});
-    traced_commands += issued;
-  }
-  if (profiles) {
-    auto record = std::ranges::find(programs, program, &ProgramRecord::program);
-    if (record == programs.end()) {
-      record = programs.insert(
-          record, {program, 0, std::vector<Charge>(timeline.kernels.size()), timeline});
-    }
-    ++record->executions;
-    double previous = 0;
-    for (size_t i = 0; i < timeline.kernels.size(); ++i) {
-      const KernelTiming& kernel = timeline.kernels[i];
-      record->kernels[i] += {kernel.retired - previous, kernel.work};
-      previous = kernel.retired;
-    }
-  }
-  execute_cycles += std::llround(launch + timeline.cycles());
-  commands += issued;
+  execute_cycles += std::llround(launch_cycles() + timeline.cycles());
   ++executions;
 }
 
-void Ledger::AddHostTransfer(int64_t bytes) {
+void PerformanceCounters::AddHostTransfer(int64_t bytes) {
   transfer_cycles += std::llround(spec.Cycles(spec.host.latency_ns) +
                                   bytes / spec.BytesPerCycle(spec.host.gigabytes_per_second));
   host_bytes += bytes;
 }
 
-void Ledger::AddCopy(int64_t bytes) {
+void PerformanceCounters::AddCopy(int64_t bytes) {
   transfer_cycles += std::llround(LatencyCycles(spec, kDramChannel) +
                                   2 * bytes / BytesPerCycle(spec, kDramChannel));
   work.dram_bytes += 2 * bytes;
 }
 
-Energy Ledger::EnergyOf(const Charge& charge) const {
+Energy PerformanceCounters::EnergyOf(const Activity& activity) const {
   const Spec::Energy& cost = spec.energy;
-  const Work& done = charge.work;
+  const Work& done = activity.work;
   const double scale = 1e-12 * chips;
   return {.matrix = done.matrix_flops / 2 * cost.mac_pj * scale,
           .vector = done.vector_ops * cost.vector_op_pj * scale,
@@ -80,11 +57,11 @@ Energy Ledger::EnergyOf(const Charge& charge) const {
           .shared_memory = done.shared_bytes * cost.shared_memory_pj_per_byte * scale,
           .dram = done.dram_bytes * cost.dram_pj_per_byte * scale,
           .link = done.link_bytes * cost.link_pj_per_byte * scale,
-          .idle = spec.Seconds(charge.cycles) *
+          .idle = spec.Seconds(activity.cycles) *
                   (cost.static_watts + spec.cores * cost.static_watts_per_core) * chips};
 }
 
-Counters Ledger::ToCounters() const {
+Counters PerformanceCounters::ToCounters() const {
   const double time = cycles();
   return {
       {"cycles", time},

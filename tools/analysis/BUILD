@@ -53,19 +53,20 @@ npukit_library(
 )
 
 npukit_library(
+    name = "comparison",
+    deps = ["//sdk/base:json"],
+)
+
+npukit_library(
     name = "validation",
-    srcs = [
-        "validation.cc",
-        "validation_table.cc",
-    ],
     deps = [
+        ":comparison",
         ":csv_table",
         ":estimate",
         ":measured_workloads",
         "//models/checkpoint",
         "//models/compile",
         "//sdk/base:file",
-        "//sdk/base:json",
         "//sdk/base:status",
         "//sdk/device:description",
         "//simulator:plugin",
@@ -73,14 +74,33 @@ npukit_library(
 )
 
 npukit_test(
-    name = "estimation_test",
+    name = "estimate_test",
     deps = [
-        ":sweep",
-        ":validation",
+        ":estimate",
         "//models/compile",
         "//models/families:architecture",
         "//models/pipeline:example_inputs",
         "//models/pipeline:model",
+        "//sdk/base:testing",
+        "//simulator:plugin",
+    ],
+)
+
+npukit_test(
+    name = "sweep_test",
+    deps = [
+        ":sweep",
+        "//sdk/base:testing",
+        "//simulator:plugin",
+    ],
+)
+
+npukit_test(
+    name = "validation_test",
+    size = "medium",
+    deps = [
+        ":estimate",
+        ":validation",
         "//sdk/base:atomic_file",
         "//sdk/base:file",
         "//sdk/base:testing",

@@ -18,14 +18,15 @@ Plugin TimingOnly(Plugin plugin) {
   return plugin;
 }
 
-// Weights that the host reads are left alone.
+// A device that only times never reads a weight. Those that the host itself reads must stay.
 void DropValues(Module& module) {
   for (auto& [name, weight] : module.weights) {
     if (!name.starts_with(kHostWeightPrefix)) weight.load = nullptr;
   }
 }
 
-// The lengths are checked on the smallest inputs of the kind, before any large ones are made.
+// A sample of one token and one image shows what the model takes. The lengths are checked against
+// that first, so that a huge workload is refused before its inputs are allocated.
 absl::StatusOr<TensorMap> InputsFor(const Package& package, const Workload& workload) {
   NPUKIT_ASSIGN_OR_RETURN(
       const TensorMap sample,
@@ -79,7 +80,8 @@ absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& wor
                             ExampleInputs(package, {.batch_size = package.options.batch_size,
                                                     .tokens = workload.prompt_tokens}));
     NPUKIT_RETURN_IF_ERROR(model.Forward(inputs).status());
-    return Estimate{.usage = model.TakeUsage(), .device = model.device(), .is_one_pass = true};
+    return Estimate{
+        .usage = model.TakeUsage(), .device = model.device(), .is_single_execution = true};
   }
   NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs, InputsFor(package, workload));
   NPUKIT_ASSIGN_OR_RETURN(std::vector<Request> requests,
@@ -89,7 +91,7 @@ absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& wor
 }
 
 absl::StatusOr<Estimate> EstimateGraph(const Graph& graph, const Plugin& device) {
-  Estimate estimate{.is_one_pass = true};
+  Estimate estimate{.is_single_execution = true};
   NPUKIT_ASSIGN_OR_RETURN(estimate.device, Device::Open(TimingOnly(device)));
   NPUKIT_ASSIGN_OR_RETURN(const Executable executable, estimate.device.Compile(graph));
   std::vector<Buffer> parameters;

@@ -32,10 +32,12 @@ struct Estimate {
 
   // For its reports.
   Device device;
-  bool is_one_pass = false;
+
+  // Of a graph, an encoder or an exported program, which generate no tokens.
+  bool is_single_execution = false;
 };
 
-// A model that runs in one pass runs once, on a full batch.
+// A model that generates no tokens runs once, on a full batch.
 absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& workload,
                                             const Plugin& device,
                                             const std::optional<Plugin>& encoder_device = {});

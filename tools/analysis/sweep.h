@@ -32,7 +32,8 @@ struct SweepOptions {
   // compile option, `prompt_tokens` or `new_tokens`.
   std::vector<std::string> axes;
 
-  // The columns on which designs compete. Less is better, except for a rate.
+  // The two columns of the Pareto front. Less is better, except for tokens per second and
+  // utilisation.
   std::string x = "seconds";
   std::string y = "estimated_joules";
 

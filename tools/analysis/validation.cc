@@ -1,14 +1,13 @@
 #include "tools/analysis/validation.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>
 #include <map>
 #include <string_view>
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "models/checkpoint/checkpoint.h"
 #include "models/compile/compile.h"
 #include "sdk/base/file.h"
@@ -27,6 +26,15 @@ double Positive(const Settings& row, std::string_view column) {
   return value;
 }
 
+bool IsDecode(const Settings& row) {
+  const std::string mode = row.String("mode");
+  if (mode != "decode" && mode != "prefill") row.Reject("mode", "it must be decode or prefill");
+  return mode == "decode";
+}
+
+bool IsDecoder(std::string_view model) { return MeasuredModelConfig(model).contains("vocab_size"); }
+
+// Also appends the sizes to `name`.
 absl::StatusOr<Graph> GemmOf(const Settings& row, std::string& name) {
   const Shape sizes = {row.Size("M"), row.Size("K"), row.Size("N")};
   NPUKIT_RETURN_IF_ERROR(row.status());
@@ -51,14 +59,12 @@ class Validator {
   // A layer's time is what a second layer adds to a model of one.
   absl::Status Layer(const Settings& row) {
     const std::string model = row.String("model");
-    const std::string mode = row.String("mode");
     const int64_t tokens = row.Size("tokens");
-    const bool decode = mode == "decode";
-    if (!decode && mode != "prefill") row.Reject("mode", "it must be decode or prefill");
-    Comparison found{"TPU v6e layer, " + mode, absl::StrCat(model, " ", tokens), "us",
+    const bool decode = IsDecode(row);
+    Comparison found{"TPU v6e layer, " + row.String("mode"), absl::StrCat(model, " ", tokens), "us",
                      Positive(row, "tpu_us")};
     NPUKIT_RETURN_IF_ERROR(row.status());
-    if (MeasuredModelConfig(model).is_null()) return Skip(found.name);
+    if (!IsDecoder(model)) return Skip(found.name);
     for (const int layers : {1, 2}) {
       NPUKIT_ASSIGN_OR_RETURN(
           const GenerationUsage usage,
@@ -92,7 +98,8 @@ class Validator {
     return Add(found, found.name.substr(0, found.name.find('_')));
   }
 
-  // One array without overlap, on ideal memory. The drain that SCALE-Sim leaves out is taken off.
+  // SCALE-Sim models one array without overlap, on ideal memory. It does not count the cycles that
+  // drain an output-stationary array, so those are subtracted from the prediction.
   absl::Status ScaleSim(const Settings& row) {
     const std::string dataflow = row.String("dataflow");
     const bool drains = dataflow == "os";
@@ -128,52 +135,30 @@ class Validator {
     return Add(found);
   }
 
-  // The figures for Qwen3-4B on four chips stand in a table of the folder's README.
-  absl::Status Readme(const std::string& path) {
-    NPUKIT_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, 1 << 20));
-    for (const std::string_view piece : absl::StrSplit(text, '\n')) {
-      std::string line(piece);
-      std::erase(line, ',');
-      std::array<double, 2> sizes = {};
-      std::array<double, 2> times = {};
-      double prompt = 0;
-      double generated = 1;
-      // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): the sizes are checked below.
-      const bool decode =
-          std::sscanf(line.c_str(),
-                      "| decode step batch %9lf and batch %9lf (%9lf-token prompt %9lf generated) "
-                      "| %lf ms %lf ms",
-                      &sizes[0], &sizes[1], &prompt, &generated, &times[0], &times[1]) == 6;
-      if (!decode &&
-          std::sscanf(line.c_str(), "| prefill of %9lf and of %9lf tokens | %lf ms %lf ms",
-                      &sizes[0], &sizes[1], &times[0], &times[1]) != 4) {
-        continue;
-      }
-      // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
-      for (const double number :
-           {sizes[0], sizes[1], times[0], times[1], generated, decode ? prompt : 1}) {
-        if (!(number > 0 && number < 1e9))
-          return InvalidArgument(path, ": \"", piece, "\" has the figure ", number);
-      }
-      for (int i = 0; i < 2; ++i) {
-        const int64_t size = sizes[i];
-        NPUKIT_ASSIGN_OR_RETURN(
-            const GenerationUsage usage,
-            Generate("qwen3_4b",
-                     {.decoder = {.tensor_parallel_size = 4},
-                      .batch_size = decode ? size : 1,
-                      .prefill_chunk_size = 128},
-                     {.prompt_tokens = decode ? static_cast<int64_t>(prompt) : size,
-                      .new_tokens = static_cast<int64_t>(generated)}));
-        const double seconds = decode ? usage.decode.counter("seconds") / usage.decode_steps
-                                      : usage.prefill.counter("seconds");
-        NPUKIT_RETURN_IF_ERROR(
-            Add({"ATOM x 4, Qwen3-4B",
-                 absl::StrCat(decode ? "decode step, batch " : "prefill, tokens ", size), "ms",
-                 times[i], seconds * 1e3}));
-      }
+  // The time of a prefill, or the mean time of a decode step, of a whole model.
+  absl::Status AtomGeneration(const Settings& row) {
+    const std::string model = row.String("model");
+    const bool decode = IsDecode(row);
+    const CompileOptions options{.decoder = {.tensor_parallel_size = row.Size("chips")},
+                                 .batch_size = row.Size("batch"),
+                                 .prefill_chunk_size = row.Size("chunk")};
+    const Workload workload{.prompt_tokens = row.Size("prompt"),
+                            .new_tokens = row.Size("generated")};
+    if (decode && workload.new_tokens < 2) {
+      row.Reject("generated", "prefill gives the first token, so decode needs at least 2");
     }
-    return absl::OkStatus();
+    Comparison found{.suite = absl::StrCat("ATOM x ", options.decoder.tensor_parallel_size, ", ",
+                                           model == "qwen3_4b" ? "Qwen3-4B" : model),
+                     .name = decode ? absl::StrCat("decode step, batch ", options.batch_size)
+                                    : absl::StrCat("prefill, tokens ", workload.prompt_tokens),
+                     .unit = "ms",
+                     .measured = Positive(row, "measured_us") / 1e3};
+    NPUKIT_RETURN_IF_ERROR(row.status());
+    if (!IsDecoder(model)) return Skip(absl::StrCat(model, " ", found.name));
+    NPUKIT_ASSIGN_OR_RETURN(const GenerationUsage usage, Generate(model, options, workload));
+    found.predicted = 1e3 * (decode ? usage.decode.counter("seconds") / usage.decode_steps
+                                    : usage.prefill.counter("seconds"));
+    return Add(found);
   }
 
  private:
@@ -188,6 +173,7 @@ class Validator {
     return estimate.usage;
   }
 
+  // Every second row of each kind within a suite is held out of the fit.
   absl::Status Add(Comparison found, const std::string& kind = "") {
     found.held_out |= counts_[found.suite + kind]++ % 2 == 1;
     result_.rows.push_back(std::move(found));
@@ -207,34 +193,52 @@ class Validator {
 struct Source {
   std::string_view file;
   std::string_view chip;
-  absl::Status (Validator::*compare)(const Settings& row);  // Null for the README.
+  absl::Status (Validator::*compare)(const Settings& row);
+
+  // The table to use if the folder lacks the file.
+  std::string_view built_in;
 };
+
+// The four figures that the preset `atom` rests on, as published by dongkyeomjang/continuum-npu in
+// docs/research/TASK13.md and TASK22.md.
+constexpr std::string_view kPublishedAtomTimes =
+    R"(model,mode,chips,batch,prompt,generated,chunk,measured_us
+qwen3_4b,decode,4,1,20,512,128,9510
+qwen3_4b,decode,4,4,20,512,128,10360
+qwen3_4b,prefill,4,1,500,1,128,88500
+qwen3_4b,prefill,4,1,2000,1,128,359600
+)";
 
 constexpr auto kSources = std::to_array<Source>({
     {"tpu_v6e_gemm.csv", "tpu-v6e", &Validator::Gemm},
     {"tpu_v6e_layer.csv", "tpu-v6e", &Validator::Layer},
     {"tpu_v3_cycles.csv", "tpu-v3", &Validator::Workloads},
-    {"README.md", "atom", nullptr},
+    {"atom_llm.csv", "atom", &Validator::AtomGeneration, kPublishedAtomTimes},
     {"scalesim_gemm.csv", "scale-sim", &Validator::ScaleSim},
 });
 
 }  // namespace
 
 absl::StatusOr<Validation> Validate(const std::string& folder, const ValidationOptions& options) {
+  // Built-in figures must not make a mistaken path look like a folder of measurements.
+  const bool has_measurements = std::ranges::any_of(
+      kSources, [&](const Source& source) { return IsFile(JoinPath(folder, source.file)); });
   Validation result;
   std::vector<std::string> wanted;
-  for (const auto& [file, chip, compare] : kSources) {
+  for (const auto& [file, chip, compare, built_in] : kSources) {
     wanted.push_back(absl::StrCat(file, " (", chip, ")"));
+    if (!has_measurements || (!options.only.empty() && options.only != chip)) continue;
     const std::string path = JoinPath(folder, file);
-    if ((!options.only.empty() && options.only != chip) || !IsFile(path)) continue;
+    std::vector<Settings> rows;
+    if (IsFile(path)) {
+      NPUKIT_ASSIGN_OR_RETURN(rows, ReadCsvTable(path));
+    } else if (!built_in.empty()) {
+      NPUKIT_ASSIGN_OR_RETURN(rows, ParseCsvTable(std::string(built_in), "the built-in figures"));
+      result.built_in.emplace_back(file);
+    }
     Plugin device = SimulatorPlugin(chip);
     for (const auto& [key, value] : options.device.settings) device.options.settings[key] = value;
     Validator validator(device, result);
-    if (compare == nullptr) {
-      NPUKIT_RETURN_IF_ERROR(validator.Readme(path));
-      continue;
-    }
-    NPUKIT_ASSIGN_OR_RETURN(const std::vector<Settings> rows, ReadCsvTable(path));
     for (const Settings& row : rows) NPUKIT_RETURN_IF_ERROR((validator.*compare)(row));
   }
   if (!result.rows.empty()) return result;

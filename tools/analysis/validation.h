@@ -3,39 +3,12 @@
 #define NPUKIT_TOOLS_ANALYSIS_VALIDATION_H_
 
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
-#include "sdk/base/json.h"
 #include "sdk/device/description.h"
+#include "tools/analysis/comparison.h"
 
 namespace npukit {
-
-struct Comparison {
-  // The signed share by which the prediction is off.
-  double error() const { return predicted / measured - 1; }
-
-  std::string suite;
-  std::string name;
-  std::string unit;
-  double measured = 0;
-  double predicted = 0;
-
-  // Whether the row was kept out of the fit of the presets: every second one of its kind.
-  bool held_out = false;
-};
-
-struct Validation {
-  // Markdown. The second lists every row.
-  std::string SummaryTable() const;
-  std::string RowTable() const;
-  Json ToJson() const;
-
-  std::vector<Comparison> rows;
-
-  // The names of rows whose work npukit cannot express.
-  std::vector<std::string> skipped;
-};
 
 struct ValidationOptions {
   // If not empty, only the files about this chip: a preset's name, or "scale-sim".
@@ -45,7 +18,8 @@ struct ValidationOptions {
   DeviceOptions device;
 };
 
-// Runs the files that the folder has. It must have at least one.
+// Runs the files that the folder has. It must have at least one. Without a file for ATOM, four
+// published figures are used, and the result says so.
 absl::StatusOr<Validation> Validate(const std::string& folder,
                                     const ValidationOptions& options = {});
 

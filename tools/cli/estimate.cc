@@ -21,12 +21,12 @@ class EstimateCommand final : public Command {
     NPUKIT_ASSIGN_OR_RETURN(Design design, workload_.Open());
     NPUKIT_RETURN_IF_ERROR(reports_.Prepare(design.device));
     NPUKIT_ASSIGN_OR_RETURN(const Estimate estimate, workload_.Run(design));
-    const auto& [usage, device, is_one_pass] = estimate;
+    const auto& [usage, device, is_single_execution] = estimate;
     if (json_) {
       PrintJson(Json::Object({{"simulated", SimulatedJson(usage)}}));
     } else {
-      std::cout << (is_one_pass ? ForwardSummary(usage.prefill, device.info().name)
-                                : SimulatedSummary(usage, device.info().name));
+      std::cout << (is_single_execution ? ForwardSummary(usage.prefill, device.info().name)
+                                        : SimulatedSummary(usage, device.info().name));
     }
     NPUKIT_RETURN_IF_ERROR(reports_.Write(device, json_ ? std::cerr : std::cout));
     return Outcome::kDone;

@@ -1,10 +1,11 @@
+#include "tools/analysis/comparison.h"
+
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "tools/analysis/validation.h"
 
 namespace npukit {
 namespace {
@@ -64,6 +65,10 @@ std::string Validation::SummaryTable() const {
                           100 * suite.worst->error(), suite.worst->name,
                           std::round(suite.largest_difference * 10) / 10, suite.worst->unit);
   }
+  if (!built_in.empty()) {
+    absl::StrAppend(&text, "\nThe folder has no ", absl::StrJoin(built_in, " or "),
+                    ", so npukit's built-in published figures stand in for it.\n");
+  }
   if (skipped.empty()) return text;
   return text + "\nNot compared, for want of a graph: " + absl::StrJoin(skipped, ", ") + "\n";
 }
@@ -99,8 +104,10 @@ Json Validation::ToJson() const {
                                   {"error", row.error()},
                                   {"held_out", row.held_out}}));
   }
-  return Json::Object(
-      {{"suites", suites}, {"rows", compared}, {"skipped", Json::ArrayOf(skipped)}});
+  return Json::Object({{"suites", suites},
+                       {"rows", compared},
+                       {"skipped", Json::ArrayOf(skipped)},
+                       {"built_in", Json::ArrayOf(built_in)}});
 }
 
 }  // namespace npukit

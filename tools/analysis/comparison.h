@@ -1,0 +1,43 @@
+// Measured times beside predicted ones, and the tables of their errors.
+#ifndef NPUKIT_TOOLS_ANALYSIS_COMPARISON_H_
+#define NPUKIT_TOOLS_ANALYSIS_COMPARISON_H_
+
+#include <string>
+#include <vector>
+
+#include "sdk/base/json.h"
+
+namespace npukit {
+
+struct Comparison {
+  // The signed share by which the prediction is off.
+  double error() const { return predicted / measured - 1; }
+
+  std::string suite;  // The set of like measurements that the row is one of.
+  std::string name;
+  std::string unit;
+  double measured = 0;
+  double predicted = 0;
+
+  // Whether the row was kept out of the fit of the presets: every second one of its kind.
+  bool held_out = false;
+};
+
+struct Validation {
+  // In Markdown: the mean errors of each suite, and every row.
+  std::string SummaryTable() const;
+  std::string RowTable() const;
+  Json ToJson() const;
+
+  std::vector<Comparison> rows;
+
+  // The names of rows whose work npukit cannot express.
+  std::vector<std::string> skipped;
+
+  // The files that the folder lacked, for which published figures inside npukit stood in.
+  std::vector<std::string> built_in;
+};
+
+}  // namespace npukit
+
+#endif  // NPUKIT_TOOLS_ANALYSIS_COMPARISON_H_

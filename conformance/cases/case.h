@@ -1,5 +1,5 @@
-// A case has two halves: one needs the device and not the reference, the other the reference and
-// not the device. That lets a result be judged again by someone who lacks the device.
+// A case has two halves: `run` needs only the device, and `judge` needs only the reference.
+// That lets a result be judged again by someone who lacks the device.
 #ifndef NPUKIT_CONFORMANCE_CASES_CASE_H_
 #define NPUKIT_CONFORMANCE_CASES_CASE_H_
 

@@ -78,9 +78,10 @@ void Copy(const Tensor& source, Tensor target) {
   std::ranges::copy(source.bytes(), target.mutable_bytes().begin());
 }
 
-class Player {
+// Takes the operands of DenseProblem through a paged KV cache, in the steps of a schedule.
+class ScheduleRunner {
  public:
-  Player(const Schedule& schedule, const Trial& trial, Device device)
+  ScheduleRunner(const Schedule& schedule, const Trial& trial, Device device)
       : schedule_(schedule),
         dense_(DenseProblem(schedule, trial)),
         device_(std::move(device)),
@@ -92,7 +93,7 @@ class Player {
     if (!schedule.shuffle_blocks) std::ranges::sort(blocks_);
   }
 
-  absl::StatusOr<Tensor> Play() {
+  absl::StatusOr<Tensor> Run() {
     for (int i = 0; i < 2; ++i) {
       NPUKIT_ASSIGN_OR_RETURN(pools_.emplace_back(), Upload(device_, Poisoned(pool_type_).bytes()));
     }
@@ -156,7 +157,8 @@ class Player {
     return device_.Compile(graph);
   }
 
-  // Padding keeps the poison, which as an index is -1: no slot, an empty span and no block.
+  // The inputs start as poison, and padding stays so. As an i32 that is -1, which means no slot, an
+  // empty span and no block.
   absl::Status Step(const Executable& executable, const std::vector<Row>& rows, int64_t tokens) {
     std::vector<Tensor> inputs;
     for (const TensorType& type : InputTypes(std::ssize(rows), tokens)) {
@@ -223,7 +225,7 @@ Case MakeCase(const Schedule& schedule) {
           .run = [schedule](const Plugin& plugin, const Trial& trial) -> absl::StatusOr<TensorMap> {
             NPUKIT_ASSIGN_OR_RETURN(Device device, OpenChips(plugin, 1));
             NPUKIT_ASSIGN_OR_RETURN(const Tensor y,
-                                    Player(schedule, trial, std::move(device)).Play());
+                                    ScheduleRunner(schedule, trial, std::move(device)).Run());
             return TensorMap{{"y", y}};
           },
           .judge =

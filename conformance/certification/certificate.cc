@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kMaxCertificateBytes = 4 << 20;
 
 // The only bytes that a certificate may have, so that no edit can hide in its layout.
-std::string Spell(const Json& statement, const Json& signature) {
+std::string CanonicalText(const Json& statement, const Json& signature) {
   return Json::Object({{"statement", statement},
                        {"sha256", Sha256(statement.Dump())},
                        {"signature", signature}})
@@ -68,7 +68,7 @@ absl::StatusOr<Results> IssueCertificate(const std::string& folder, const RunIde
                                        {"files", digests}});
   const Json signature = issuer.key ? issuer.key->Sign(Sha256(statement.Dump())) : Json();
   NPUKIT_RETURN_IF_ERROR(
-      WriteFile(JoinPath(folder, kCertificateFile), Spell(statement, signature)));
+      WriteFile(JoinPath(folder, kCertificateFile), CanonicalText(statement, signature)));
   return results;
 }
 
@@ -83,7 +83,7 @@ absl::StatusOr<Json> ReadStatement(const std::string& folder) {
                                         "; this npukit reads format ", kCertificateFormat);
   // A newer format may be laid out or signed in another way.
   if (format.as_int() > kCertificateFormat) return unreadable;
-  if (text != Spell(statement, signature)) return Changed(path, " was changed");
+  if (text != CanonicalText(statement, signature)) return Changed(path, " was changed");
   if (!(statement["signer"].is_null() && signature.is_null()) &&
       !IsSignedBy(statement["signer"].as_string(), certificate["sha256"].as_string(),
                   signature.as_string())) {

@@ -18,8 +18,9 @@
 namespace npukit::conformance {
 namespace {
 
-absl::StatusOr<std::string> Introduce(const DeviceUnderTest& target,
-                                      const CertifyOptions& options) {
+// Runs in a child process. Gives the part of the run's identity that the device knows, as JSON.
+absl::StatusOr<std::string> QueryDevice(const DeviceUnderTest& target,
+                                        const CertifyOptions& options) {
   NPUKIT_ASSIGN_OR_RETURN(const Plugin plugin, target.load());
   NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenChips(plugin, 1));
   const DeviceInfo& info = device.info();
@@ -45,7 +46,7 @@ absl::StatusOr<RunIdentity> Identify(const DeviceUnderTest& device, const Suite&
                                      const CertifyOptions& options) {
   NPUKIT_ASSIGN_OR_RETURN(
       const std::string reply,
-      RunInChild([&] { return Introduce(device, options); }, options.case_time_limit));
+      RunInChild([&] { return QueryDevice(device, options); }, options.case_time_limit));
   NPUKIT_ASSIGN_OR_RETURN(const Json json, Json::Parse(reply));
   RunIdentity identity = RunIdentity::FromJson(json);
   identity.suite_version = suite.version();
@@ -65,7 +66,8 @@ struct CaseRun {
 
   absl::StatusOr<CaseResult> Run() const {
     const absl::Time start = absl::Now();
-    // The child's reply is a failure to save the outputs, which is not the device's doing.
+    // An error from the child fails the case. A reply that is not empty says that the outputs could
+    // not be saved: that is no fault of the device, so it stops the run instead.
     const absl::StatusOr<std::string> reply = RunInChild([&] { return RunOnDevice(); }, limit);
     CaseResult result{.name = entry.name, .seconds = absl::ToDoubleSeconds(absl::Now() - start)};
     if (reply.ok()) {
@@ -82,7 +84,7 @@ struct CaseRun {
     if (entry.test->problem) {
       NPUKIT_ASSIGN_OR_RETURN(result.diagnosis, reproducer.Write(entry.test->problem(trial)));
     } else if (reply.ok()) {
-      result.diagnosis = Search(reproducer);
+      result.diagnosis = DiagnoseInChild(reproducer);
     }
     return result;
   }
@@ -94,7 +96,7 @@ struct CaseRun {
     return std::string(SaveSafetensors(JoinPath(directory, kCaseOutputsFile), outputs).message());
   }
 
-  Diagnosis Search(const Reproducer& reproducer) const {
+  Diagnosis DiagnoseInChild(const Reproducer& reproducer) const {
     const absl::StatusOr<std::string> reply = RunInChild(
         [&]() -> absl::StatusOr<std::string> {
           NPUKIT_ASSIGN_OR_RETURN(const Plugin plugin, device.load());
@@ -112,8 +114,8 @@ struct CaseRun {
   }
 };
 
-absl::StatusOr<Results> Conclude(const ResultFolder& output, const RunIdentity& identity,
-                                 const Issuer& issuer) {
+absl::StatusOr<Results> IssueAndCommit(const ResultFolder& output, const RunIdentity& identity,
+                                       const Issuer& issuer) {
   NPUKIT_ASSIGN_OR_RETURN(Results results, IssueCertificate(output.draft(), identity, issuer));
   NPUKIT_RETURN_IF_ERROR(output.Commit());
   return results;
@@ -182,7 +184,7 @@ absl::StatusOr<Results> Certify(const DeviceUnderTest& device, const Plugin& ref
   if (Sha256OfFile(device.binary).value_or("") != identity.plugin_sha256) {
     return absl::FailedPreconditionError(absl::StrCat(device.binary, " changed during the run"));
   }
-  return Conclude(*output, identity, options.issuer);
+  return IssueAndCommit(*output, identity, options.issuer);
 }
 
 absl::StatusOr<Results> Merge(std::span<const std::string> shards, const std::string& folder,
@@ -209,7 +211,7 @@ absl::StatusOr<Results> Merge(std::span<const std::string> shards, const std::st
   NPUKIT_ASSIGN_OR_RETURN(const auto output,
                           ResultFolder::Open(folder, identity, ResultFolder::Earlier::kDiscard));
   for (const auto& [name, shard] : sources) NPUKIT_RETURN_IF_ERROR(output->CopyCase(shard, name));
-  return Conclude(*output, identity, issuer);
+  return IssueAndCommit(*output, identity, issuer);
 }
 
 }  // namespace npukit::conformance

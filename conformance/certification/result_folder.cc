@@ -64,7 +64,8 @@ absl::Status CheckHoldsOnlyAResult(const std::string& path) {
   return absl::OkStatus();
 }
 
-// Not so a mount point, the working folder, or one whose parent cannot be written.
+// Whether another folder can be renamed into its place. That is not so for a mount point, the
+// working folder, or a folder whose parent cannot be written.
 bool CanBeReplaced(const fs::path& folder) {
   struct stat own;
   struct stat parent;
@@ -148,7 +149,8 @@ absl::StatusOr<std::unique_ptr<ResultFolder>> ResultFolder::Open(const std::stri
   }
   NPUKIT_RETURN_IF_ERROR(MakeDirectory(draft));
   NPUKIT_RETURN_IF_ERROR(Remove(JoinPath(draft, kCertificateFile)));
-  // Until it is written again, the file marks the folder as a result but as no run to resume.
+  // While the old cases are being removed, run.json holds a placeholder. If the process is killed
+  // now, the next run still knows the folder for a result, but resumes nothing from it.
   const std::string run_path = JoinPath(draft, kRunFile);
   if (!resumes_draft) NPUKIT_RETURN_IF_ERROR(WriteFile(run_path, R"({"plugin_sha256": ""})"));
   NPUKIT_ASSIGN_OR_RETURN(const auto names, ListDirectory(draft));

@@ -36,9 +36,9 @@ std::optional<RunIdentity> RunToResume(const std::string& folder);
 // Every file beneath `folder` but the certificate, as sorted relative paths.
 absl::StatusOr<std::vector<std::string>> ListResultFiles(const std::string& folder);
 
-// The right to write a result folder, which one process holds at a time. A result that has its
-// certificate stays whole until Commit, and the new one is filled beside it. Either way, a run that
-// is cut short leaves its cases for the next to keep.
+// A result folder that is locked for writing. If it already has a certificate, the new result is
+// drafted beside it and the old one stays whole until Commit. Otherwise it is written in place.
+// Either way, a run that is cut short leaves its finished cases, which the next can resume from.
 class ResultFolder {
  public:
   enum class Earlier : uint8_t { kDiscard, kKeep };

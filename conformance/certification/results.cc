@@ -33,11 +33,11 @@ std::vector<double> NumbersOf(const Json& array) {
 }
 
 // To four digits, which keeps the files small.
-Json Brief(double value) { return std::strtod(absl::StrFormat("%.4g", value).c_str(), nullptr); }
+Json Rounded(double value) { return std::strtod(absl::StrFormat("%.4g", value).c_str(), nullptr); }
 
-Json Brief(const std::vector<double>& values) {
+Json Rounded(const std::vector<double>& values) {
   Json array = Json::Array();
-  for (const double value : values) array.Append(Brief(value));
+  for (const double value : values) array.Append(Rounded(value));
   return array;
 }
 
@@ -116,7 +116,7 @@ CaseResult CaseResult::FromJson(const Json& json) {
 
 Json CaseResult::ToJson() const {
   Json json =
-      Json::Object({{"name", name}, {"outcome", NameOf(outcome)}, {"seconds", Brief(seconds)}});
+      Json::Object({{"name", name}, {"outcome", NameOf(outcome)}, {"seconds", Rounded(seconds)}});
   if (!judgement.passed()) json.Set("failure", judgement.failure);
   if (diagnosis) {
     json.Set("first_departure", Json::Object({{"op", diagnosis->op},
@@ -124,14 +124,14 @@ Json CaseResult::ToJson() const {
                                               {"command", diagnosis->command}}));
   }
   if (const auto& agreement = judgement.agreement) {
-    json.Set("agreement", Json::Object({{"max_kl", Brief(agreement->max_kl)},
-                                        {"top1", Brief(agreement->top1)},
-                                        {"top5", Brief(agreement->top5)}}));
+    json.Set("agreement", Json::Object({{"max_kl", Rounded(agreement->max_kl)},
+                                        {"top1", Rounded(agreement->top1)},
+                                        {"top5", Rounded(agreement->top5)}}));
   }
   if (!judgement.errors.empty()) {
-    json.Set("ratio", Brief(judgement.ratio));
-    json.Set("errors", Brief(judgement.errors));
-    json.Set("bounds", Brief(judgement.bounds));
+    json.Set("ratio", Rounded(judgement.ratio));
+    json.Set("errors", Rounded(judgement.errors));
+    json.Set("bounds", Rounded(judgement.bounds));
   }
   return json;
 }

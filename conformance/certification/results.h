@@ -46,7 +46,7 @@ absl::Status CheckSameRun(const Json& found, const Json& wanted);
 enum class Outcome : uint8_t { kPass, kFail, kWaived, kNotClaimed, kNotRun };
 std::string_view NameOf(Outcome outcome);
 
-// Where a failure starts.
+// The first op that a failure can be traced to.
 struct Diagnosis {
   std::string op;
   std::string detail;
@@ -78,7 +78,7 @@ struct Results {
   // "fail" if a case failed, otherwise "incomplete" if one was not run, otherwise "pass".
   std::string_view Verdict() const;
 
-  // The verdict, the counts, each optional feature's standing, and the waivers.
+  // The verdict, the counts, whether each optional feature is claimed, and the waivers.
   Json Summary() const;
 };
 

@@ -87,8 +87,8 @@ class TileExecutable : public BackendExecutable {
       : machine_(machine),
         graph_(graph),
         program_(std::make_shared<Program>(std::move(program))),
-        indices_(*program_, Itinerary::Part::kIndices),
-        values_(*program_, Itinerary::Part::kValues),
+        indices_(*program_, ExecutionPlan::Part::kIndices),
+        values_(*program_, ExecutionPlan::Part::kValues),
         timer_(machine.counters.spec, *program_) {
     for (const ValueId id : graph.Parameters()) buffer_types_.push_back(graph.type(id).dtype);
     for (const Output& output : graph.outputs)
@@ -102,11 +102,14 @@ class TileExecutable : public BackendExecutable {
                        std::span<BackendBuffer* const> outputs) override {
     Machine& m = machine_;
     Bind(parameters, outputs);
-    // Timing depends on the i32 values alone, such as spans, so those are computed first.
+    // Timing depends only on i32 values that need no floats, such as spans, so those come first.
     m.executor.Run(indices_, m.memory);
+    // The hazard check follows addresses, so it waits for the floats where they decide some.
+    const bool values_first = program_->floats_steer && !m.settings.timing_only;
+    if (values_first) m.executor.Run(values_, m.memory);
     NPUKIT_RETURN_IF_ERROR(m.settings.hazard_check ? timer_.TimeAndCheck(m.memory)
                                                    : timer_.Time(m.memory));
-    if (!m.settings.timing_only) m.executor.Run(values_, m.memory);
+    if (!m.settings.timing_only && !values_first) m.executor.Run(values_, m.memory);
     m.profiler.Record(program_, timer_.timeline());
     m.counters.AddExecution(timer_.timeline());
     return absl::OkStatus();
@@ -138,8 +141,8 @@ class TileExecutable : public BackendExecutable {
   Machine& machine_;
   const Graph& graph_;
   std::shared_ptr<const Program> program_;
-  Itinerary indices_;
-  Itinerary values_;
+  ExecutionPlan indices_;
+  ExecutionPlan values_;
   Timer timer_;
   std::vector<DType> buffer_types_;
 };
@@ -166,7 +169,8 @@ class Simulator : public Backend {
             .fingerprint = "npukit-simulator-1",
             .precisions = {"fp32", "bf16", "fp16"},
             .features = OptionalFeatures(),
-            .memory_bytes = spec.dram.bytes};
+            .memory_bytes = spec.dram.bytes,
+            .op_set = kNewestOpSet};
   }
 
   absl::StatusOr<std::unique_ptr<BackendBuffer>> CreateBuffer(

@@ -27,15 +27,17 @@ npukit_library(
 
 npukit_library(
     name = "op_case",
-    srcs = ["op_case.cc"] + glob(["*_ops.cc"]),
+    srcs = ["op_case.cc"] + glob(["ops/*.cc"]),
     copts = RUN_ONCE_COPTS,
     deps = [
         ":case",
         ":random",
         "//conformance/judge:op_judge",
         "//sdk/base:status",
+        "//sdk/ir:op_set",
         "//sdk/ir:ops",
     ],
+    alwayslink = True,
 )
 
 genrule(

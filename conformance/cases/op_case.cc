@@ -1,18 +1,20 @@
 #include "conformance/cases/op_case.h"
 
 #include <algorithm>
+#include <memory>
+#include <numeric>
 
+#include "absl/log/check.h"
 #include "conformance/cases/random.h"
 #include "conformance/judge/op_judge.h"
 #include "sdk/base/status.h"
+#include "sdk/ir/op_set.h"
 #include "sdk/ir/ops.h"
 
 namespace npukit::conformance {
 namespace {
 
-Operand Draw(const OperandRecipe& recipe, DType precision, Random& random) {
-  if (!recipe.shape) return {};
-  const TensorType type{recipe.dtype.value_or(precision), *recipe.shape};
+Tensor Draw(const OperandRecipe& recipe, const TensorType& type, Random& random) {
   std::vector<double> values(type.elements());
   for (double& value : values) {
     value = type.dtype == DType::kU8 ? random.Below(recipe.limit)
@@ -23,18 +25,28 @@ Operand Draw(const OperandRecipe& recipe, DType precision, Random& random) {
   Tensor tensor = Tensor::Uninitialized(type);
   ConvertElements(DType::kF64, values.data(), type.dtype, tensor.mutable_bytes().data(),
                   type.elements());
-  return {tensor, recipe.kind};
+  if (recipe.every_code)
+    std::iota(tensor.mutable_values<uint8_t>().begin(), tensor.mutable_values<uint8_t>().end(), 0);
+  return tensor;
 }
 
-OpProblem Draw(const OpRecipe& recipe, const Trial& trial) {
+// `make` gives the elements of each operand that is present.
+template <typename Make>
+OpProblem Assemble(const OpRecipe& recipe, DType precision, Make make) {
   Node node{.op = recipe.op,
             .attributes = recipe.attributes,
-            .type = {recipe.result.value_or(trial.precision)}};
+            .type = {recipe.result.value_or(precision)}};
   FillDefaults(node);
-  Random random(trial.seed);
   OpProblem problem = OpProblem::Of(node, {});
   for (const OperandRecipe& operand : recipe.operands) {
-    problem.operands.push_back(Draw(operand, trial.precision, random));
+    Operand& made = problem.operands.emplace_back();
+    if (!operand.shape) continue;
+    made = {make(operand, TensorType{operand.dtype.value_or(precision), *operand.shape}),
+            operand.kind};
+    if (operand.as_bytes) {
+      made.value = Tensor::View({DType::kU8, *operand.shape}, made.value.bytes().data(),
+                                std::make_shared<Tensor>(made.value));
+    }
   }
   problem.operands.resize(std::max(problem.operands.size(), node.operands.size()));
   if (IsCollective(recipe.op)) problem.chips = static_cast<int>(problem[0].dim(0));
@@ -42,25 +54,29 @@ OpProblem Draw(const OpRecipe& recipe, const Trial& trial) {
 }
 
 std::string FeatureOf(const OpRecipe& recipe) {
-  switch (recipe.op) {
-    case Op::kQuantizedLinear:
-      return absl::StrCat("w", std::get<int64_t>(recipe.attributes.at("bits")), "a16");
-    case Op::kConv:
-    case Op::kPool:
-    case Op::kUpsample:
-    case Op::kGroupNorm:
-    case Op::kBatchNorm:
-      return "convolution";
-    case Op::kUnary:
-      return "scalar_math";
-    case Op::kCast:
-      return recipe.operands[0].dtype == DType::kI32 ? "scalar_math" : "";
-    default:
-      return IsCollective(recipe.op) ? "multi_chip" : "";
-  }
+  const absl::StatusOr<Graph> graph =
+      GraphOf(Assemble(recipe, DType::kF32, [](const OperandRecipe&, const TensorType& type) {
+        return Tensor::Uninitialized(type);
+      }));
+  CHECK_OK(graph) << recipe.variant;
+  const std::vector<Feature> features =
+      FeaturesOf(*graph, *std::ranges::find(graph->nodes, recipe.op, &Node::op));
+  CHECK_LE(features.size(), 1) << recipe.variant;
+  return features.empty() ? "" : std::string(features[0].name);
+}
+
+std::vector<void (*)(Recipes&)>& Adders() {
+  static auto* const adders = new std::vector<void (*)(Recipes&)>();
+  return *adders;
 }
 
 }  // namespace
+
+OperandRecipe OperandRecipe::AsBytes() const {
+  OperandRecipe recipe = *this;
+  recipe.as_bytes = true;
+  return recipe;
+}
 
 OperandRecipe OperandRecipe::As(DType type) const {
   OperandRecipe recipe = *this;
@@ -98,25 +114,46 @@ OperandRecipe Codes(Shape shape, int limit) {
   return {.shape = std::move(shape), .kind = Op::kWeight, .dtype = DType::kU8, .limit = limit};
 }
 
+OperandRecipe EveryCode(DType type) {
+  return {.shape = Shape{256}, .dtype = type, .every_code = true};
+}
+
+std::vector<double> Counting(int64_t first, int64_t count) {
+  std::vector<double> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
 Case MakeOpCase(const OpRecipe& recipe) {
-  const auto draw = [recipe](const Trial& trial) { return Draw(recipe, trial); };
-  return {
-      .name = absl::StrCat("op/", NameOf(recipe.op), "/", recipe.variant),
-      .feature = FeatureOf(recipe),
-      .run = [draw](const Plugin& device, const Trial& trial) -> absl::StatusOr<TensorMap> {
-        NPUKIT_ASSIGN_OR_RETURN(const Tensor y, SolveGuarded(device, draw(trial)));
-        return TensorMap{{"y", y}};
-      },
-      .judge = [draw](const Plugin& reference, const Trial& trial,
-                      TensorMap outputs) { return JudgeOp(reference, draw(trial), outputs["y"]); },
-      .problem = draw};
+  const auto draw = [recipe](const Trial& trial) {
+    Random random(trial.seed);
+    return Assemble(recipe, trial.precision,
+                    [&](const OperandRecipe& operand, const TensorType& type) {
+                      return Draw(operand, type, random);
+                    });
+  };
+  return {.name = absl::StrCat("op/", NameOf(recipe.op), "/", recipe.variant),
+          .feature = FeatureOf(recipe),
+          .run = [draw](const Plugin& device,
+                        const Trial& trial) { return SolveGuarded(device, draw(trial)); },
+          .judge =
+              [draw](const Plugin& reference, const Trial& trial, const TensorMap& outputs) {
+                return JudgeOp(reference, draw(trial), outputs);
+              },
+          .problem = draw};
+}
+
+OpFamilyCases::OpFamilyCases(std::initializer_list<void (*)(Recipes&)> adders) {
+  Adders().insert(Adders().end(), adders);
 }
 
 std::vector<Case> OpCases() {
+  Recipes recipes;
+  for (const auto add : Adders()) add(recipes);
+  std::ranges::stable_sort(recipes, {}, &OpRecipe::op);
   std::vector<Case> cases;
-  for (const auto& recipes : {TensorOpRecipes(), AttentionOpRecipes(), ImageOpRecipes()}) {
-    for (const OpRecipe& recipe : recipes) cases.push_back(MakeOpCase(recipe));
-  }
+  cases.reserve(recipes.size());
+  for (const OpRecipe& recipe : recipes) cases.push_back(MakeOpCase(recipe));
   return cases;
 }
 

@@ -230,7 +230,7 @@ Case MakeCase(const Schedule& schedule) {
           },
           .judge =
               [schedule](const Plugin& reference, const Trial& trial, TensorMap outputs) {
-                return JudgeOp(reference, DenseProblem(schedule, trial), outputs["y"]);
+                return JudgeOp(reference, DenseProblem(schedule, trial), outputs);
               }};
 }
 

@@ -48,7 +48,7 @@ absl::StatusOr<Diagnosis> Diagnose(const Plugin& device, const Plugin& reference
 
 absl::StatusOr<Judgement> Replay(const Plugin& device, const Plugin& reference,
                                  const OpProblem& problem) {
-  const absl::StatusOr<Tensor> result = SolveGuarded(device, problem);
+  const absl::StatusOr<TensorMap> result = SolveGuarded(device, problem);
   if (!result.ok()) return Judgement{std::string(result.status().message())};
   return JudgeOp(reference, problem, *result);
 }

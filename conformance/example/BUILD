@@ -1,6 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//conformance:defs.bzl", "npukit_conformance_test")
 load("//conformance:plugin.bzl", "npukit_plugin")
+load("//third_party:rules.bzl", "npukit_test")
 
 npukit_plugin(
     name = "libexample.so",
@@ -32,6 +33,16 @@ cc_library(
     local_defines = ["npukit_get_device_api=ExampleDeviceApi"],
     visibility = ["//conformance/test_devices:__pkg__"],
     deps = ["//sdk/device:abi"],
+)
+
+npukit_test(
+    name = "example_device_test",
+    deps = [
+        ":embedded",
+        "//sdk/base:testing",
+        "//sdk/device",
+        "//sdk/ir:text",
+    ],
 )
 
 exports_files(

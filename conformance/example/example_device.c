@@ -13,6 +13,7 @@
 #define MEMORY_BYTES ((uint64_t)1 << 34)
 #define MAX_RANK 8
 #define MAX_OPERANDS 64
+#define MAX_ATTRIBUTES 3
 #define FAIL(code, ...) (snprintf(error->message, sizeof(error->message), __VA_ARGS__), code)
 
 /* ---- Programs ---- */
@@ -273,38 +274,41 @@ static void Attention(Value y, const Value* in) {
   }
 }
 
-/* Parameters have no kernel. */
+/* Parameters have no kernel. Each op lists the attributes that this device knows it to have. Some
+ * change nothing here: `shape`, `size` and `after` follow from the result's shape, `sharded` means
+ * nothing on one chip, and `partition` is a hint. */
 static const struct {
   const char* name;
   void (*kernel)(Value y, const Value* in);
+  const char* attributes[MAX_ATTRIBUTES];
 } kOps[] = {{"input", NULL},
-            {"weight", NULL},
-            {"state", NULL},
-            {"reshape", Copy},
-            {"transpose", Transpose},
-            {"slice", Slice},
-            {"concat", Concat},
-            {"pad", Concat},
-            {"gather", Gather},
-            {"cast", Copy},
-            {"add", Add},
-            {"sub", Sub},
-            {"mul", Mul},
-            {"div", Div},
-            {"affine", Affine},
-            {"activation", Activation},
-            {"gated", Gated},
-            {"mean", Mean},
-            {"softmax", Softmax},
-            {"rms_norm", RmsNorm},
-            {"layer_norm", LayerNorm},
-            {"linear", Linear},
-            {"matmul", Matmul},
-            {"rope_table", RopeTable},
-            {"rope", Rope},
-            {"attention", Attention},
-            {"kv_write", KvWrite},
-            {"paged_attention", Attention}};
+{"weight", NULL, {"sharded"}},
+{"state", NULL, {"sharded"}},
+{"reshape", Copy, {"shape"}},
+{"transpose", Transpose, {"perm"}},
+{"slice", Slice, {"axis", "start", "size"}},
+{"concat", Concat, {"axis"}},
+{"pad", Concat, {"axis", "before", "after"}},
+{"gather", Gather},
+{"cast", Copy},
+{"add", Add},
+{"sub", Sub},
+{"mul", Mul},
+{"div", Div},
+{"affine", Affine, {"scale", "shift"}},
+{"activation", Activation, {"activation"}},
+{"gated", Gated, {"activation"}},
+{"mean", Mean, {"axis"}},
+{"softmax", Softmax},
+{"rms_norm", RmsNorm, {"epsilon"}},
+{"layer_norm", LayerNorm, {"epsilon"}},
+{"linear", Linear, {"activation"}},
+{"matmul", Matmul, {"transpose_b"}},
+{"rope_table", RopeTable, {"scale"}},
+{"rope", Rope},
+{"attention", Attention, {"scale", "softcap"}},
+{"kv_write", KvWrite},
+{"paged_attention", Attention, {"scale", "softcap", "partition"}}};
 #define NUM_OPS ((int64_t)(sizeof(kOps) / sizeof(kOps[0])))
 
 /* ---- Devices and buffers ---- */
@@ -340,6 +344,7 @@ static void Describe(NpukitDevice* device, NpukitDeviceInfo* info) {
   info->precisions = "fp32";
   info->features = "";
   info->memory_bytes = MEMORY_BYTES;
+  if (info->struct_size > offsetof(NpukitDeviceInfo, op_set)) info->op_set = 1;
 }
 
 static NpukitStatus CreateBuffer(NpukitDevice* device, const NpukitBufferArgs* args,
@@ -397,11 +402,21 @@ static uint64_t Checksum(const void* program, size_t size) {
   return hash;
 }
 
-static NpukitStatus Lower(const NpukitNode* node, Step* step, NpukitError* error) {
+static int KnowsAttribute(int64_t op, const char* key) {
+  for (int i = 0; i < MAX_ATTRIBUTES && kOps[op].attributes[i]; ++i) {
+    if (strcmp(kOps[op].attributes[i], key) == 0) return 1;
+  }
+  return 0;
+}
+
+static NpukitStatus Lower(const NpukitGraph* graph, const NpukitNode* node, Step* step, NpukitError* error) {
   while (step->op < NUM_OPS && strcmp(kOps[step->op].name, node->op) != 0) ++step->op;
   if (step->op == NUM_OPS) return FAIL(NPUKIT_UNSUPPORTED, "no op %s", node->op);
   if (node->dtype != NPUKIT_F32 && node->dtype != NPUKIT_I32) {
     return FAIL(NPUKIT_UNSUPPORTED, "%s \"%s\" is neither f32 nor i32", node->op, node->name);
+  }
+  if (strcmp(node->op, "cast") == 0 && graph->nodes[node->operands[0]]->dtype != NPUKIT_F32) {
+    return FAIL(NPUKIT_UNSUPPORTED, "no cast from i32, which is of the feature scalar_math");
   }
   if (node->num_operands > MAX_OPERANDS) {
     return FAIL(NPUKIT_UNSUPPORTED, "%s has more than %d operands", node->op, MAX_OPERANDS);
@@ -414,6 +429,9 @@ static NpukitStatus Lower(const NpukitNode* node, Step* step, NpukitError* error
   for (size_t i = 0; i < node->num_attributes; ++i) {
     const NpukitAttribute* attribute = node->attributes[i];
     const char* key = attribute->key;
+    if (!KnowsAttribute(step->op, key)) {
+      return FAIL(NPUKIT_UNSUPPORTED, "%s has no attribute %s", node->op, key);
+    }
     if (strcmp(key, "axis") == 0) step->axis = attribute->int_value;
     if (strcmp(key, "start") == 0) step->start = attribute->int_value;
     if (strcmp(key, "before") == 0) step->before = attribute->int_value;
@@ -442,7 +460,7 @@ static NpukitStatus Compile(NpukitDevice* device, const NpukitGraph* graph,
   program->num_nodes = graph->num_nodes;
   program->num_outputs = graph->num_outputs;
   for (size_t i = 0; i < graph->num_nodes; ++i) {
-    const NpukitStatus status = Lower(graph->nodes[i], &program->steps[i], error);
+    const NpukitStatus status = Lower(graph, graph->nodes[i], &program->steps[i], error);
     if (status != NPUKIT_OK) {
       free(program);
       return status;

@@ -32,6 +32,7 @@ npukit_library(
         ":op_problem",
         "//sdk/base:status",
         "//sdk/ir:ops",
+        "//sdk/quant:quantized_type",
     ],
 )
 

@@ -7,6 +7,7 @@
 
 #include "sdk/base/status.h"
 #include "sdk/ir/ops.h"
+#include "sdk/quant/quantized_type.h"
 
 namespace npukit::conformance {
 namespace {
@@ -119,9 +120,14 @@ class Deriver {
       case Op::kAttention:
       case Op::kPagedAttention:
         return Attention();
-      default:
+      case Op::kAdd:
+      case Op::kSub:
+      case Op::kMul:
+      case Op::kDiv:
         // One operation, or a division by way of a reciprocal.
         return Each([&](size_t i) { return 4 * kStep * y_[i]; });
+      default:
+        return absl::InternalError(absl::StrCat(NameOf(in_.op), " computes, and has no bound"));
     }
   }
 
@@ -135,8 +141,8 @@ class Deriver {
 
   absl::StatusOr<Values> Evaluate(OpProblem problem) const {
     problem.result = DType::kF32;
-    NPUKIT_ASSIGN_OR_RETURN(const Tensor result, Solve(reference_, problem));
-    return ValuesOf(result);
+    NPUKIT_ASSIGN_OR_RETURN(const TensorMap results, Solve(reference_, problem));
+    return ValuesOf(results.at(kFirstResult));
   }
 
   // The error of the activation itself, at an argument of at most this magnitude.
@@ -241,19 +247,23 @@ class Deriver {
   // A weight whose product with |x| bounds the error of a quantized product. A device may multiply
   // by the codes and the zero points separately, so their magnitudes add.
   Tensor QuantizedErrorWeight(double summing) const {
-    const int64_t bits = in_.Int("bits");
+    const ElementFormat& element = *FindElementFormat(in_.String("element"), in_.Int("bits"));
     const auto codes = in_[1].values<uint8_t>();
     const Values scales = Magnitudes(in_[4]);
-    const Values zeros = in_.operands[5].present() ? ValuesOf(in_[5]) : Values{0.5 * (1 << bits)};
+    const Values zeros = in_.operands[5].present() ? ValuesOf(in_[5]) : Values(1, element.implied_zero_point());
     Tensor weight = Tensor::Uninitialized({DType::kF32, {in_[1].dim(0), in_[0].dim(-1)}});
     const std::span<float> errors = weight.mutable_values<float>();
-    const size_t group_size = errors.size() / scales.size();
+    const size_t depth = weight.dim(1);
+    const size_t groups = in_[4].dim(1);
+    const size_t block_rows = in_.Int("block_rows");
     const double relative = InnerRounding(in_[0]);
     const double underflow = HalfUlp(0, in_[0].dtype());
     for (size_t i = 0; i < errors.size(); ++i) {
-      const int code = bits == 8 ? codes[i] : (codes[i / 2] >> (i % 2 * 4)) & 15;
-      const double zero = Cyclic(zeros, i / group_size);
-      errors[i] = underflow + scales[i / group_size] *
+      const int stored = CodeAt(codes.data(), i, element.bits);
+      const double code = element.floating ? std::abs(element.floating->values()[stored]) : stored;
+      const size_t block = i / depth / block_rows * groups + i % depth / (depth / groups);
+      const double zero = Cyclic(zeros, block);
+      errors[i] = underflow + scales[block] *
                                   (relative * std::abs(code - zero) + summing * (code + zero));
     }
     return weight;
@@ -311,12 +321,13 @@ class Deriver {
     const double underflow = HalfUlp(0, in_[0].dtype());
     const double limit = in_.op == Op::kAttention ? in_[1].dim(1) : in_[5].dim(1) * in_[1].dim(2);
     return Each([&](size_t i) {
-      const size_t token = i / depth / in_[0].dim(2);
+      const size_t query = i / in_[2].dim(3);
+      const size_t token = query / in_[0].dim(2);
       const double keys =
           spans.empty() ? limit : std::min(spans[2 * token + 1] - spans[2 * token], limit);
       if (keys <= 0) return 0.0;
       // By Cauchy-Schwarz, the two lengths bound the sum of the magnitudes of the products.
-      const double score = (depth + 8) * kStep * scale * queries[i / depth] * longest_key +
+      const double score = (depth + 8) * kStep * scale * queries[query] * longest_key +
                            kFunction * softcap + 8 * kStep * largest_bias;
       // Each error enters once through a key's weight and once through the sum of the weights.
       const double relative = 2 * (score + kFunction + rounding + (keys + 2) * kStep);

@@ -59,7 +59,7 @@ class ExaminedExecutable : public BackendExecutable {
     for (const Output& output : graph_.outputs) is_output[output.value] = true;
     for (ValueId id = 0; graph_.chips == 1 && id < std::ssize(graph_.nodes); ++id) {
       const Node& node = graph_.nodes[id];
-      if (is_output[id] || node.is_parameter() || node.op == Op::kKvWrite) continue;
+      if (is_output[id] || node.is_parameter() || UpdatesState(node.op)) continue;
       graph_.outputs.push_back({absl::StrCat("examined.", id), id});
       NPUKIT_ASSIGN_OR_RETURN(added_outputs_.emplace_back(),
                               device.CreateBuffer({.size = node.type.bytes()}));
@@ -88,7 +88,7 @@ class ExaminedExecutable : public BackendExecutable {
     NPUKIT_RETURN_IF_ERROR(executable_.Execute(bound, results));
     if (graph_.chips == 1) NPUKIT_RETURN_IF_ERROR(Observe(bound, results));
     for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
-      for (int chip = 0; chip < graph_.chips && !graph_.nodes[id].is_parameter(); ++chip) {
+      for (int chip = 0; chip < graph_.chips && Computes(graph_.nodes[id].op); ++chip) {
         NPUKIT_RETURN_IF_ERROR(Examine(id, chip));
       }
     }
@@ -113,7 +113,7 @@ class ExaminedExecutable : public BackendExecutable {
     const std::vector<ValueId> storage = AnalyzeLiveness(graph_).storage;
     std::vector<ValueId> last_write(graph_.nodes.size(), kNoValue);
     for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) {
-      if (graph_.nodes[id].op == Op::kKvWrite) last_write[storage[id]] = id;
+      if (UpdatesState(graph_.nodes[id].op)) last_write[storage[id]] = id;
     }
     const std::vector<ValueId> ids = graph_.Parameters();
     for (size_t i = 0; i < ids.size(); ++i) {
@@ -139,7 +139,7 @@ class ExaminedExecutable : public BackendExecutable {
       const Node& source = graph_.nodes[id];
       operand.value = values_[chip][id];
       if (source.is_parameter()) operand.kind = source.op;
-      if (source.op == Op::kKvWrite) operand.kind = Op::kState;
+      if (UpdatesState(source.op)) operand.kind = Op::kState;
     }
     return problem;
   }
@@ -148,11 +148,17 @@ class ExaminedExecutable : public BackendExecutable {
   absl::Status Examine(ValueId id, int chip) {
     const Node& node = graph_.nodes[id];
     OpProblem problem = ProblemOf(node, chip);
-    Tensor& value = values_[chip][id];
-    if (value.elements() == 0) {
-      NPUKIT_ASSIGN_OR_RETURN(value, Solve(search_.device, problem));
+    TensorMap results;
+    const bool observed = values_[chip][id].elements() > 0;
+    if (!observed) {
+      NPUKIT_ASSIGN_OR_RETURN(results, Solve(search_.device, problem));
     }
-    NPUKIT_ASSIGN_OR_RETURN(const Judgement judgement, JudgeOp(search_.reference, problem, value));
+    for (int i = 0; i <= FurtherResults(node.op); ++i) {
+      Tensor& result = results[std::string(i == 0 ? kFirstResult : DefinitionOf(node.op).further_results[i - 1].name)];
+      if (observed) result = values_[chip][id + i];
+      values_[chip][id + i] = result;
+    }
+    NPUKIT_ASSIGN_OR_RETURN(const Judgement judgement, JudgeOp(search_.reference, problem, results));
     if (judgement.passed()) return absl::OkStatus();
     // A weight is borrowed from the workload, which is about to end.
     for (Operand& operand : problem.operands) {

@@ -25,9 +25,11 @@ Tensor Vector(const std::vector<float>& values, DType dtype = DType::kF32) {
   return Tensor::FromFloats({std::ssize(values)}, values).As(dtype);
 }
 
+TensorMap Y(const Tensor& result) { return {{kFirstResult, result}}; }
+
 bool AcceptsSum(float a, float b, float sum, DType dtype) {
   const OpProblem problem{Op::kAdd, {{Vector({a})}, {Vector({b})}}, {}, dtype};
-  return JudgeOp(Reference(), problem, Vector({sum}, dtype))->passed();
+  return JudgeOp(Reference(), problem, Y(Vector({sum}, dtype)))->passed();
 }
 
 TEST(OpJudgeTest, AllowsOneRoundingOfTheResult) {
@@ -56,16 +58,16 @@ TEST(OpJudgeTest, BoundsASumByItsTermsAndTheirNumber) {
       Op::kLinear,
       {{Vector(signs)}, {Vector(std::vector<float>(1000, 1)).Reshaped({1, 1000})}, {}, {}},
       {{"activation", "none"}}};
-  ASSERT_OK_AND_ASSIGN(const Judgement judgement, JudgeOp(Reference(), problem, Vector({0.2})));
+  ASSERT_OK_AND_ASSIGN(const Judgement judgement, JudgeOp(Reference(), problem, Y(Vector({0.2}))));
   EXPECT_NEAR(judgement.bounds[0], 1004 * 0x1p-23 * 1000, 1e-6);
   EXPECT_THAT(judgement.failure, HasSubstr("[0] is 0.2"));
 }
 
 TEST(OpJudgeTest, WantsMovedBitsAndTheDeclaredType) {
   const OpProblem problem{Op::kReshape, {{Vector({-0.0})}}, {{"shape", Shape{1}}}};
-  EXPECT_TRUE(JudgeOp(Reference(), problem, Vector({-0.0}))->passed());
-  EXPECT_FALSE(JudgeOp(Reference(), problem, Vector({0}))->passed());
-  EXPECT_THAT(JudgeOp(Reference(), problem, Tensor())->failure, HasSubstr("not f32[1]"));
+  EXPECT_TRUE(JudgeOp(Reference(), problem, Y(Vector({-0.0})))->passed());
+  EXPECT_FALSE(JudgeOp(Reference(), problem, Y(Vector({0})))->passed());
+  EXPECT_THAT(JudgeOp(Reference(), problem, {})->failure, HasSubstr("not f32[1]"));
 }
 
 // Two rows that are scaled down, normalised and rounded.

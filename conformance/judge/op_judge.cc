@@ -59,27 +59,15 @@ Shape IndexOf(int64_t element, const Shape& shape) {
   return index;
 }
 
-}  // namespace
+using Result = OpDefinition::Result;
 
-absl::StatusOr<Judgement> JudgeOp(const Plugin& reference, const OpProblem& problem,
-                                  const Tensor& actual) {
-  const bool rounds_only = problem.op == Op::kCast || problem.op == Op::kKvWrite;
-  const bool computes =
-      !rounds_only && DefinitionOf(problem.op).result == OpDefinition::Result::kRounded;
-  OpProblem unrounded = problem;
-  if (computes) unrounded.result = DType::kF32;
-  NPUKIT_ASSIGN_OR_RETURN(const Tensor exact, Solve(reference, unrounded));
-  const TensorType type{computes ? problem.result : exact.dtype(), exact.shape()};
-  if (actual.type() != type) {
-    return Judgement{
-        absl::StrCat("the result is ", ToString(actual.type()), ", not ", ToString(type))};
-  }
-  if (!computes && std::ranges::equal(actual.bytes(), exact.bytes())) return Judgement{};
-  std::vector<double> arithmetic;
-  if (computes) {
-    NPUKIT_ASSIGN_OR_RETURN(arithmetic, ArithmeticBounds(reference, problem, exact));
-  }
-
+// Judges one result, which comes about as `kind` says. `arithmetic` is for one that is computed.
+Judgement JudgeResult(std::string_view what, Result kind, const Tensor& actual, const Tensor& exact,
+                      const std::vector<double>& arithmetic) {
+  const bool computes = kind == Result::kRounded;
+  const bool rounds_only = kind == Result::kConverted;
+  if (!computes && std::ranges::equal(actual.bytes(), exact.bytes())) return {};
+  const TensorType& type = actual.type();
   const std::vector<float> got = actual.ToFloats();
   const std::vector<float> want = exact.ToFloats();
   const int64_t count = type.elements();
@@ -113,11 +101,44 @@ absl::StatusOr<Judgement> JudgeOp(const Plugin& reference, const OpProblem& prob
   if (outside > 0) {
     judgement.failure = absl::StrFormat(
         "%d of %d elements of %s are wrong; %s is %.9g, the reference has %.9g, and %s", outside,
-        count, NameOf(problem.op), ToString(IndexOf(worst, type.shape)), got[worst], want[worst],
+        count, what, ToString(IndexOf(worst, type.shape)), got[worst], want[worst],
         computes ? absl::StrFormat("the bound is %.3g", compare(worst).bound)
                  : "they must be the same");
   }
   return judgement;
+}
+
+}  // namespace
+
+absl::StatusOr<Judgement> JudgeOp(const Plugin& reference, const OpProblem& problem,
+                                  const TensorMap& actual) {
+  const OpDefinition& definition = DefinitionOf(problem.op);
+  // A state rounds what is written to it.
+  const Result kind = definition.updates_state ? Result::kConverted : definition.result;
+  OpProblem unrounded = problem;
+  if (kind == Result::kRounded) unrounded.result = DType::kF32;
+  NPUKIT_ASSIGN_OR_RETURN(const TensorMap exact, Solve(reference, unrounded));
+  for (const auto& [name, wanted] : exact) {
+    const bool rounded = kind == Result::kRounded && name == kFirstResult;
+    const TensorType type{rounded ? problem.result : wanted.dtype(), wanted.shape()};
+    const TensorType found = actual.contains(name) ? actual.at(name).type() : Tensor().type();
+    if (found != type)
+      return Judgement{absl::StrCat("the result is ", ToString(found), ", not ", ToString(type))};
+  }
+  std::vector<double> arithmetic;
+  if (kind == Result::kRounded) {
+    NPUKIT_ASSIGN_OR_RETURN(arithmetic, ArithmeticBounds(reference, problem, exact.at(kFirstResult)));
+  }
+  Judgement first = JudgeResult(definition.name, kind, actual.at(kFirstResult),
+                                exact.at(kFirstResult), arithmetic);
+  if (!first.passed()) return first;
+  for (const FurtherResult& result : definition.further_results) {
+    const std::string name(result.name);
+    Judgement further = JudgeResult(absl::StrCat("the ", name, " of ", definition.name),
+                                    Result::kMoved, actual.at(name), exact.at(name), {});
+    if (!further.passed()) return further;
+  }
+  return first;
 }
 
 }  // namespace npukit::conformance

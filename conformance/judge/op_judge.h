@@ -7,10 +7,10 @@
 
 namespace npukit::conformance {
 
-// Judges every element of a device's result. Data movement must keep the bits, `cast` and
-// `kv_write` must round correctly, and the other ops must stay within their derived bounds.
+// Judges every element of a device's results. An op that moves elements must keep their bits, one
+// that converts or stores them must round correctly, and the others must stay within their bounds.
 absl::StatusOr<Judgement> JudgeOp(const Plugin& reference, const OpProblem& problem,
-                                  const Tensor& actual);
+                                  const TensorMap& actual);
 
 }  // namespace npukit::conformance
 

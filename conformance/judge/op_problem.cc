@@ -24,15 +24,12 @@ constexpr int64_t kMaxGraphBytes = 1 << 20;
 struct Program {
   Graph graph;
   TensorMap parameters;
-
-  // The output, or the state that kv_write updates.
-  std::string result;
 };
 
 absl::StatusOr<Program> ProgramOf(const OpProblem& problem) {
   const OpDefinition& definition = DefinitionOf(problem.op);
   GraphBuilder builder(std::string(definition.name), problem.chips);
-  Program program{.result = problem.op == Op::kKvWrite ? "pool" : "y"};
+  Program program;
   Node node{.op = problem.op, .attributes = problem.attributes, .type = {problem.result}};
   for (size_t i = 0; i < problem.operands.size(); ++i) {
     const Operand& operand = problem.operands[i];
@@ -52,7 +49,9 @@ absl::StatusOr<Program> ProgramOf(const OpProblem& problem) {
     node.operands.push_back(builder.Add(std::move(parameter)));
   }
   const ValueId y = builder.Add(std::move(node));
-  if (problem.op != Op::kKvWrite) builder.AddOutput("y", y);
+  if (!definition.updates_state) builder.AddOutput(kFirstResult, y);
+  for (int i = 0; i < FurtherResults(problem.op); ++i)
+    builder.AddOutput(definition.further_results[i].name, builder.Result(y, i + 1));
   NPUKIT_ASSIGN_OR_RETURN(program.graph, std::move(builder).Finish());
   return program;
 }
@@ -84,6 +83,11 @@ OpProblem OpProblem::Of(const Node& node, std::vector<Operand> operands) {
   return {node.op, std::move(operands), node.attributes, node.type.dtype};
 }
 
+absl::StatusOr<Graph> GraphOf(const OpProblem& problem) {
+  NPUKIT_ASSIGN_OR_RETURN(Program program, ProgramOf(problem));
+  return std::move(program.graph);
+}
+
 absl::StatusOr<Device> OpenChips(Plugin plugin, int chips) {
   plugin.options.chip_ids.resize(chips);
   std::iota(plugin.options.chip_ids.begin(), plugin.options.chip_ids.end(), 0);
@@ -96,22 +100,25 @@ absl::StatusOr<Buffer> Upload(const Device& device, std::span<const std::byte> b
   return buffer;
 }
 
-absl::StatusOr<Tensor> Solve(const Plugin& plugin, const OpProblem& problem) {
+absl::StatusOr<TensorMap> Solve(const Plugin& plugin, const OpProblem& problem) {
   NPUKIT_ASSIGN_OR_RETURN(const Program program, ProgramOf(problem));
   NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenChips(plugin, problem.chips));
-  NPUKIT_ASSIGN_OR_RETURN(TensorMap results, RunGraph(device, program.graph, program.parameters));
-  return results[program.result];
+  NPUKIT_ASSIGN_OR_RETURN(TensorMap values, RunGraph(device, program.graph, program.parameters));
+  TensorMap results;
+  if (UpdatesState(problem.op)) results[kFirstResult] = values[program.graph.nodes[0].name];
+  for (const Output& output : program.graph.outputs) results[output.name] = values[output.name];
+  return results;
 }
 
-absl::StatusOr<Tensor> SolveGuarded(const Plugin& plugin, const OpProblem& problem) {
+absl::StatusOr<TensorMap> SolveGuarded(const Plugin& plugin, const OpProblem& problem) {
   NPUKIT_ASSIGN_OR_RETURN(const Program program, ProgramOf(problem));
   const std::vector<Node>& nodes = program.graph.nodes;
   NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenChips(plugin, problem.chips));
   NPUKIT_ASSIGN_OR_RETURN(const Executable executable, device.Compile(program.graph));
 
-  // One buffer for each node: the operands, then the result.
+  // One buffer for each operand, and then one for each output.
   std::vector<Buffer> buffers;
-  const size_t count = nodes.size() - 1;
+  const size_t count = program.parameters.size();
   for (const Node& node : std::span(nodes).first(count)) {
     const auto bytes = program.parameters.at(node.name).bytes();
     NPUKIT_ASSIGN_OR_RETURN(
@@ -120,22 +127,30 @@ absl::StatusOr<Tensor> SolveGuarded(const Plugin& plugin, const OpProblem& probl
             ? device.CreateBuffer({std::ssize(bytes), node.is_sharded(), bytes.data()})
             : GuardedBuffer(device, std::ssize(bytes), bytes));
   }
-  const bool in_place = problem.op == Op::kKvWrite;
-  if (!in_place) {
+  const std::vector<Output>& outputs = program.graph.outputs;
+  for (const Output& output : outputs) {
     NPUKIT_ASSIGN_OR_RETURN(buffers.emplace_back(),
-                            GuardedBuffer(device, nodes.back().type.bytes(), {}));
+                            GuardedBuffer(device, nodes[output.value].type.bytes(), {}));
   }
   NPUKIT_RETURN_IF_ERROR(
       executable.Execute(std::span(buffers).first(count), std::span(buffers).subspan(count)));
 
-  const size_t result = in_place ? 0 : count;
-  NPUKIT_RETURN_IF_ERROR(CheckUntouched(buffers[result], {}, program.result));
-  for (size_t i = 0; i < count; ++i) {
-    if (i == result || nodes[i].op == Op::kWeight) continue;
-    const std::string& name = nodes[i].name;
-    NPUKIT_RETURN_IF_ERROR(CheckUntouched(buffers[i], program.parameters.at(name).bytes(), name));
+  TensorMap results;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const auto& [name, value] = outputs[i];
+    NPUKIT_RETURN_IF_ERROR(CheckUntouched(buffers[count + i], {}, name));
+    NPUKIT_ASSIGN_OR_RETURN(results[name], buffers[count + i].ReadTensor(nodes[value].type));
   }
-  return buffers[result].ReadTensor(nodes.back().type);
+  for (size_t i = 0; i < count; ++i) {
+    const std::string& name = nodes[i].name;
+    if (i == 0 && UpdatesState(problem.op)) {
+      NPUKIT_RETURN_IF_ERROR(CheckUntouched(buffers[i], {}, name));
+      NPUKIT_ASSIGN_OR_RETURN(results[kFirstResult], buffers[i].ReadTensor(nodes[i].type));
+    } else if (nodes[i].op != Op::kWeight) {
+      NPUKIT_RETURN_IF_ERROR(CheckUntouched(buffers[i], program.parameters.at(name).bytes(), name));
+    }
+  }
+  return results;
 }
 
 absl::Status CheckProblemMayReplace(const std::string& directory) {
@@ -164,15 +179,16 @@ absl::StatusOr<OpProblem> LoadProblem(const std::string& directory) {
   NPUKIT_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(graph_path, kMaxGraphBytes));
   NPUKIT_ASSIGN_OR_RETURN(const Graph graph, WithContext(ParseGraph(text), graph_path));
   NPUKIT_ASSIGN_OR_RETURN(TensorMap values, LoadSafetensors(values_path));
-  if (graph.Parameters().size() + 1 != graph.nodes.size() || graph.nodes.back().is_parameter()) {
+  const auto op = std::ranges::find_if_not(graph.nodes, &Node::is_parameter);
+  if (op == graph.nodes.end() || op + 1 + FurtherResults(op->op) != graph.nodes.end()) {
     return InvalidArgument(graph_path, " must hold parameters and then exactly one op");
   }
-  OpProblem problem = OpProblem::Of(graph.nodes.back(), {});
+  OpProblem problem = OpProblem::Of(*op, {});
   problem.chips = graph.chips;
   if (graph.chips > 1 && !IsCollective(problem.op)) {
     return InvalidArgument(graph_path, ": only a collective may span several chips");
   }
-  for (const ValueId id : graph.nodes.back().operands) {
+  for (const ValueId id : op->operands) {
     Operand& operand = problem.operands.emplace_back();
     if (id == kNoValue) continue;
     const Node& node = graph.nodes[id];

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "sdk/device/device.h"
 #include "sdk/ir/graph.h"
+#include "sdk/ir/ops.h"
 #include "sdk/tensor/tensor.h"
 
 namespace npukit::conformance {
@@ -42,7 +43,11 @@ struct OpProblem {
   int64_t Int(const std::string& key) const { return std::get<int64_t>(attributes.at(key)); }
 };
 
-inline bool IsCollective(Op op) { return op == Op::kAllReduce || op == Op::kAllGather; }
+// The key of an op's first result, or of the state that it updates. A further result has its name.
+inline constexpr const char* kFirstResult = "y";
+
+// The graph of the op alone, after one parameter for each operand that is present.
+absl::StatusOr<Graph> GraphOf(const OpProblem& problem);
 
 // Opens chips 0 to `chips` - 1.
 absl::StatusOr<Device> OpenChips(Plugin plugin, int chips);
@@ -50,12 +55,12 @@ absl::StatusOr<Device> OpenChips(Plugin plugin, int chips);
 // A new buffer that holds `bytes` and may be written.
 absl::StatusOr<Buffer> Upload(const Device& device, std::span<const std::byte> bytes);
 
-// The op's result; for kv_write, the pool.
-absl::StatusOr<Tensor> Solve(const Plugin& plugin, const OpProblem& problem);
+// The op's results.
+absl::StatusOr<TensorMap> Solve(const Plugin& plugin, const OpProblem& problem);
 
-// As Solve, for a device that is not trusted. The result's buffer starts as NaNs, and it is an
+// As Solve, for a device that is not trusted. Each result's buffer starts as NaNs, and it is an
 // error to change an input or the guard bytes that follow each value.
-absl::StatusOr<Tensor> SolveGuarded(const Plugin& plugin, const OpProblem& problem);
+absl::StatusOr<TensorMap> SolveGuarded(const Plugin& plugin, const OpProblem& problem);
 
 // A folder with graph.txt and operands.safetensors. It replaces only another of its kind.
 absl::Status CheckProblemMayReplace(const std::string& directory);

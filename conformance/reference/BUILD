@@ -10,11 +10,10 @@ npukit_library(
 # No library target wraps these sources, so only a process that loads the plug-in gets libtorch.
 npukit_plugin(
     name = "libnpukit_reference.so",
-    srcs = [
-        "attention.cc",
-        "kernels.cc",
-        "kernels.h",
-        "reference.cc",
+    srcs = ["reference.cc"] + glob(["ops/*"]),
+    copts = [
+        "-include",
+        "third_party/aten_headers.h",
     ],
     visibility = ["//:conformance_users"],
     deps = [
@@ -26,6 +25,7 @@ npukit_plugin(
         "//sdk/ir:liveness",
         "//sdk/ir:ops",
         "//sdk/ir:text",
+        "//third_party:aten_headers",
         "@conda//:abseil",
         "@conda//:torch",
     ],

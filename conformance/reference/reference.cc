@@ -1,15 +1,14 @@
 // The reference device: an interpreter over the float64 kernels. With the setting `round=1` it
-// rounds each result to its declared type; otherwise only outputs and states are rounded.
+// rounds each result to its declared type; otherwise only outputs, states and 8-bit floats are rounded.
 #include <algorithm>
 #include <memory>
 #include <vector>
 
 #include "ATen/Parallel.h"
-#include "ATen/ops/cat.h"
 #include "ATen/ops/from_blob.h"
 #include "c10/core/InferenceMode.h"
 #include "conformance/reference/host_buffer.h"
-#include "conformance/reference/kernels.h"
+#include "conformance/reference/ops/family.h"
 #include "sdk/base/status.h"
 #include "sdk/device/backend.h"
 #include "sdk/device/optional_features.h"
@@ -27,19 +26,17 @@ struct Options {
   bool round = false;
 };
 
-at::ScalarType ScalarTypeOf(DType dtype) {
-  switch (dtype) {
-    case DType::kBF16:
-      return at::kBFloat16;
-    case DType::kF16:
-      return at::kHalf;
-    case DType::kI32:
-      return at::kInt;
-    case DType::kU8:
-      return at::kByte;
-    default:
-      return at::kFloat;
-  }
+using Kernel = absl::StatusOr<Results> (*)(const Node& node, Operands in);
+
+Kernel KernelOf(Op op) {
+  static const auto table = TableOfOps([]<Op kOp>() -> Kernel {
+    if constexpr (Computes(kOp)) {
+      return Evaluate<kOp>;
+    } else {
+      return nullptr;
+    }
+  });
+  return table[static_cast<size_t>(op)];
 }
 
 at::Tensor ViewOf(BackendBuffer* buffer, const TensorType& type, int64_t part = 0) {
@@ -53,7 +50,7 @@ bool IsShared(const Replicas& value) {
 
 bool ChipsAgree(const Replicas& value) {
   return IsShared(value) || std::ranges::all_of(value, [&](const at::Tensor& x) {
-           return x.allclose(value[0], 0, 0, /*equal_nan=*/true);
+           return Wide(x).allclose(Wide(value[0]), 0, 0, /*equal_nan=*/true);
          });
 }
 
@@ -75,14 +72,13 @@ class Interpreter : public BackendExecutable {
         values[id] = Bind(node, *parameter++);
         continue;
       }
-      absl::StatusOr<Replicas> result = Compute(node, values);
-      if (!result.ok()) {
-        return WithContext(result.status(), absl::StrCat("graph ", graph_.name, ": %", id, " ",
+      if (!Computes(node.op)) continue;
+      if (const absl::Status status = Compute(id, values); !status.ok()) {
+        return WithContext(status, absl::StrCat("graph ", graph_.name, ": %", id, " ",
                                                          NameOf(node.op), " \"", node.name, "\""));
       }
-      values[id] = *std::move(result);
       for (const ValueId operand : node.operands) {
-        if (operand != kNoValue && last_use_[operand] == id) values[operand].clear();
+        if (operand != kNoValue && last_use_[operand] == id + FurtherResults(node.op)) values[operand].clear();
       }
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -106,35 +102,34 @@ class Interpreter : public BackendExecutable {
     return value;
   }
 
-  at::Tensor Finish(const Node& node, const at::Tensor& result) const {
-    return options_.round ? result.to(ScalarTypeOf(node.type.dtype)) : result;
+  // Sets the values of the op at `id` on the chips from `chip` on.
+  absl::Status Run(ValueId id, Operands in, int chip, std::vector<Replicas>& values) const {
+    NPUKIT_ASSIGN_OR_RETURN(const Results results, KernelOf(graph_.nodes[id].op)(graph_.nodes[id], in));
+    for (const at::Tensor& result : results.values) {
+      const DType dtype = graph_.type(id).dtype;
+      Replicas& value = values[id++];
+      value.resize(chip);
+      value.resize(graph_.chips, options_.round || IsFloat8(dtype) ? Rounded(result, dtype) : result);
+    }
+    return absl::OkStatus();
   }
 
-  absl::StatusOr<Replicas> Compute(const Node& node, const std::vector<Replicas>& values) const {
+  absl::Status Compute(ValueId id, std::vector<Replicas>& values) const {
+    const Node& node = graph_.nodes[id];
     const Replicas& first = values[node.operands[0]];
-    if (node.op == Op::kAllGather) return Replicas(graph_.chips, at::cat(first, -1));
-    if (node.op == Op::kAllReduce) {
-      at::Tensor sum = Wide(first[0]);
-      for (int chip = 1; chip < graph_.chips; ++chip) sum = sum.add(Wide(first[chip]));
-      return Replicas(graph_.chips, Finish(node, sum));
-    }
-    if (node.op == Op::kKvWrite && IsShared(first) &&
-        !(ChipsAgree(values[node.operands[1]]) && ChipsAgree(values[node.operands[2]]))) {
+    if (IsCollective(node.op)) return Run(id, first, 0, values);
+    const auto is_shared = [&](ValueId x) { return x == kNoValue || IsShared(values[x]); };
+    const auto agrees = [&](ValueId x) { return x == kNoValue || ChipsAgree(values[x]); };
+    if (UpdatesState(node.op) && IsShared(first) && !std::ranges::all_of(node.operands, agrees))
       return InvalidArgument("the chips write different things to a state that is not sharded");
-    }
-    const bool shared = std::ranges::all_of(
-        node.operands, [&](ValueId id) { return id == kNoValue || IsShared(values[id]); });
-    Replicas result;
-    for (int chip = 0; chip < (shared ? 1 : graph_.chips); ++chip) {
+    const int distinct = std::ranges::all_of(node.operands, is_shared) ? 1 : graph_.chips;
+    for (int chip = 0; chip < distinct; ++chip) {
       std::vector<at::Tensor> operands;
       operands.reserve(node.operands.size());
-      for (const ValueId id : node.operands) {
-        operands.push_back(id == kNoValue ? at::Tensor() : values[id][chip]);
-      }
-      NPUKIT_ASSIGN_OR_RETURN(const at::Tensor value, Evaluate(node, operands));
-      result.push_back(Finish(node, value));
+      for (const ValueId x : node.operands) operands.push_back(x == kNoValue ? at::Tensor() : values[x][chip]);
+      NPUKIT_RETURN_IF_ERROR(Run(id, operands, chip, values));
     }
-    return shared ? Replicas(graph_.chips, result[0]) : result;
+    return absl::OkStatus();
   }
 
   const Graph& graph_;
@@ -165,7 +160,7 @@ class ReferenceBackend : public Backend {
             .fingerprint = "npukit-reference-1",
             .precisions = {"fp32", "bf16", "fp16"},
             .features = OptionalFeatures(),
-            .memory_bytes = HostBuffer::kCapacity};
+            .memory_bytes = HostBuffer::kCapacity, .op_set = kNewestOpSet};
   }
 
   absl::StatusOr<std::unique_ptr<BackendBuffer>> CreateBuffer(

@@ -50,6 +50,7 @@ npukit_plugin(
         "//sdk/device:backend",
         "//sdk/device:optional_features",
         "//sdk/ir:liveness",
+        "//sdk/ir:op_set",
     ],
 )
 

@@ -23,7 +23,8 @@ absl::Status Delegate(Step& step, Op op, const std::vector<Tensor>& in, Attribut
   OpProblem problem{.op = op, .attributes = std::move(attributes)};
   for (const Tensor& value : in) problem.operands.push_back({value, Op::kWeight});
   if (op == Op::kKvWrite) problem.operands[0].kind = Op::kState;
-  NPUKIT_ASSIGN_OR_RETURN(step.out, Solve({ExampleDeviceApi()}, problem));
+  NPUKIT_ASSIGN_OR_RETURN(const TensorMap results, Solve({ExampleDeviceApi()}, problem));
+  step.out = results.at(kFirstResult);
   return absl::OkStatus();
 }
 

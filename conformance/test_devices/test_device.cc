@@ -13,6 +13,7 @@
 #include "sdk/device/backend.h"
 #include "sdk/device/optional_features.h"
 #include "sdk/ir/liveness.h"
+#include "sdk/ir/op_set.h"
 
 namespace npukit::conformance {
 namespace {
@@ -109,6 +110,15 @@ class Interpreter : public BackendExecutable {
   std::vector<bool> is_output_ = std::vector<bool>(graph_.nodes.size());
 };
 
+// The kernels here build on the example device, which knows nothing later.
+std::vector<std::string> FeaturesOfOpSet1() {
+  std::vector<std::string> names = OptionalFeatures();
+  for (const Feature& feature : AllOpFeatures()) {
+    if (feature.op_set > 1) std::erase(names, feature.name);
+  }
+  return names;
+}
+
 class TestBackend : public Backend {
  public:
   explicit TestBackend(const Variant& variant) : variant_(variant) {}
@@ -137,7 +147,7 @@ class TestBackend : public Backend {
             .version = "1",
             .fingerprint = "npukit-test-device-1",
             .precisions = {"fp32", "bf16", "fp16"},
-            .features = OptionalFeatures(),
+            .features = FeaturesOfOpSet1(),
             .memory_bytes = HostBuffer::kCapacity};
   }
 

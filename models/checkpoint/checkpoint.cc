@@ -156,10 +156,12 @@ absl::StatusOr<Weight> Checkpoint::Get(const std::string& name, const TensorType
     return InvalidArgument(file->path(), ": tensor ", name, " has shape ", ToString(found.shape),
                            ", but ", kConfig, " implies ", ToString(type.shape));
   }
-  if (IsFloat(type.dtype) ? !IsFloat(found.dtype) : type.dtype != found.dtype) {
+  // 8-bit floats come with scales, so they do not stand in for wider ones.
+  const auto is_wide_float = [](DType dtype) { return IsFloat(dtype) && !IsFloat8(dtype); };
+  if (is_wide_float(type.dtype) ? !is_wide_float(found.dtype) : type.dtype != found.dtype) {
     return InvalidArgument(file->path(), ": tensor ", name, " is ", NameOf(found.dtype),
                            "; it must be ",
-                           IsFloat(type.dtype) ? "f32, f16 or bf16" : NameOf(type.dtype));
+                           is_wide_float(type.dtype) ? "f32, f16 or bf16" : NameOf(type.dtype));
   }
   return Weight{type, [owner = stored_, file, name] { return file->Get(name); }};
 }

@@ -102,6 +102,8 @@ npukit_library(
         ":module",
         ":rewrite",
         "//sdk/base:status",
+        "//sdk/quant:quantized_type",
+        "//sdk/quant:round_to_nearest",
     ],
 )
 

@@ -16,7 +16,7 @@ absl::Status EliminateDeadCode(Module& module) {
     for (const Output& output : graph.outputs) live[output.value] = true;
     for (size_t id = graph.nodes.size(); id-- > 0;) {
       const Node& node = graph.nodes[id];
-      if (!live[id] && node.op != Op::kKvWrite) continue;
+      if (!live[id] && !UpdatesState(node.op)) continue;
       live[id] = true;
       if (node.op == Op::kWeight) used.insert(node.name);
       for (const ValueId operand : node.operands) {

@@ -47,7 +47,10 @@ std::optional<OperandSplits> SplitReshape(const Shape& from, const Shape& to, Sp
 std::optional<OperandSplits> Propagate(const Graph& graph, const Node& node, Split split) {
   const int64_t from_end = node.type.rank() - split.axis;
   const Split rows{0, split.parts};
-  if (IsLinear(node) && from_end == 1) return OperandSplits{{}, rows, {}, {}, rows, rows};
+  if (IsLinear(node) && from_end == 1) {
+    if (!KeepsBlocksWhole(node, split.parts)) return {};
+    return OperandSplits{{}, rows, {}, {}, rows, rows};
+  }
   if (IsProduct(node) && from_end == 1)
     return OperandSplits{{}, Split{split.axis - 1, split.parts}};
   switch (node.op) {
@@ -171,6 +174,11 @@ class Planner {
 };
 
 }  // namespace
+
+bool KeepsBlocksWhole(const Node& linear, int64_t parts) {
+  const int64_t rows = linear.op == Op::kQuantizedLinear ? linear.Int("block_rows") : 1;
+  return rows == 1 || linear.type.dim(-1) % (parts * rows) == 0;
+}
 
 std::optional<Split> ShardingPlan::OperandSplit(const Graph& graph, ValueId id,
                                                 size_t index) const {

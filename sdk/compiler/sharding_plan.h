@@ -31,6 +31,9 @@ struct ShardingPlan {
   std::optional<Split> OperandSplit(const Graph& graph, ValueId id, size_t index) const;
 };
 
+// Whether cutting the rows of a linear op's weight into `parts` cuts no block that shares a scale.
+bool KeepsBlocksWhole(const Node& linear, int64_t parts);
+
 // Works back from each matrix product to those that feed it, through ops that treat heads or
 // columns apart. On a transformer this finds the attention and feed-forward splits of Megatron-LM.
 ShardingPlan PlanSharding(const Graph& graph, int chips);

@@ -74,14 +74,14 @@ class Sharder {
   }
 
  private:
-  static bool SplitsByColumns(const Node& node, const GraphBuilder& builder) {
+  bool SplitsByColumns(const Node& node, const GraphBuilder& builder) const {
     if (node.op != Op::kLinear && node.op != Op::kQuantizedLinear) return false;
     return std::all_of(node.operands.begin() + 1, node.operands.end(),
                        [&](ValueId operand) {
                          return operand == kNoValue ||
                                 builder.graph().nodes[operand].op == Op::kWeight;
                        }) &&
-           node.operands[3] == kNoValue;
+           node.operands[3] == kNoValue && KeepsBlocksWhole(node, chips_);
   }
 
   ValueId GatherColumns(Node node, GraphBuilder& builder) {

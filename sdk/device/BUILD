@@ -28,6 +28,12 @@ npukit_library(
 npukit_library(
     name = "optional_features",
     visibility = ["//:sdk_users"],
+    deps = [
+        ":description",
+        "//sdk/base:status",
+        "//sdk/ir:graph",
+        "//sdk/ir:op_set",
+    ],
 )
 
 npukit_library(
@@ -37,6 +43,7 @@ npukit_library(
         ":abi",
         "//sdk/base:status",
         "//sdk/ir:graph",
+        "//sdk/ir:op_set",
         "//sdk/ir:ops",
         "//sdk/ir:verifier",
     ],
@@ -50,6 +57,7 @@ npukit_library(
         ":abi",
         ":abi_graph",
         ":description",
+        ":optional_features",
         "//sdk/base:file",
         "//sdk/base:status",
         "//sdk/ir:graph",

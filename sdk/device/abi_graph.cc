@@ -1,8 +1,10 @@
 #include "sdk/device/abi_graph.h"
 
+#include <cstddef>
 #include <span>
 
 #include "sdk/base/status.h"
+#include "sdk/ir/op_set.h"
 #include "sdk/ir/ops.h"
 #include "sdk/ir/verifier.h"
 
@@ -38,11 +40,12 @@ Attribute FromAbi(const NpukitAttribute& abi) {
 
 }  // namespace
 
-AbiGraph::AbiGraph(const Graph& graph) {
+AbiGraph::AbiGraph(const Graph& graph, int op_set, uint32_t abi_minor) {
   for (const Node& node : graph.nodes) {
     auto& list = attribute_lists_.emplace_back();
     for (const auto& [key, value] : node.attributes) {
-      list.push_back(&attributes_.emplace_back(ToAbi(key, value)));
+      if (HasAttribute(op_set, node.op, key))
+        list.push_back(&attributes_.emplace_back(ToAbi(key, value)));
     }
     nodes_.push_back({.struct_size = sizeof(NpukitNode),
                       // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a literal.
@@ -61,30 +64,36 @@ AbiGraph::AbiGraph(const Graph& graph) {
     outputs_.push_back(output.value);
     output_names_.push_back(output.name.c_str());
   }
-  graph_ = {.struct_size = sizeof(NpukitGraph),
+  graph_ = {.struct_size = abi_minor == 0 ? offsetof(NpukitGraph, op_set) : sizeof(NpukitGraph),
             .name = graph.name.c_str(),
             .num_chips = graph.chips,
             .nodes = node_list_.data(),
             .num_nodes = node_list_.size(),
             .outputs = outputs_.data(),
             .output_names = output_names_.data(),
-            .num_outputs = outputs_.size()};
+            .num_outputs = outputs_.size(),
+            .op_set = op_set};
 }
 
 absl::StatusOr<Graph> GraphFromAbi(const NpukitGraph& abi) {
   Graph graph{.name = abi.name, .chips = abi.num_chips};
+  if (abi.struct_size > offsetof(NpukitGraph, op_set)) graph.op_set = abi.op_set;
+  NPUKIT_RETURN_IF_ERROR(CheckKnownOpSet(graph.op_set));
   for (const NpukitNode* source : std::span(abi.nodes, abi.num_nodes)) {
     NPUKIT_ASSIGN_OR_RETURN(const Op op, OpNamed(source->op));
-    if (source->dtype < NPUKIT_F32 || source->dtype > NPUKIT_U8) {
-      return Unsupported("unknown element type ", source->dtype);
-    }
-    Node node{
-        .op = op,
-        .operands = {source->operands, source->operands + source->num_operands},
-        .type = {static_cast<DType>(source->dtype), {source->shape, source->shape + source->rank}},
-        .name = source->name};
+    const std::optional<DType> dtype = DTypeNumbered(source->dtype);
+    if (!dtype.has_value()) return Unsupported("unknown element type ", source->dtype);
+    Node node{.op = op,
+              .operands = {source->operands, source->operands + source->num_operands},
+              .type = {*dtype, {source->shape, source->shape + source->rank}},
+              .name = source->name};
     for (const NpukitAttribute* attribute : std::span(source->attributes, source->num_attributes)) {
+      if (DefinitionOf(op).FindAttribute(attribute->key) == nullptr)
+        return Unsupported(NameOf(op), " has no attribute \"", attribute->key, "\"");
       node.attributes.emplace(attribute->key, FromAbi(*attribute));
+    }
+    for (const AttributeDefinition& later : DefinitionOf(op).attributes) {
+      if (later.op_set > graph.op_set) node.attributes.emplace(later.name, later.default_value);
     }
     graph.nodes.push_back(std::move(node));
   }

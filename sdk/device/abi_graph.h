@@ -15,7 +15,8 @@ namespace npukit {
 // Points into `graph`, which must outlive it.
 class AbiGraph {
  public:
-  explicit AbiGraph(const Graph& graph);
+  // The graph as a device of ABI 1.`abi_minor` reads it, in `op_set`, which has all its nodes.
+  AbiGraph(const Graph& graph, int op_set, uint32_t abi_minor);
   AbiGraph(const AbiGraph&) = delete;
   AbiGraph& operator=(const AbiGraph&) = delete;
 

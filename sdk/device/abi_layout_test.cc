@@ -25,6 +25,7 @@ TEST(AbiLayoutTest, Constants) {
   count_from(0, {NPUKIT_OK, NPUKIT_INVALID_ARGUMENT, NPUKIT_UNSUPPORTED, NPUKIT_OUT_OF_MEMORY,
                  NPUKIT_INTERNAL});
   count_from(1, {NPUKIT_F32, NPUKIT_BF16, NPUKIT_F16, NPUKIT_I32, NPUKIT_U8});
+  count_from(11, {NPUKIT_F8_E4M3, NPUKIT_F8_E5M2, NPUKIT_F8_E8M0});
   count_from(0, {NPUKIT_ATTRIBUTE_INT, NPUKIT_ATTRIBUTE_FLOAT, NPUKIT_ATTRIBUTE_STRING,
                  NPUKIT_ATTRIBUTE_INTS});
 }
@@ -73,6 +74,7 @@ TEST(AbiLayoutTest, Graph) {
   EXPECT_AT(Graph, outputs, 40, 8);
   EXPECT_AT(Graph, output_names, 48, 8);
   EXPECT_AT(Graph, num_outputs, 56, 8);
+  EXPECT_AT(Graph, op_set, 64, 4);
 }
 
 TEST(AbiLayoutTest, OpenArgs) {
@@ -94,6 +96,7 @@ TEST(AbiLayoutTest, DeviceInfo) {
   EXPECT_AT(DeviceInfo, precisions, 40, 8);
   EXPECT_AT(DeviceInfo, features, 48, 8);
   EXPECT_AT(DeviceInfo, memory_bytes, 56, 8);
+  EXPECT_AT(DeviceInfo, op_set, 64, 4);
 }
 
 TEST(AbiLayoutTest, BufferArgs) {

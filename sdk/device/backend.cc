@@ -1,5 +1,6 @@
 #include "sdk/device/backend.h"
 
+#include <cstddef>
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -81,6 +82,7 @@ void Describe(NpukitDevice* device, NpukitDeviceInfo* info) {
   info->precisions = device->precisions.c_str();
   info->features = device->features.c_str();
   info->memory_bytes = device->info.memory_bytes;
+  if (info->struct_size > offsetof(NpukitDeviceInfo, op_set)) info->op_set = device->info.op_set;
 }
 
 NpukitStatus CreateBuffer(NpukitDevice* device, const NpukitBufferArgs* args, NpukitBuffer** buffer,

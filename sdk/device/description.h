@@ -26,6 +26,7 @@ struct DeviceInfo {
   std::vector<std::string> precisions;
   std::vector<std::string> features;
   int64_t memory_bytes = 0;
+  int op_set = 1;
 };
 
 struct BufferOptions {

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sdk/device/abi_graph.h"
+#include "sdk/device/optional_features.h"
 
 namespace npukit {
 namespace {
@@ -62,7 +64,8 @@ absl::Status CheckTable(const NpukitDeviceApi* api) {
 }
 
 DeviceInfo Describe(const NpukitDeviceApi& api, NpukitDevice* device) {
-  NpukitDeviceInfo info{.struct_size = sizeof(info)};
+  NpukitDeviceInfo info{.struct_size =
+                            api.abi_minor == 0 ? offsetof(NpukitDeviceInfo, op_set) : sizeof(info)};
   api.describe(device, &info);
   const auto text = [](const char* value) { return std::string(value == nullptr ? "" : value); };
   return {.name = text(info.name),
@@ -71,7 +74,8 @@ DeviceInfo Describe(const NpukitDeviceApi& api, NpukitDevice* device) {
           .fingerprint = text(info.fingerprint),
           .precisions = absl::StrSplit(text(info.precisions), ' ', absl::SkipEmpty()),
           .features = absl::StrSplit(text(info.features), ' ', absl::SkipEmpty()),
-          .memory_bytes = static_cast<int64_t>(std::min<uint64_t>(info.memory_bytes, INT64_MAX))};
+          .memory_bytes = static_cast<int64_t>(std::min<uint64_t>(info.memory_bytes, INT64_MAX)),
+          .op_set = std::max(info.op_set, 1)};
 }
 
 }  // namespace
@@ -179,7 +183,8 @@ Executable Device::Adopt(NpukitExecutable* handle) const {
 }
 
 absl::StatusOr<Executable> Device::Compile(const Graph& graph) const {
-  const AbiGraph abi(graph);
+  NPUKIT_RETURN_IF_ERROR(CheckMaySend(graph, info_));
+  const AbiGraph abi(graph, std::min(graph.op_set, info_.op_set), api_->abi_minor);
   NpukitExecutable* handle = nullptr;
   NPUKIT_RETURN_IF_ERROR(Call(api_->compile, handle_.get(), abi.get(), &handle));
   return Adopt(handle);

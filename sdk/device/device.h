@@ -75,6 +75,7 @@ class Device {
   absl::StatusOr<Buffer> CreateBuffer(const BufferOptions& options,
                                       std::shared_ptr<const void> owner = nullptr) const;
 
+  // Refuses, without asking the device, a graph that needs what the device does not declare.
   absl::StatusOr<Executable> Compile(const Graph& graph) const;
   absl::StatusOr<Executable> Load(std::string_view serialized) const;
 

@@ -8,6 +8,9 @@
  * fields and functions, so a reader checks struct_size before it touches a later one. For the same
  * reason, lists of structs are lists of pointers.
  *
+ * Op sets. docs/ops.md has versions of its own. A device says which is the newest that it knows,
+ * and is never sent an op, an attribute or an element type of a later one.
+ *
  * Lifetimes. What a caller passes is valid for that call only, unless a comment says otherwise. The
  * caller destroys every buffer and executable before it closes their device.
  *
@@ -28,7 +31,7 @@ extern "C" {
 #endif
 
 #define NPUKIT_ABI_MAJOR 1
-#define NPUKIT_ABI_MINOR 0
+#define NPUKIT_ABI_MINOR 1
 
 typedef int32_t NpukitStatus;
 enum {
@@ -56,6 +59,9 @@ typedef struct NpukitSink {
 /* Elements are little-endian, and tensors are dense and row-major. */
 enum { NPUKIT_F32 = 1, NPUKIT_BF16 = 2, NPUKIT_F16 = 3, NPUKIT_I32 = 4, NPUKIT_U8 = 5 };
 
+/* From op set 2. */
+enum { NPUKIT_F8_E4M3 = 11, NPUKIT_F8_E5M2 = 12, NPUKIT_F8_E8M0 = 13 };
+
 enum {
   NPUKIT_ATTRIBUTE_INT = 0,
   NPUKIT_ATTRIBUTE_FLOAT = 1,
@@ -74,8 +80,11 @@ typedef struct NpukitAttribute {
   size_t num_ints;
 } NpukitAttribute;
 
-/* A node defines one value, which later nodes refer to by the node's index. It lists every operand
- * and attribute of its op. */
+/* A node defines one value, which later nodes refer to by the node's index. An op with several
+ * results is followed by a "result" node for each but the first.
+ *
+ * A node lists every operand and attribute that its op has in the graph's op set. A device refuses
+ * an attribute that it does not know, since the attribute may change the result. */
 typedef struct NpukitNode {
   size_t struct_size;
   const char* op;
@@ -98,6 +107,8 @@ typedef struct NpukitGraph {
   const int32_t* outputs;
   const char* const* output_names;
   size_t num_outputs;
+
+  int32_t op_set; /* From ABI 1.1; before that, 1. */
 } NpukitGraph;
 
 /* ---- Devices ---- */
@@ -132,8 +143,12 @@ typedef struct NpukitDeviceInfo {
   const char* fingerprint;
 
   const char* precisions; /* Of: fp32 bf16 fp16. */
-  const char* features;   /* Such as: w4a16 lora. docs/certification.md has them all. */
+  const char* features;   /* Such as: w4a16 lora. docs/ops.md and the vendor guide have them. */
   uint64_t memory_bytes;  /* Of one chip. */
+
+  /* From ABI 1.1: write it only if struct_size reaches it. The newest op set that the device knows;
+   * it takes the older ones too. Left at 0, it means 1. */
+  int32_t op_set;
 } NpukitDeviceInfo;
 
 typedef struct NpukitBufferArgs {

@@ -1,16 +1,24 @@
+// What a device may declare, and what it is sent once it has.
 #ifndef NPUKIT_SDK_DEVICE_OPTIONAL_FEATURES_H_
 #define NPUKIT_SDK_DEVICE_OPTIONAL_FEATURES_H_
 
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "sdk/device/description.h"
+#include "sdk/ir/graph.h"
+
 namespace npukit {
 
-// All that a device may declare. A conformance case that needs one applies only if it does.
-inline std::vector<std::string> OptionalFeatures() {
-  return {"w4a16",         "w8a16",  "lora",  "multi_chip", "convolution", "scalar_math",
-          "text_encoders", "vision", "audio", "vae",        "unet",        "controlnet"};
-}
+// All that a device may declare: the features of ops, and kinds of model. A conformance case that
+// needs one applies only if the device declares it.
+std::vector<std::string> OptionalFeatures();
+
+// A node of op set 1 goes to any device, which may refuse it. A later one goes only to a device
+// that knows its op set and declares the features that came with it. The error names the node.
+absl::Status CheckMaySend(const Graph& graph, const Node& node, const DeviceInfo& device);
+absl::Status CheckMaySend(const Graph& graph, const DeviceInfo& device);
 
 }  // namespace npukit
 

@@ -165,6 +165,19 @@ Term Mean(Term x, int64_t axis) { return Reduce(Kind::kMean, DType::kF32, x, axi
 Term Largest(Term x, int64_t axis) { return Reduce(Kind::kLargest, x.dtype(), x, axis); }
 Term Any(Term x, int64_t axis) { return Largest(Convert(x, DType::kBool), axis); }
 
+std::vector<Term> ApplyAlong(Op op, Attributes attributes, Term x, int64_t axis, int64_t size) {
+  attributes["op"] = static_cast<int64_t>(op);
+  attributes["axis"] = axis;
+  const Shape shape = Resized(x.shape(), axis, size);
+  std::vector<Term> results = {
+      x.graph().Make({Kind::kAlongAxis, {x.dtype(), shape}, {x}, std::move(attributes)})};
+  for (int64_t index = 1; index <= FurtherResults(op); ++index) {
+    results.push_back(
+        x.graph().Make({Kind::kResult, {DType::kI64, shape}, {results[0]}, {{"index", index}}}));
+  }
+  return results;
+}
+
 Term Matmul(Term a, Term b) {
   if (a.rank() < 2 || b.rank() < 2 || a.dim(-1) != b.dim(-2) || a.dim(-1) == 0) {
     return a.graph().Fail(

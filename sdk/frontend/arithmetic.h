@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <vector>
 
 #include "sdk/frontend/term.h"
 #include "sdk/ir/ops.h"
@@ -65,6 +66,10 @@ Term Sum(Term x, int64_t axis);
 Term Mean(Term x, int64_t axis);
 Term Largest(Term x, int64_t axis);
 Term Any(Term x, int64_t axis);
+
+// The results of `op`, which works on rows, applied along `axis`, where it leaves `size` elements.
+// Further results are integers.
+std::vector<Term> ApplyAlong(Op op, Attributes attributes, Term x, int64_t axis, int64_t size);
 
 // Of two terms of rank 2 or more.
 Term Matmul(Term a, Term b);

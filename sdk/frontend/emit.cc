@@ -206,6 +206,7 @@ class Emitter {
   // An op on rows, whose other operands are vectors.
   Placed Rowwise(Term term, Op op) {
     Attributes attributes = term->attributes;
+    attributes.erase("op");
     const int64_t axis = attributes.erase("axis") > 0 ? term.Int("axis") : 1;
     const Order order = WithLast(Of(term[0]).order(), axis);
     std::vector<ValueId> operands = {placer_.AsFloat(placer_.Rows(Of(term[0]), order))};
@@ -283,6 +284,13 @@ class Emitter {
         return OnImages(term, Op::kUpsample);
       case Kind::kAttention:
         return Attention(term);
+      case Kind::kAlongAxis:
+        return Rowwise(term, static_cast<Op>(term.Int("op")));
+      case Kind::kResult: {
+        Placed result = Of(term[0]);
+        result.value = placer_.builder().Result(result.value, term.Int("index"));
+        return result;
+      }
       default:
         placer_.builder().Fail(Unsupported("the program computes a value that npukit cannot"));
         return InRowMajor(kNoValue, term);

@@ -14,15 +14,22 @@ npukit_library(
 
 npukit_library(
     name = "ops",
-    srcs = [
-        "ops.cc",
-        "shape_rules.cc",
-        "shape_rules.h",
-    ],
+    srcs = ["ops.cc"] + glob(["ops/*"]),
+    implementation_deps = ["//sdk/quant:quantized_type"],
     visibility = ["//:sdk_users"],
     deps = [
         ":graph",
         ":window",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "op_set",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":graph",
+        ":ops",
         "//sdk/base:status",
     ],
 )
@@ -33,6 +40,7 @@ npukit_library(
     visibility = ["//:sdk_users"],
     deps = [
         ":graph",
+        ":op_set",
         ":ops",
         "//sdk/base:status",
     ],
@@ -43,6 +51,7 @@ npukit_library(
     visibility = ["//:sdk_users"],
     deps = [
         ":graph",
+        ":op_set",
         ":ops",
         ":verifier",
         "//sdk/base:status",
@@ -54,6 +63,7 @@ npukit_library(
     visibility = ["//:sdk_users"],
     deps = [
         ":graph",
+        ":op_set",
         ":ops",
         ":verifier",
         "//sdk/base:status",
@@ -71,6 +81,7 @@ npukit_library(
     deps = [
         ":graph",
         ":graph_proto",
+        ":op_set",
         ":ops",
         ":verifier",
         "//sdk/base:status",
@@ -80,7 +91,10 @@ npukit_library(
 npukit_library(
     name = "liveness",
     visibility = ["//:sdk_users"],
-    deps = [":graph"],
+    deps = [
+        ":graph",
+        ":ops",
+    ],
 )
 
 npukit_test(

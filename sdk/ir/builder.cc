@@ -1,8 +1,10 @@
 #include "sdk/ir/builder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "sdk/base/status.h"
+#include "sdk/ir/op_set.h"
 #include "sdk/ir/verifier.h"
 
 namespace npukit {
@@ -48,8 +50,22 @@ ValueId GraphBuilder::Add(Node node) {
       return earlier;
     }
   }
+  graph_.op_set = std::max(graph_.op_set, OldestOpSet(graph_, node));
+  const int further_results = FurtherResults(node.op);
   graph_.nodes.push_back(std::move(node));
+  for (int64_t index = 1; index <= further_results; ++index) {
+    Add({.op = Op::kResult,
+         .operands = {id},
+         .attributes = {{"index", index}},
+         .name = graph_.nodes[id].name});
+  }
   return id;
+}
+
+ValueId GraphBuilder::Result(ValueId first, int index) {
+  if (ok() && index > FurtherResults(graph_.nodes[first].op))
+    Fail(InvalidArgument(NameOf(graph_.nodes[first].op), " has no further result ", index));
+  return ok() ? first + index : kNoValue;
 }
 
 ValueId GraphBuilder::Reshape(ValueId x, Shape shape) {

@@ -16,6 +16,8 @@
 namespace npukit {
 
 // Appends nodes and infers their types. Results are f32 until the precision pass lowers them.
+// The graph gets the oldest op set that has all its nodes.
+//
 // After an error every call returns kNoValue, and Finish reports that first error.
 //
 //   GraphBuilder b("mlp");
@@ -36,6 +38,9 @@ class GraphBuilder {
 
   // As above, keeping the node's name, pin and element type.
   ValueId Add(Node node);
+
+  // Add gives an op's first result. This gives another, counted from 0.
+  ValueId Result(ValueId first, int index);
 
   ValueId Reshape(ValueId x, Shape shape);
   ValueId Transpose(ValueId x, std::vector<int64_t> perm);

@@ -1,5 +1,5 @@
-// The graph IR: a list of nodes in execution order, each defining one value. docs/ops.md specifies
-// the ops.
+// The graph IR: a list of nodes in execution order, each defining one value. An op with several
+// results is followed by a `result` node for each but the first. docs/ops.md specifies the ops.
 #ifndef NPUKIT_SDK_IR_GRAPH_H_
 #define NPUKIT_SDK_IR_GRAPH_H_
 
@@ -15,11 +15,19 @@
 
 namespace npukit {
 
-// Stored formats and the device ABI name ops by string, so this order is free to change.
+// An op set is a version of docs/ops.md. Each holds all of the one before.
+inline constexpr int kNewestOpSet = 2;
+
+// Stored formats and the device ABI name ops by string, so this order is free to change. An op that
+// is listed here and lacks its definition, its reference or its lowering is a link error.
 enum class Op : uint8_t {
   kInput,
   kWeight,
   kState,
+
+  // A further result of the node before it. Every op after this one computes something.
+  kResult,
+
   kReshape,
   kTranspose,
   kSlice,
@@ -54,6 +62,8 @@ enum class Op : uint8_t {
   kPagedAttention,
   kAllReduce,
   kAllGather,
+
+  kCount,
 };
 
 // The index of the node that defines a value.
@@ -111,6 +121,9 @@ struct Graph {
 
   std::vector<Node> nodes;
   std::vector<Output> outputs;
+
+  // No node uses anything of a later op set.
+  int op_set = 1;
 
   const TensorType& type(ValueId value) const { return nodes[value].type; }
 

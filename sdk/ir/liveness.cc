@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "sdk/ir/ops.h"
+
 namespace npukit {
 
 Liveness AnalyzeLiveness(const Graph& graph) {
@@ -11,11 +13,14 @@ Liveness AnalyzeLiveness(const Graph& graph) {
   auto& [storage, last_use] = liveness;
   for (ValueId id = 0; id < count; ++id) {
     const Node& node = graph.nodes[id];
-    const bool in_place = node.op == Op::kReshape || node.op == Op::kKvWrite;
+    const bool in_place = node.op == Op::kReshape || UpdatesState(node.op);
     storage[id] = in_place ? storage[node.operands[0]] : id;
-    last_use[id] = id;
+    // An op writes all its results while it reads its operands, so none of them may share memory.
+    const ValueId producer = node.op == Op::kResult ? node.operands[0] : id;
+    const ValueId end = producer + FurtherResults(graph.nodes[producer].op);
+    last_use[id] = end;
     for (const ValueId operand : node.operands) {
-      if (operand != kNoValue) last_use[storage[operand]] = id;
+      if (operand != kNoValue) last_use[storage[operand]] = end;
     }
   }
   for (const Output& output : graph.outputs) last_use[storage[output.value]] = count;

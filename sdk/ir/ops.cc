@@ -1,12 +1,10 @@
 #include "sdk/ir/ops.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "absl/strings/str_join.h"
 #include "sdk/base/status.h"
-#include "sdk/ir/shape_rules.h"
 
 namespace npukit {
 namespace {
@@ -25,86 +23,11 @@ std::optional<Enum> Named(std::span<const std::string_view> names, std::string_v
   return static_cast<Enum>(found - names.begin());
 }
 
-// What a string attribute may hold.
-std::span<const std::string_view> ChoicesOf(std::string_view key) {
-  static constexpr std::array<std::string_view, 2> kReductions = {"max", "mean"};
-  if (key == "reduction") return kReductions;
-  if (key == "function") return kFunctionNames;
-  return kActivationNames;
-}
-
-std::vector<OpDefinition> DefineOps() {
-  using enum Result;
-  using namespace shape_rules;  // NOLINT(google-build-using-namespace)
-  const Attribute zero = int64_t{0};
-  const Attribute list = std::vector<int64_t>{};
-  const Attribute ones = std::vector<int64_t>{1, 1};
-  const Attribute unpadded = std::vector<int64_t>{0, 0, 0, 0};
-  const OperandDefinition x{"x"};
-  const OperandDefinition any{"x", Kind::kAny};
-  const OperandDefinition bias{"bias", Kind::kFloat, true};
-  const OperandDefinition residual{"residual", Kind::kFloat, true};
-  // clang-format off
-  return {
-      {Op::kInput, "input", kDeclared, Declared},
-      {Op::kWeight, "weight", kDeclared, Declared, {}, {{"sharded", zero}}},
-      {Op::kState, "state", kDeclared, Declared, {}, {{"sharded", zero}}},
-      {Op::kReshape, "reshape", kMoved, Reshape, {any}, {{"shape", list}}},
-      {Op::kTranspose, "transpose", kMoved, Transpose, {any}, {{"perm", list}}},
-      {Op::kSlice, "slice", kMoved, Slice, {any}, {{"axis", zero}, {"start", zero}, {"size", zero}}},
-      {Op::kConcat, "concat", kMoved, Concat, {any}, {{"axis", zero}}, true},
-      {Op::kPad, "pad", kMoved, Pad, {any}, {{"axis", zero}, {"before", zero}, {"after", zero}}},
-      {Op::kGather, "gather", kMoved, Gather, {{"table", Kind::kAny}, {"indices", Kind::kIndex}}},
-      {Op::kCast, "cast", kRounded, Same, {{"x", Kind::kNumber}}},
-      {Op::kAdd, "add", kRounded, Broadcast, {{"a"}, {"b"}}},
-      {Op::kSub, "sub", kRounded, Broadcast, {{"a"}, {"b"}}},
-      {Op::kMul, "mul", kRounded, Broadcast, {{"a"}, {"b"}}},
-      {Op::kDiv, "div", kRounded, Broadcast, {{"a"}, {"b"}}},
-      {Op::kAffine, "affine", kRounded, Same, {x}, {{"scale", 1.0}, {"shift", 0.0}}},
-      {Op::kActivation, "activation", kRounded, Same, {x}, {{"activation", "none"}}},
-      {Op::kGated, "gated", kRounded, Same, {{"gate"}, {"up"}}, {{"activation", "none"}}},
-      {Op::kUnary, "unary", kRounded, Same, {x}, {{"function", "sin"}}},
-      {Op::kMean, "mean", kRounded, Mean, {x}, {{"axis", zero}}},
-      {Op::kSoftmax, "softmax", kRounded, Rowwise, {x}},
-      {Op::kRmsNorm, "rms_norm", kRounded, Rowwise, {x, {"gain"}}, {{"epsilon", 0.0}}},
-      {Op::kLayerNorm, "layer_norm", kRounded, Rowwise, {x, {"gain"}, bias}, {{"epsilon", 0.0}}},
-      {Op::kGroupNorm, "group_norm", kRounded, GroupNorm, {x, {"gain"}, {"bias"}},
-       {{"epsilon", 0.0}, {"groups", int64_t{1}}}},
-      {Op::kBatchNorm, "batch_norm", kRounded, Rowwise,
-       {x, {"gain"}, {"bias"}, {"mean"}, {"variance"}}, {{"epsilon", 0.0}}},
-      {Op::kLinear, "linear", kRounded, Linear, {x, {"weight"}, bias, residual},
-       {{"activation", "none"}}},
-      {Op::kQuantizedLinear, "quantized_linear", kRounded, QuantizedLinear,
-       {x, {"codes", Kind::kBytes}, bias, residual, {"scales"}, {"zero_points", Kind::kBytes, true}},
-       {{"activation", "none"}, {"bits", int64_t{4}}}},
-      {Op::kMatmul, "matmul", kRounded, Matmul, {{"a"}, {"b"}}, {{"transpose_b", zero}}},
-      {Op::kConv, "conv", kRounded, Conv, {x, {"weight"}, bias, residual},
-       {{"activation", "none"}, {"dilation", ones}, {"groups", int64_t{1}}, {"padding", unpadded},
-        {"stride", ones}}},
-      {Op::kPool, "pool", kRounded, Pool, {x},
-       {{"padding", unpadded}, {"reduction", "max"}, {"stride", ones}, {"window", ones}}},
-      {Op::kUpsample, "upsample", kMoved, Upsample, {x}, {{"size", ones}}},
-      {Op::kRopeTable, "rope_table", kRounded, RopeTable,
-       {{"positions", Kind::kIndex}, {"frequencies"}}, {{"scale", 1.0}}},
-      {Op::kRope, "rope", kRounded, Rope, {x, {"table"}}},
-      {Op::kAttention, "attention", kRounded, Attention,
-       {{"q"}, {"k"}, {"v"}, {"spans", Kind::kIndex, true}, bias},
-       {{"scale", 1.0}, {"softcap", 0.0}}},
-      {Op::kKvWrite, "kv_write", kMoved, KvWrite, {{"pool"}, x, {"slots", Kind::kIndex}}},
-      {Op::kPagedAttention, "paged_attention", kRounded, PagedAttention,
-       {{"q"}, {"k_pool"}, {"v_pool"}, {"spans", Kind::kIndex}, bias, {"block_table", Kind::kIndex}},
-       {{"scale", 1.0}, {"softcap", 0.0}, {"partition", zero}}},
-      {Op::kAllReduce, "all_reduce", kRounded, Same, {x}},
-      {Op::kAllGather, "all_gather", kMoved, AllGather, {x}, {{"chips", int64_t{1}}}},
-  };
-  // clang-format on
-}
-
 absl::Status CheckAttributes(const OpDefinition& definition, const Attributes& attributes) {
   for (const auto& [key, value] : attributes) {
-    const auto expected = definition.attributes.find(key);
-    if (expected == definition.attributes.end()) return InvalidArgument("no attribute ", key);
-    if (expected->second.index() != value.index()) {
+    const AttributeDefinition* expected = definition.FindAttribute(key);
+    if (expected == nullptr) return InvalidArgument("no attribute ", key);
+    if (expected->default_value.index() != value.index()) {
       return InvalidArgument("attribute ", key, " has the wrong kind of value");
     }
     if (const auto* number = std::get_if<double>(&value); number && !std::isfinite(*number)) {
@@ -115,9 +38,9 @@ absl::Status CheckAttributes(const OpDefinition& definition, const Attributes& a
       return InvalidArgument("attribute ", key, " is ", *number, "; it must be from 0 to 2^44");
     }
     if (const auto* text = std::get_if<std::string>(&value);
-        text && std::ranges::count(ChoicesOf(key), *text) == 0) {
+        text && std::ranges::count(expected->choices, *text) == 0) {
       return InvalidArgument(key, " \"", *text, "\" is not one of ",
-                             absl::StrJoin(ChoicesOf(key), ", "));
+                             absl::StrJoin(expected->choices, ", "));
     }
   }
   if (attributes.size() != definition.attributes.size()) {
@@ -128,11 +51,28 @@ absl::Status CheckAttributes(const OpDefinition& definition, const Attributes& a
 
 bool Accepts(Kind kind, DType dtype) {
   const bool is_float = IsFloat(dtype) && dtype != DType::kF64;
-  const bool any = kind == Kind::kAny;
-  const bool number = any || kind == Kind::kNumber;
-  return (is_float && (number || kind == Kind::kFloat)) ||
-         (dtype == DType::kI32 && (number || kind == Kind::kIndex)) ||
-         (dtype == DType::kU8 && (any || kind == Kind::kBytes));
+  switch (kind) {
+    case Kind::kAny:
+      return is_float || dtype == DType::kI32 || dtype == DType::kU8;
+    case Kind::kFloat:
+      return is_float && !IsFloat8(dtype);
+    case Kind::kCached:
+      return is_float && dtype != DType::kF8E8M0;
+    case Kind::kScale:
+      return is_float;
+    case Kind::kNumber:
+      return is_float || dtype == DType::kI32;
+    case Kind::kIndex:
+      return dtype == DType::kI32;
+    case Kind::kBytes:
+      break;
+  }
+  return dtype == DType::kU8;
+}
+
+Kind KindOf(Result result) {
+  if (result == Result::kRounded) return Kind::kFloat;
+  return result == Result::kConverted ? Kind::kCached : Kind::kAny;
 }
 
 absl::StatusOr<std::vector<const TensorType*>> CheckOperands(const OpDefinition& definition,
@@ -157,10 +97,17 @@ absl::StatusOr<std::vector<const TensorType*>> CheckOperands(const OpDefinition&
   return types;
 }
 
+absl::StatusOr<TensorType> InferFurther(const Node& producer, int64_t index) {
+  if (index < 1 || index > FurtherResults(producer.op))
+    return InvalidArgument(NameOf(producer.op), " has no further result ", index);
+  return DefinitionOf(producer.op).further_results[index - 1].type(producer);
+}
+
 absl::StatusOr<TensorType> Infer(const OpDefinition& definition, const Graph& graph,
                                  const Node& node) {
   NPUKIT_RETURN_IF_ERROR(CheckAttributes(definition, node.attributes));
   NPUKIT_ASSIGN_OR_RETURN(const auto operands, CheckOperands(definition, graph, node));
+  if (node.op == Op::kResult) return InferFurther(graph.nodes[node.operands[0]], node.Int("index"));
   absl::StatusOr<Shape> shape = definition.shape_rule(node, operands);
   if (!shape.ok()) {
     const auto describe = [](std::string* out, const TensorType* type) {
@@ -172,14 +119,15 @@ absl::StatusOr<TensorType> Infer(const OpDefinition& definition, const Graph& gr
   NPUKIT_RETURN_IF_ERROR(ValidateShape(*shape));
   const DType dtype = definition.result == Result::kMoved ? operands[0]->dtype : node.type.dtype;
   TensorType type{dtype, *std::move(shape)};
-  if (type.elements() == 0 ||
-      !Accepts(definition.result == Result::kRounded ? Kind::kFloat : Kind::kAny, dtype)) {
+  if (type.elements() == 0 || !Accepts(KindOf(definition.result), dtype)) {
     return InvalidArgument("the result cannot be ", ToString(type));
   }
   return type;
 }
 
 }  // namespace
+
+std::span<const std::string_view> ActivationNames() { return kActivationNames; }
 
 std::string_view NameOf(Activation activation) {
   return kActivationNames[static_cast<int>(activation)];
@@ -189,6 +137,8 @@ std::optional<Activation> ActivationNamed(std::string_view name) {
   return Named<Activation>(kActivationNames, name);
 }
 
+std::span<const std::string_view> UnaryFunctionNames() { return kFunctionNames; }
+
 std::string_view NameOf(UnaryFunction function) {
   return kFunctionNames[static_cast<int>(function)];
 }
@@ -197,8 +147,17 @@ std::optional<UnaryFunction> UnaryFunctionNamed(std::string_view name) {
   return Named<UnaryFunction>(kFunctionNames, name);
 }
 
+const AttributeDefinition* OpDefinition::FindAttribute(std::string_view key) const {
+  const auto found = std::ranges::find(attributes, key, &AttributeDefinition::name);
+  return found == attributes.end() ? nullptr : &*found;
+}
+
 std::span<const OpDefinition> AllOps() {
-  static const auto* const ops = new std::vector<OpDefinition>(DefineOps());
+  static const auto* const ops = new auto(TableOfOps([]<Op kOp>() {
+    OpDefinition definition = Define<kOp>();
+    definition.op = kOp;
+    return definition;
+  }));
   return *ops;
 }
 
@@ -215,7 +174,8 @@ absl::StatusOr<Op> OpNamed(std::string_view name) {
 
 void FillDefaults(Node& node) {
   const OpDefinition& definition = DefinitionOf(node.op);
-  node.attributes.insert(definition.attributes.begin(), definition.attributes.end());
+  for (const AttributeDefinition& attribute : definition.attributes)
+    node.attributes.try_emplace(std::string(attribute.name), attribute.default_value);
   if (node.operands.size() < definition.operands.size()) {
     node.operands.resize(definition.operands.size(), kNoValue);
   }

@@ -2,6 +2,7 @@
 
 #include "sdk/base/status.h"
 #include "sdk/ir/graph.pb.h"
+#include "sdk/ir/op_set.h"
 #include "sdk/ir/ops.h"
 #include "sdk/ir/verifier.h"
 
@@ -52,11 +53,13 @@ std::string SerializeGraph(const Graph& graph) {
   stored.set_format_version(kFormatVersion);
   stored.set_name(graph.name);
   stored.set_chips(graph.chips);
+  if (graph.op_set > 1) stored.set_op_set(graph.op_set);
   for (const Node& node : graph.nodes) {
     proto::Node& entry = *stored.add_nodes();
     entry.set_op(NameOf(node.op));
     entry.mutable_operands()->Assign(node.operands.begin(), node.operands.end());
     for (const auto& [key, value] : node.attributes) {
+      if (!HasAttribute(graph.op_set, node.op, key)) continue;
       proto::Attribute& attribute = *entry.add_attributes();
       attribute.set_key(key);
       std::visit(AttributeWriter{attribute}, value);
@@ -83,7 +86,10 @@ absl::StatusOr<Graph> DeserializeGraph(std::string_view bytes) {
     return Unsupported("the graph has format version ", stored.format_version(),
                        " and this npukit reads up to ", kFormatVersion, "; upgrade npukit");
   }
-  Graph graph{.name = std::string(stored.name()), .chips = stored.chips()};
+  Graph graph{.name = std::string(stored.name()),
+              .chips = stored.chips(),
+              .op_set = stored.op_set() == 0 ? 1 : stored.op_set()};
+  NPUKIT_RETURN_IF_ERROR(CheckKnownOpSet(graph.op_set));
   for (const proto::Node& node : stored.nodes()) {
     NPUKIT_ASSIGN_OR_RETURN(graph.nodes.emplace_back(), ReadNode(node));
   }

@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "sdk/base/status.h"
+#include "sdk/ir/op_set.h"
 #include "sdk/ir/ops.h"
 #include "sdk/ir/verifier.h"
 
@@ -38,6 +39,10 @@ class Parser {
     graph_.name = String();
     if (Accept("chips="))
       graph_.chips = static_cast<int>(std::clamp<int64_t>(Int(), 0, kMaxChips + 1));
+    const bool has_op_set = Accept("op_set=");
+    graph_.op_set = has_op_set ? std::clamp<int64_t>(Int(), 0, INT32_MAX) : kNewestOpSet;
+    if (const absl::Status known = CheckKnownOpSet(graph_.op_set); !known.ok())
+      Fail(known.message());
     Expect("{");
     while (Accept("%")) ParseNode();
     while (Accept("output")) {
@@ -49,6 +54,7 @@ class Parser {
     if (!Peek().empty()) Fail("text follows the graph");
     NPUKIT_RETURN_IF_ERROR(status_);
     NPUKIT_RETURN_IF_ERROR(Verify(graph_));
+    if (!has_op_set) graph_.op_set = OldestOpSet(graph_);
     return std::move(graph_);
   }
 
@@ -142,11 +148,11 @@ class Parser {
 
   void ParseAttribute(Node& node) {
     const std::string key(Word());
-    const Attributes& defaults = DefinitionOf(node.op).attributes;
-    if (!defaults.contains(key)) Fail(absl::StrCat(NameOf(node.op), " has no attribute ", key));
+    const AttributeDefinition* definition = DefinitionOf(node.op).FindAttribute(key);
+    if (definition == nullptr) Fail(absl::StrCat(NameOf(node.op), " has no attribute ", key));
     Expect("=");
     if (!status_.ok()) return;
-    const Attribute& kind = defaults.at(key);
+    const Attribute& kind = definition->default_value;
     Attribute& value = node.attributes[key];
     if (std::holds_alternative<int64_t>(kind)) value = Int();
     if (std::holds_alternative<double>(kind)) value = Float();
@@ -190,7 +196,7 @@ class Parser {
 std::string AttributesToText(const Node& node) {
   std::vector<std::string> parts;
   for (const auto& [key, value] : node.attributes) {
-    if (value == DefinitionOf(node.op).attributes.at(key)) continue;
+    if (value == DefinitionOf(node.op).FindAttribute(key)->default_value) continue;
     parts.push_back(absl::StrCat(key, "=", std::visit(AttributePrinter(), value)));
   }
   return parts.empty() ? "" : absl::StrCat("{", absl::StrJoin(parts, ", "), "}");
@@ -199,6 +205,7 @@ std::string AttributesToText(const Node& node) {
 std::string ToText(const Graph& graph) {
   std::string text = absl::StrCat("graph ", Quote(graph.name));
   if (graph.chips != 1) absl::StrAppend(&text, " chips=", graph.chips);
+  if (graph.op_set != 1) absl::StrAppend(&text, " op_set=", graph.op_set);
   text += " {\n";
   for (size_t id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];

@@ -7,7 +7,8 @@
 //     output "y" = %y
 //   }
 //
-// `chips=N` may follow the graph's name. `_` is an absent operand, and `#` starts a comment.
+// `chips=N` and then `op_set=N` may follow the graph's name. Without the latter, the graph has the
+// oldest op set that its nodes allow. `_` is an absent operand, and `#` starts a comment.
 // Attributes at their defaults, trailing absent operands and labels may be left out.
 #ifndef NPUKIT_SDK_IR_TEXT_H_
 #define NPUKIT_SDK_IR_TEXT_H_

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "sdk/base/status.h"
+#include "sdk/ir/op_set.h"
 #include "sdk/ir/ops.h"
 #include "utf8proc.h"
 
@@ -21,11 +22,24 @@ bool IsUtf8(std::string_view text) {
   return true;
 }
 
-bool IsPool(const Node& node) { return node.op == Op::kState || node.op == Op::kKvWrite; }
+bool IsPool(const Node& node) { return node.op == Op::kState || UpdatesState(node.op); }
 
 bool TakesPool(Op op, size_t operand) {
-  if (op == Op::kPagedAttention) return operand == 1 || operand == 2;
-  return (op == Op::kKvWrite || op == Op::kGather) && operand == 0;
+  const std::vector<OperandDefinition>& operands = DefinitionOf(op).operands;
+  return operand < operands.size() && operands[operand].may_be_state;
+}
+
+// Result `i` of the node at `id` is the value `id + i`.
+absl::Status VerifyResults(const Graph& graph, ValueId id) {
+  const Node& node = graph.nodes[id];
+  if (node.op == Op::kResult && node.operands[0] + node.Int("index") != id)
+    return InvalidArgument("the results of %", node.operands[0], " must follow it, in order");
+  for (int index = 1; index <= FurtherResults(node.op); ++index) {
+    if (id + index < std::ssize(graph.nodes) && graph.nodes[id + index].op == Op::kResult) continue;
+    return InvalidArgument(NameOf(node.op), " must be followed by result(%", id, ") {index=", index,
+                           "}");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status VerifyNode(const Graph& graph, ValueId id, std::vector<bool>& overwritten) {
@@ -46,17 +60,23 @@ absl::Status VerifyNode(const Graph& graph, ValueId id, std::vector<bool>& overw
     return InvalidArgument(NameOf(node.op), " gives ", ToString(type), ", not ",
                            ToString(node.type));
   }
-  if (node.op == Op::kKvWrite) {
-    if (!IsPool(graph.nodes[node.operands[0]])) return InvalidArgument("kv_write needs a state");
+  if (const int needed = OldestOpSet(graph, node); needed > graph.op_set) {
+    return InvalidArgument("this ", NameOf(node.op), " needs op set ", needed,
+                           ", and the graph has op set ", graph.op_set);
+  }
+  if (UpdatesState(node.op)) {
+    if (!IsPool(graph.nodes[node.operands[0]]))
+      return InvalidArgument(NameOf(node.op), " needs a state");
     overwritten[node.operands[0]] = true;
   }
   if (node.op == Op::kAllGather && node.Int("chips") != graph.chips) {
     return InvalidArgument("all_gather must span the graph's ", graph.chips, " chips");
   }
-  return absl::OkStatus();
+  return VerifyResults(graph, id);
 }
 
 absl::Status VerifyGraph(const Graph& graph) {
+  NPUKIT_RETURN_IF_ERROR(CheckKnownOpSet(graph.op_set));
   if (graph.chips < 1 || graph.chips > kMaxChips || std::ssize(graph.nodes) > kMaxNodes) {
     return InvalidArgument("a graph has 1 to ", kMaxChips, " chips and at most ", kMaxNodes,
                            " nodes");

@@ -4,7 +4,19 @@ load("//tools/dev/fuzzing:defs.bzl", "npukit_fuzzer")
 npukit_library(
     name = "dtype",
     copts = HOT_COPTS,
+    implementation_deps = [":minifloat"],
     visibility = ["//visibility:public"],
+)
+
+npukit_library(
+    name = "minifloat",
+    copts = HOT_COPTS,
+    visibility = ["//:sdk_users"],
+)
+
+npukit_test(
+    name = "minifloat_test",
+    deps = [":minifloat"],
 )
 
 npukit_test(

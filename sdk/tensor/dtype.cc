@@ -8,6 +8,9 @@
 #include <limits>
 #include <span>
 #include <type_traits>
+#include <vector>
+
+#include "sdk/tensor/minifloat.h"
 
 namespace npukit {
 namespace {
@@ -15,20 +18,44 @@ namespace {
 struct Traits {
   std::string_view name;
   int64_t size;
+
+  // Of an 8-bit float.
+  int exponent_bits = 0;
+  int mantissa_bits = 0;
+  Minifloat::Specials specials = Minifloat::Specials::kNanOnly;
 };
 
 // Indexed by DType, less one.
-constexpr std::array<Traits, 10> kTraits = {{{"f32", 4},
-                                             {"bf16", 2},
-                                             {"f16", 2},
-                                             {"i32", 4},
-                                             {"u8", 1},
-                                             {"f64", 8},
-                                             {"i64", 8},
-                                             {"i16", 2},
-                                             {"i8", 1},
-                                             {"bool", 1}}};
+constexpr auto kTraits = std::to_array<Traits>({
+    {"f32", 4},
+    {"bf16", 2},
+    {"f16", 2},
+    {"i32", 4},
+    {"u8", 1},
+    {"f64", 8},
+    {"i64", 8},
+    {"i16", 2},
+    {"i8", 1},
+    {"bool", 1},
+    {"f8_e4m3", 1, 4, 3},
+    {"f8_e5m2", 1, 5, 2, Minifloat::Specials::kIeee},
+    {"f8_e8m0", 1, 8, 0},
+});
 
+const Minifloat& MinifloatOf(DType dtype) {
+  constexpr int kFirst = static_cast<int>(DType::kF8E4M3);
+  static const auto* const formats = [] {
+    auto* all = new std::vector<Minifloat>();
+    for (const Traits& traits : std::span(kTraits).subspan(kFirst - 1))
+      all->emplace_back(traits.exponent_bits, traits.mantissa_bits, traits.specials);
+    return all;
+  }();
+  return (*formats)[static_cast<int>(dtype) - kFirst];
+}
+
+struct Float8 {
+  uint8_t bits;
+};
 struct BF16 {
   uint16_t bits;
 };
@@ -58,12 +85,16 @@ void VisitType(DType dtype, Visitor visit) {
       return visit(int16_t{});
     case DType::kI8:
       return visit(int8_t{});
+    default:
+      return visit(Float8{});
   }
 }
 
 template <typename T>
-double Widen(T value) {
-  if constexpr (std::is_same_v<T, BF16>) {
+double Widen(T value, const Minifloat* format) {
+  if constexpr (std::is_same_v<T, Float8>) {
+    return format->values()[value.bits];
+  } else if constexpr (std::is_same_v<T, BF16>) {
     return BF16ToFloat(value.bits);
   } else if constexpr (std::is_same_v<T, F16>) {
     return F16ToFloat(value.bits);
@@ -73,8 +104,10 @@ double Widen(T value) {
 }
 
 template <typename T>
-T Narrow(double value) {
-  if constexpr (std::is_same_v<T, BF16>) {
+T Narrow(double value, const Minifloat* format) {
+  if constexpr (std::is_same_v<T, Float8>) {
+    return {format->Encode(value)};
+  } else if constexpr (std::is_same_v<T, BF16>) {
     return {FloatToBF16(static_cast<float>(value))};
   } else if constexpr (std::is_same_v<T, F16>) {
     return {FloatToF16(static_cast<float>(value))};
@@ -98,6 +131,11 @@ std::optional<DType> DTypeNamed(std::string_view name) {
     if (kTraits[i].name == name) return static_cast<DType>(i + 1);
   }
   return std::nullopt;
+}
+
+std::optional<DType> DTypeNumbered(int number) {
+  if (number < 1 || number > std::ssize(kTraits)) return std::nullopt;
+  return static_cast<DType>(number);
 }
 
 float F16ToFloat(uint16_t bits) {
@@ -128,18 +166,20 @@ void ConvertElements(DType from, const void* source, DType to, void* target, int
     std::copy_n(in, count * SizeOf(from), out);
     return;
   }
+  const Minifloat* const from_format = IsFloat8(from) ? &MinifloatOf(from) : nullptr;
+  const Minifloat* const to_format = IsFloat8(to) ? &MinifloatOf(to) : nullptr;
   std::array<double, 512> block;
   for (int64_t done = 0; done < count; done += std::ssize(block)) {
     const std::span values(block.data(), std::min(count - done, std::ssize(block)));
-    VisitType(from, [values, in = in + done * SizeOf(from)](auto element) {
+    VisitType(from, [values, from_format, in = in + done * SizeOf(from)](auto element) {
       for (size_t i = 0; i < values.size(); ++i) {
         std::memcpy(&element, in + i * sizeof(element), sizeof(element));
-        values[i] = Widen(element);
+        values[i] = Widen(element, from_format);
       }
     });
-    VisitType(to, [values, out = out + done * SizeOf(to)](auto element) {
+    VisitType(to, [values, to_format, out = out + done * SizeOf(to)](auto element) {
       for (size_t i = 0; i < values.size(); ++i) {
-        element = Narrow<decltype(element)>(values[i]);
+        element = Narrow<decltype(element)>(values[i], to_format);
         std::memcpy(out + i * sizeof(element), &element, sizeof(element));
       }
     });

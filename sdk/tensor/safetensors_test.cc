@@ -33,12 +33,12 @@ TEST(SafetensorsTest, RoundTripsMixedTypes) {
 }
 
 TEST(SafetensorsTest, ReadsUnalignedDataBesideUnknownTypes) {
-  const std::string path = WriteRaw(R"({"x":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[0,1]},)"
+  const std::string path = WriteRaw(R"({"x":{"dtype":"F4","shape":[1],"data_offsets":[0,1]},)"
                                     R"("y":{"dtype":"I32","shape":[1],"data_offsets":[1,5]}} )",
                                     "_\x01\x01\x01\x01");
   ASSERT_OK_AND_ASSIGN(const auto file, SafetensorsFile::Open(path));
   EXPECT_EQ(file.Get("y")->values<int32_t>()[0], 0x01010101);
-  EXPECT_ERROR(file.Get("x"), "F8_E4M3");
+  EXPECT_ERROR(file.Get("x"), "F4");
   EXPECT_ERROR(file.Get("z"), "no tensor z");
 }
 

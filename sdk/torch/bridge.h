@@ -35,7 +35,7 @@ struct TypePair {
   at::ScalarType theirs;
 };
 
-inline constexpr std::array<TypePair, 10> kTypes = {{{DType::kF32, at::kFloat},
+inline constexpr std::array<TypePair, 13> kTypes = {{{DType::kF32, at::kFloat},
                                                      {DType::kBF16, at::kBFloat16},
                                                      {DType::kF16, at::kHalf},
                                                      {DType::kF64, at::kDouble},
@@ -44,7 +44,10 @@ inline constexpr std::array<TypePair, 10> kTypes = {{{DType::kF32, at::kFloat},
                                                      {DType::kI16, at::kShort},
                                                      {DType::kI8, at::kChar},
                                                      {DType::kU8, at::kByte},
-                                                     {DType::kBool, at::kBool}}};
+                                                     {DType::kBool, at::kBool},
+                                                     {DType::kF8E4M3, at::kFloat8_e4m3fn},
+                                                     {DType::kF8E5M2, at::kFloat8_e5m2},
+                                                     {DType::kF8E8M0, at::kFloat8_e8m0fnu}}};
 
 }  // namespace bridge_internal
 

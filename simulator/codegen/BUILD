@@ -29,14 +29,23 @@ npukit_library(
 )
 
 npukit_library(
-    name = "lower_ops",
-    srcs = glob(["lower_*.cc"]),
-    hdrs = glob(["lower_*.h"]),
+    name = "strided_map",
+    deps = [":lowering"],
+)
+
+# A file for each family of ops.
+npukit_library(
+    name = "ops",
+    srcs = glob(["ops/*.cc"]),
+    hdrs = glob(["ops/*.h"]),
     deps = [
         ":fuse_gates",
         ":gemm_tiling",
         ":lowering",
+        ":strided_map",
+        "//simulator/execution:operation",
         "//simulator/isa:patches",
+        "//simulator/isa:program",
     ],
 )
 
@@ -65,9 +74,11 @@ npukit_library(
     visibility = ["//simulator:__subpackages__"],
     deps = [
         ":fuse_gates",
-        ":lower_ops",
+        ":lowering",
+        ":ops",
         ":placement",
         ":schedule",
+        ":strided_map",
         "//sdk/base:status",
         "//sdk/ir:graph",
         "//simulator/isa:program",

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/log/check.h"
+
 namespace npukit::sim {
 namespace {
 
@@ -17,9 +19,11 @@ Queue QueueOf(const Command& command) {
       return kLink;
     case Opcode::kMatmul:
       return kMatrix;
-    default:
-      return kVector;
+    case Opcode::kVector:
+      break;
   }
+  CHECK(command.routine != nullptr);
+  return kVector;
 }
 
 }  // namespace

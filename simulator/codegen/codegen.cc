@@ -1,89 +1,53 @@
 #include "simulator/codegen/codegen.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "sdk/base/status.h"
 #include "simulator/codegen/fuse_gates.h"
-#include "simulator/codegen/lower_attention.h"
-#include "simulator/codegen/lower_channel_norms.h"
-#include "simulator/codegen/lower_gemm.h"
-#include "simulator/codegen/lower_pixels.h"
-#include "simulator/codegen/lower_rows.h"
-#include "simulator/codegen/lower_strided.h"
-#include "simulator/codegen/lower_transfers.h"
+#include "simulator/codegen/lowering.h"
 #include "simulator/codegen/placement.h"
 #include "simulator/codegen/schedule.h"
+#include "simulator/codegen/strided_map.h"
 
 namespace npukit::sim {
 namespace {
 
-using Lower = void (*)(Lowering&);
+using LowerFunction = void (*)(Lowering&);
 
-// Null for an op that needs no code.
-Lower LoweringOf(Op op) {
-  switch (op) {
-    case Op::kInput:
-    case Op::kWeight:
-    case Op::kState:
-    case Op::kReshape:
+// Null for a node that only names a value.
+LowerFunction LoweringOf(Op op) {
+  static const auto table = TableOfOps([]<Op kOp>() -> LowerFunction {
+    if constexpr (Computes(kOp)) {
+      return Lower<kOp>;
+    } else {
       return nullptr;
-    case Op::kTranspose:
-      return LowerTranspose;
-    case Op::kSlice:
-      return LowerSlice;
-    case Op::kConcat:
-      return LowerConcat;
-    case Op::kPad:
-      return LowerPad;
-    case Op::kGather:
-      return LowerGather;
-    case Op::kCast:
-      return LowerCopy;
-    case Op::kAdd:
-    case Op::kSub:
-    case Op::kMul:
-    case Op::kDiv:
-    case Op::kAffine:
-    case Op::kActivation:
-    case Op::kGated:
-    case Op::kUnary:
-      return LowerElementwise;
-    case Op::kMean:
-      return LowerMean;
-    case Op::kSoftmax:
-    case Op::kRmsNorm:
-    case Op::kLayerNorm:
-      return LowerNorm;
-    case Op::kGroupNorm:
-      return LowerGroupNorm;
-    case Op::kBatchNorm:
-      return LowerBatchNorm;
-    case Op::kLinear:
-    case Op::kQuantizedLinear:
-    case Op::kMatmul:
-    case Op::kConv:
-      return LowerGemm;
-    case Op::kPool:
-      return LowerPool;
-    case Op::kUpsample:
-      return LowerUpsample;
-    case Op::kRopeTable:
-      return LowerRopeTable;
-    case Op::kRope:
-      return LowerRope;
-    case Op::kAttention:
-    case Op::kPagedAttention:
-      return LowerAttention;
-    case Op::kKvWrite:
-      return LowerKvWrite;
-    case Op::kAllReduce:
-      return LowerAllReduce;
-    case Op::kAllGather:
-      return LowerAllGather;
+    }
+  });
+  return table[static_cast<size_t>(op)];
+}
+
+bool IsProduct(Op op) {
+  return op == Op::kLinear || op == Op::kQuantizedLinear || op == Op::kMatmul || op == Op::kConv;
+}
+
+void LowerStage(Lowering& op) {
+  op.AddKernel().Issue({.opcode = Opcode::kStage, .memory = {op.operands[0]}, .target = op.result},
+                       {.rows = 1, .columns = op.result.bytes / SizeOf(op.result.dtype)});
+}
+
+// For each value, whether it is i32 and follows from i32 parameters alone.
+std::vector<bool> FindPureIndices(const Graph& graph) {
+  std::vector<bool> pure(graph.nodes.size());
+  for (size_t id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    pure[id] = node.type.dtype == DType::kI32 && std::ranges::all_of(node.operands, [&](ValueId x) {
+                 return x == kNoValue || pure[x];
+               });
   }
-  return nullptr;
+  return pure;
 }
 
 class Generator {
@@ -92,13 +56,13 @@ class Generator {
       : spec_(spec), graph_(graph), placement_(spec, graph), program_{graph.name, graph.chips} {}
 
   absl::StatusOr<Program> Run() && {
-    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) AddNode(id);
+    for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) NPUKIT_RETURN_IF_ERROR(AddNode(id));
     for (size_t i = 0; i < graph_.outputs.size(); ++i) {
       const ValueId value = graph_.outputs[i].value;
       const Region source = placement_.RegionOf(value);
       const Region target = placement_.OutputRegion(i);
       if (source.buffer == target.buffer) continue;
-      Add(LowerCopy, graph_.nodes[value], "output", {source}, target);
+      Add(LowerCopy, value, "output", {source}, {target});
     }
     program_.arena_bytes = placement_.arena_bytes();
     program_.shared_bytes = placement_.shared_bytes();
@@ -107,46 +71,63 @@ class Generator {
   }
 
  private:
-  void AddNode(ValueId id) {
+  absl::Status AddNode(ValueId id) {
     const Node& node = graph_.nodes[id];
-    const Region result = placement_.Place(id);
-    const Lower lower = LoweringOf(node.op);
-    if (lower == nullptr) return;
+    if (node.type.dtype == DType::kI32 && !pure_indices_[id]) program_.floats_steer = true;
+    const LowerFunction lower = LoweringOf(node.op);
+    if (lower == nullptr) return absl::OkStatus();
+    NPUKIT_RETURN_IF_ERROR(CheckSpans(node));
+    std::vector<Region> results;
+    for (int i = 0; i <= FurtherResults(node.op); ++i) results.push_back(placement_.Place(id + i));
     std::vector<Region> operands;
     operands.reserve(node.operands.size());
     for (const ValueId operand : node.operands) operands.push_back(placement_.RegionOf(operand));
     // A product with one row uses each weight once, so it always streams them.
-    if (spec_.shared_memory.stage_operands && lower == LowerGemm &&
+    if (spec_.shared_memory.stage_operands && IsProduct(node.op) &&
         node.type.elements() > node.type.dim(-1)) {
-      if (Stage(node, operands[1])) Stage(node, operands[0]);
+      if (Stage(id, operands[1])) Stage(id, operands[0]);
     }
-    Add(lower, node, NameOf(node.op), std::move(operands), result);
+    Add(lower, id, NameOf(node.op), std::move(operands), results);
+    return absl::OkStatus();
+  }
+
+  // Spans bound loops, and the time of a program is worked out without its floats.
+  absl::Status CheckSpans(const Node& node) const {
+    const std::vector<OperandDefinition>& names = DefinitionOf(node.op).operands;
+    const auto spans = std::ranges::find(names, "spans", &OperandDefinition::name);
+    const ValueId value = spans == names.end() ? kNoValue : node.operands[spans - names.begin()];
+    if (value == kNoValue || pure_indices_[value]) return absl::OkStatus();
+    return Unsupported("the spans of ", NameOf(node.op), " \"", node.name,
+                       "\" are computed from floats, which the simulator cannot time");
   }
 
   // Returns whether the operand is now in shared memory.
-  bool Stage(const Node& node, Region& operand) {
+  bool Stage(ValueId id, Region& operand) {
     if (operand.space == Space::kShared) return true;
     const std::optional<Region> copy = placement_.Stage(operand);
     if (!copy) return false;
-    Add(LowerStage, node, "stage", {operand}, *copy);
+    Add(LowerStage, id, "stage", {operand}, {*copy});
     operand = *copy;
     return true;
   }
 
-  void Add(Lower lower, const Node& node, std::string_view name, std::vector<Region> operands,
-           const Region& result) {
-    Lowering lowering{spec_, graph_, node, std::move(operands), result};
+  void Add(LowerFunction lower, ValueId id, std::string_view name, std::vector<Region> operands,
+           const std::vector<Region>& results) {
+    const Node& node = graph_.nodes[id];
+    Lowering lowering{
+        spec_, graph_, node, std::move(operands), results[0], {results.begin() + 1, results.end()}};
     lower(lowering);
     for (Assembler& assembler : lowering.kernels) {
       Kernel& kernel = program_.kernels.emplace_back(std::move(assembler.kernel()));
       kernel.label = node.name;
       kernel.op = name;
-      kernel.computes_indices = result.dtype == DType::kI32;
+      kernel.computes_indices = pure_indices_[id];
     }
   }
 
   const Spec& spec_;
   const Graph& graph_;
+  const std::vector<bool> pure_indices_ = FindPureIndices(graph_);
   Placement placement_;
   Program program_;
 };

@@ -21,6 +21,7 @@ struct Lowering {
   const Node& node;
   std::vector<Region> operands;
   Region result;
+  std::vector<Region> further_results;
   std::deque<Assembler> kernels;
 
   const TensorType& type(int operand) const { return graph.type(node.operands[operand]); }
@@ -31,6 +32,10 @@ struct Lowering {
 
   Assembler& AddKernel() { return kernels.emplace_back(); }
 };
+
+// Adds the kernels of one op. Its family's file in ops/ specializes this.
+template <Op kOp>
+void Lower(Lowering& op);
 
 // `layers` matrices of `rows` by `columns`, to be cut into tiles.
 struct Grid {

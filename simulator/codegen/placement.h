@@ -20,7 +20,7 @@ class Placement {
  public:
   Placement(const Spec& spec, const Graph& graph);
 
-  // Call it for every node in order. Frees what only earlier nodes needed.
+  // Call it for each value but the parameters, in order. Frees what only earlier nodes needed.
   Region Place(ValueId node);
 
   // An absent operand has an absent region.

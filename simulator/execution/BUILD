@@ -27,16 +27,29 @@ npukit_library(
 npukit_library(name = "zeroed_memory")
 
 npukit_library(
+    name = "operation",
+    deps = [
+        "//simulator/isa:address",
+        "//simulator/isa:program",
+        "//simulator/kernels:prefetch",
+        "//simulator/kernels:product",
+        "//simulator/kernels:rows",
+    ],
+)
+
+npukit_library(
     name = "units",
     srcs = glob(["*_unit.cc"]),
     copts = ["-O2"],
     deps = [
+        ":operation",
         ":thread_pool",
         "//simulator/isa:address",
         "//simulator/isa:patches",
         "//simulator/isa:program",
         "//simulator/kernels:gemm",
         "//simulator/kernels:prefetch",
+        "//simulator/kernels:product",
         "//simulator/kernels:rows",
     ],
 )

@@ -45,8 +45,7 @@ void StoreRow(DType from, const std::byte* source, DType to, std::byte* target, 
   for (int64_t i = 0; i < count; i += kChunk) {
     const int64_t length = std::min(kChunk, count - i);
     const std::byte* const part = source + i * SizeOf(from);
-    if (IsFloat(from)) Widen(from, part, wide, length);
-    if (!IsFloat(from)) ConvertElements(from, part, DType::kF32, wide, length);
+    Widen(from, part, wide, length);
     Narrow(wide, to, narrow, length);
     Copy(size, narrow, 1, target + i * stride * size, stride, length);
   }

@@ -15,12 +15,18 @@ namespace {
 // Fewer are not worth handing to another thread.
 constexpr int64_t kSharedElements = 1 << 14;
 
+void RunVector(const Operation& operation, int64_t begin, int64_t end) {
+  thread_local std::vector<float> spare;
+  if (std::ssize(spare) < operation.arguments.columns) spare.resize(operation.arguments.columns);
+  for (int64_t row = begin; row < end; ++row)
+    operation.command.routine->run({operation, row, spare.data()});
+}
+
 void RunVectorInParts(const Operation& operation, ThreadPool& pool, int thread) {
   const int64_t rows = operation.arguments.rows;
   const int64_t parts = std::min<int64_t>(
       {pool.useful_parts(), rows, rows * operation.arguments.columns / kSharedElements});
-  if (parts < 2 || operation.command.opcode == Opcode::kSumRows)
-    return RunVector(operation, 0, rows);
+  if (parts < 2 || operation.command.routine->tiles.sums_rows) return RunVector(operation, 0, rows);
   pool.Share(
       parts,
       [&](int64_t part, int) {
@@ -43,14 +49,14 @@ void PrefetchCode(const Kernel& kernel) {
 
 }  // namespace
 
-Itinerary::Itinerary(const Program& program, Part part) : chips(program.chips) {
+ExecutionPlan::ExecutionPlan(const Program& program, Part part) : chips(program.chips) {
   Region next_weights;
   for (const Kernel& kernel : std::views::reverse(program.kernels)) {
     if (kernel.computes_indices != (part == Part::kIndices)) continue;
-    stops.push_back({&kernel, next_weights});
+    steps.push_back({&kernel, next_weights});
     if (const Region weights = MultipliedWeights(kernel); weights.present()) next_weights = weights;
   }
-  std::ranges::reverse(stops);
+  std::ranges::reverse(steps);
 }
 
 Executor::Executor(int threads)
@@ -58,13 +64,13 @@ Executor::Executor(int threads)
       pool_(threads, [this](int thread) { fetcher_.Advance(thread); }),
       cores_(threads) {}
 
-void Executor::Run(const Itinerary& itinerary, const AddressMap& memory) {
-  const int chips = itinerary.chips;
-  for (const Itinerary::Stop& stop : itinerary.stops) {
-    const Kernel& kernel = *stop.kernel;
-    const Region& next = stop.next_weights;
+void Executor::Run(const ExecutionPlan& plan, const AddressMap& memory) {
+  const int chips = plan.chips;
+  for (const ExecutionPlan::Step& step : plan.steps) {
+    const Kernel& kernel = *step.kernel;
+    const Region& next = step.next_weights;
     fetcher_.Expect(next.present() ? memory.Resolve(next, 0) : nullptr, next.bytes * chips);
-    if (&stop != &itinerary.stops.back()) Prefetch((&stop)[1].kernel, sizeof(Kernel));
+    if (&step != &plan.steps.back()) Prefetch((&step)[1].kernel, sizeof(Kernel));
     pool_.ParallelFor(kernel.cores * chips, [&](int64_t index, int thread) {
       RunCore(kernel, memory, chips, index, thread);
     });
@@ -96,9 +102,8 @@ void Executor::RunCore(const Kernel& kernel, const AddressMap& memory, int chips
       CHECK(slot.data != nullptr) << kernel.label << " reads an empty tile";
       tiles[i] = slot;
     }
-    // A sum's extent is that of its source.
-    const bool sums = command->opcode == Opcode::kSumRows || command->opcode == Opcode::kSumColumns;
-    if (const TileOperand tile = command->tiles[sums ? 1 : 0]; tile.present()) {
+    const int extent = command->queue == kVector ? command->routine->tiles.extent : 0;
+    if (const TileOperand tile = command->tiles[extent]; tile.present()) {
       const TileRing& ring = kernel.rings[tile.ring];
       CHECK(arguments.rows <= ring.rows && arguments.columns <= ring.columns)
           << kernel.label << " overflows its tile " << ring.name;

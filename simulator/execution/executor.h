@@ -15,17 +15,19 @@
 namespace npukit::sim {
 
 // Kernels of one program, in order.
-struct Itinerary {
+struct ExecutionPlan {
   // Those that compute indices, or all the others.
   enum class Part : uint8_t { kIndices, kValues };
-  Itinerary(const Program& program, Part part);
+  ExecutionPlan(const Program& program, Part part);
 
-  struct Stop {
+  struct Step {
     const Kernel* kernel;
+
+    // What the next matrix product reads, which idle host threads fetch into their caches.
     Region next_weights;
   };
 
-  std::vector<Stop> stops;
+  std::vector<Step> steps;
   int chips;
 };
 
@@ -36,7 +38,7 @@ class Executor {
   explicit Executor(int threads);
 
   // Runs one kernel after another to its end on every core of every chip.
-  void Run(const Itinerary& itinerary, const AddressMap& memory);
+  void Run(const ExecutionPlan& plan, const AddressMap& memory);
 
  private:
   // No tile outlives its kernel, so each host thread has one of these for all the cores it plays.

@@ -65,6 +65,15 @@ void MultiplyMasked(const Operation& operation, const Gemm& gemm) {
   }
 }
 
+MatrixView Widened(const MatrixView& source, int64_t rows, int64_t columns,
+                   std::vector<float>& room) {
+  room.resize(rows * columns);
+  const MatrixView wide{reinterpret_cast<std::byte*>(room.data()), DType::kF32, columns * 4};
+  for (int64_t row = 0; row < rows; ++row)
+    Widen(source.dtype, source.Row(row), wide.Floats(row), columns);
+  return wide;
+}
+
 bool Continues(const Gemm& first, const Gemm& next) {
   const auto at = [](const MatrixView& view, const MatrixView& start, int64_t bytes) {
     return view.data == start.data + bytes && view.pitch == start.pitch &&
@@ -102,11 +111,21 @@ void MatrixUnit::Start(const Operation& operation) {
             .c = tiles[0],
             .transposed = command.transposed,
             .accumulate = arguments.accumulate != 0,
-            .bits = command.bits,
+            .bits = command.element != nullptr ? command.element->bits : 0,
             .group = command.group,
             .origin = arguments.origin,
             .scales = tiles[3],
-            .zero_points = tiles[4]};
+            .zero_points = tiles[4],
+            .block_rows = command.block_rows,
+            .first_row = arguments.first_row};
+  if (command.element != nullptr && command.element->floating)
+    gemm.code_values = command.element->floating->values().data();
+  // The host's kernels read no 8-bit floats, so they get a copy, which only lasts for this command.
+  std::vector<float> widened;
+  if (IsFloat8(gemm.b.dtype)) {
+    gemm.b = Widened(gemm.b, gemm.transposed ? gemm.n : gemm.k, gemm.transposed ? gemm.k : gemm.n,
+                     widened);
+  }
   if (tiles[kSpansTile].data != nullptr) {
     Finish();
     KeySpan common{0, gemm.k};
@@ -126,7 +145,8 @@ void MatrixUnit::Start(const Operation& operation) {
     waiting_ = gemm;
   }
   // The next load may overwrite an operand that was copied in.
-  if (std::any_of(tiles.begin() + 1, tiles.end(), [&](const auto& tile) { return IsCopy(tile); }))
+  if (!widened.empty() ||
+      std::any_of(tiles.begin() + 1, tiles.end(), [&](const auto& tile) { return IsCopy(tile); }))
     Finish();
 }
 

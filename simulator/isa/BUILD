@@ -7,6 +7,7 @@ npukit_library(
     deps = [
         "//sdk/ir:ops",
         "//sdk/ir:window",
+        "//sdk/quant:quantized_type",
         "//sdk/tensor",
         "//sdk/tensor:dtype",
     ],

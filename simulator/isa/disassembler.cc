@@ -54,7 +54,7 @@ class KernelPrinter {
   }
 
   std::string Print(const Command& command) const {
-    std::string text = absl::StrCat(NameOf(command.queue), ": ", NameOf(command.opcode));
+    std::string text = absl::StrCat(NameOf(command.queue), ": ", NameOf(command));
     for (const TileOperand tile : command.tiles) {
       if (tile.present()) absl::StrAppend(&text, " ", RingName(tile.ring), tile.wait ? "" : "!");
     }
@@ -85,7 +85,7 @@ class KernelPrinter {
     if (command.activation != Activation::kNone) {
       absl::StrAppend(&text, " ", NameOf(command.activation));
     }
-    if (command.opcode == Opcode::kUnary) absl::StrAppend(&text, " ", NameOf(command.function));
+    if (command.function) absl::StrAppend(&text, " ", NameOf(*command.function));
     return text;
   }
 

@@ -8,15 +8,27 @@ std::string_view NameOf(Queue queue) {
   return kNames[queue];
 }
 
-std::string_view NameOf(Opcode opcode) {
-  static constexpr auto kNames = std::to_array<std::string_view>(
-      {"load",         "store",      "stage",    "link_load",  "link_reduce", "matmul",
-       "zero",         "affine",     "activate", "unary",      "add",         "sub",
-       "mul",          "div",        "max",      "center",     "sum_groups",  "sum_rows",
-       "sum_columns",  "softmax",    "rms_norm", "layer_norm", "rope_table",  "rope",
-       "softmax_step", "softmax_end"});
-  static_assert(kNames.size() == static_cast<size_t>(Opcode::kSoftmaxEnd) + 1);
-  return kNames[static_cast<size_t>(opcode)];
+// An opcode that the switch lacks must not compile.
+#pragma GCC diagnostic error "-Wswitch"
+
+std::string_view NameOf(const Command& command) {
+  switch (command.opcode) {
+    case Opcode::kLoad:
+      return "load";
+    case Opcode::kStore:
+      return "store";
+    case Opcode::kStage:
+      return "stage";
+    case Opcode::kLinkLoad:
+      return "link_load";
+    case Opcode::kLinkReduce:
+      return "link_reduce";
+    case Opcode::kMatmul:
+      return "matmul";
+    case Opcode::kVector:
+      break;
+  }
+  return command.routine->name;
 }
 
 }  // namespace npukit::sim

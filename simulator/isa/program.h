@@ -10,12 +10,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "sdk/ir/ops.h"
 #include "sdk/ir/window.h"
+#include "sdk/quant/quantized_type.h"
 #include "sdk/tensor/dtype.h"
 
 namespace npukit::sim {
@@ -130,37 +132,56 @@ enum class Opcode : uint8_t {
   kLinkReduce,  // t0 = the sum of that memory over all chips
 
   // t0 = t1 x t2, plus t0 if `accumulate`. With scales t3 [and zero points t4], t2 holds codes
-  // from position `origin` of their rows. With spans t5, a row sums only over its span.
+  // from position `origin` of their rows, and from row `first_row` of a block. With spans t5, a row
+  // sums only over its span.
   kMatmul,
 
-  kZero,      // t0 = 0
-  kAffine,    // t0 = t1 * scale + shift
-  kActivate,  // t0 = f(t1 [+ t2]) [* t3] [+ t4], where t2 is one row
-  kUnary,     // t0 = function(t1)
-  kAdd,       // t0 = t1 + t2, and likewise the next four
-  kSub,
-  kMul,
-  kDiv,
-  kMax,
-  kCenter,      // t0 = (t1 - t2) [* t3] [+ t4], where t2 to t4 are one row each
-  kSumGroups,   // Each element of t0 = scale * the sum of its run of `group` in t1, + shift
-  kSumRows,     // The one row of t0 += each row of t1
-  kSumColumns,  // The one column of t0 += each column of t1
-  kSoftmax,     // t0 = softmax(t1), by rows
-  kRmsNorm,     // t0 = norm(t1) * t2, with epsilon in `shift`
-  kLayerNorm,   // t0 = norm(t1) * t2 [+ t3]
-  kRopeTable,   // t0 = cosines and sines of positions t1 times the frequencies t2
-  kRope,        // t0 = t1 rotated by the table t2, in heads of `group` elements
-
-  // One step of online softmax over the keys from `origin`. The scores t0 [with bias t3 and spans
-  // t5] become weights, the statistics t1 take them in, and the sums t2 of `depth` columns shrink.
-  kSoftmaxStep,
-  kSoftmaxEnd,  // t0 /= the totals in the statistics t1
+  // The command's routine, on each row of its tiles.
+  kVector,
 };
-std::string_view NameOf(Opcode opcode);
 
-// The columns of a tile of softmax statistics. All zeros stands for no key yet.
-enum Statistic : uint8_t { kSeen, kMaximum, kTotal, kStatistics };
+// How often each kind of vector instruction runs for one element.
+struct InstructionMix {
+  int arithmetic = 0;
+  int transcendental = 0;
+  int reduce = 0;
+  int moment = 0;
+  int shuffle = 0;
+};
+
+struct Command;
+class VectorRow;
+
+// A short program for the vector unit, such as a softmax: its cost and its values together. Each is
+// defined in simulator/codegen/ops, beside the ops that use it.
+struct VectorRoutine {
+  struct Tiles {
+    // The first this many are written.
+    int written = 1;
+
+    // The tile that has the command's rows and columns.
+    int extent = 0;
+
+    // Whether all rows add to one row, so that one host thread must take them all.
+    bool sums_rows = false;
+  };
+
+  // There is no default cost, so a routine without one does not compile.
+  consteval VectorRoutine(std::string_view name, InstructionMix (&cost)(const Command&),
+                          void (&run)(const VectorRow&), Tiles tiles = {1, 0, false})
+      : name(name), cost(cost), run(run), tiles(tiles) {}
+
+  std::string_view name;
+  InstructionMix (&cost)(const Command&);
+  void (&run)(const VectorRow&);
+  Tiles tiles;
+};
+
+// The cost of a routine that does not depend on its command.
+template <InstructionMix kMix>
+InstructionMix Fixed(const Command& command) {
+  return kMix;
+}
 
 // The fields of a command that come from registers.
 template <typename T>
@@ -190,21 +211,23 @@ inline constexpr int kMaxTiles = 6;
 inline constexpr int kSpansTile = 5;
 
 struct Command {
-  Opcode opcode = Opcode::kZero;
+  Opcode opcode = Opcode::kVector;
+  const VectorRoutine* routine = nullptr;
   std::array<TileOperand, kMaxTiles> tiles = {};
   Access memory;
   Region target;
 
   Activation activation = Activation::kNone;
-  UnaryFunction function = UnaryFunction::kSqrt;
+  std::optional<UnaryFunction> function;
   float scale = 1;
   float shift = 0;
   float softcap = 0;
 
-  bool transposed = false;        // Whether t2 of a matmul is [columns, depth].
-  DType precision = DType::kF32;  // The type at whose rate the array multiplies.
-  int bits = 0;                   // Of a code.
-  int64_t group = 1;              // Codes to a scale, rows to a span, or elements to a head or run.
+  bool transposed = false;                 // Whether t2 of a matmul is [columns, depth].
+  DType precision = DType::kF32;           // The type at whose rate the array multiplies.
+  const ElementFormat* element = nullptr;  // Of the codes, if t2 of a matmul holds codes.
+  int64_t block_rows = 1;                  // Rows of codes to a row of scales.
+  int64_t group = 1;  // Codes to a scale, rows to a span, or elements to a head or run.
 
   Queue queue = kVector;
   Arguments<Register> arguments;
@@ -214,9 +237,15 @@ struct Command {
   // Written tiles come first.
   int written_tiles() const {
     if (opcode == Opcode::kStore || opcode == Opcode::kStage) return 0;
-    return opcode == Opcode::kSoftmaxStep ? 3 : 1;
+    return opcode == Opcode::kVector ? routine->tiles.written : 1;
   }
+
+  // As a factor of a cost: 1 if the tile is present, and otherwise 0.
+  int has(int tile) const { return tiles[tile].present() ? 1 : 0; }
 };
+
+// The name of its opcode, or of its routine.
+std::string_view NameOf(const Command& command);
 
 // ---- Scalar instructions ----
 
@@ -299,7 +328,8 @@ struct Kernel {
   std::vector<Command> commands;
   SpanLimits span_limits;
 
-  // Whether its result is i32, which addresses and loop bounds may depend on.
+  // Whether it computes i32 values from nothing but other such values. Loop bounds may depend on
+  // these, so they are computed even where only the time is wanted.
   bool computes_indices = false;
 };
 
@@ -311,6 +341,9 @@ struct Program {
   // What each chip needs.
   int64_t arena_bytes = 0;
   int64_t shared_bytes = 0;
+
+  // Whether some i32 value, and so perhaps an address, depends on floats.
+  bool floats_steer = false;
 };
 
 }  // namespace npukit::sim

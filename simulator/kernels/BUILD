@@ -93,6 +93,7 @@ npukit_library(
         ":product",
         ":rows",
         ":workspace",
+        "//sdk/quant:quantized_type",
     ],
 )
 

@@ -167,7 +167,7 @@ namespace npukit::sim {
 HWY_EXPORT(DotAnyCodes);
 
 bool HasWholeCodeRuns(const Gemm& gemm) {
-  if (gemm.bits == 0) return false;
+  if (gemm.bits == 0 || gemm.code_values != nullptr) return false;
   const int64_t run = kCodeRunBytes * 8 / gemm.bits;
   return gemm.k % run == 0 && gemm.group % run == 0 && gemm.origin % run == 0;
 }

@@ -7,7 +7,8 @@
 
 namespace npukit::sim {
 
-// Whether every group of a quantized product is made of whole runs of kCodeRunBytes.
+// Whether a product has integer codes, and each of its groups is made of whole runs of
+// kCodeRunBytes.
 inline constexpr int64_t kCodeRunBytes = 32;
 bool HasWholeCodeRuns(const Gemm& gemm);
 

@@ -11,6 +11,7 @@
 #include <cstdint>
 
 #include "hwy/highway.h"
+#include "sdk/quant/quantized_type.h"
 #include "simulator/kernels/gemm.h"
 #include "simulator/kernels/lanes-inl.h"
 #include "simulator/kernels/prefetch.h"
@@ -39,12 +40,15 @@ inline void WidenBlock(const MatrixView& source, int64_t rows, int64_t count, fl
 inline void Dequantize(const Gemm& gemm, int64_t row, int64_t start, int64_t count, float* target) {
   const auto* codes = reinterpret_cast<const uint8_t*>(gemm.b.Row(row));
   const hn::RebindToSigned<Floats> ints;
+  const int64_t scale_row = gemm.block_rows == 1 ? row : (gemm.first_row + row) / gemm.block_rows;
   const hn::Rebind<uint8_t, Floats> bytes;
   for (int64_t i = start; i < start + count;) {
     const int64_t group = (gemm.origin + i) / gemm.group;
     const int64_t end = std::min(start + count, (group + 1) * gemm.group - gemm.origin);
     float scale;
-    Widen(gemm.scales.dtype, gemm.scales.From(row, group).data, &scale, 1);
+    Widen(gemm.scales.dtype, gemm.scales.From(scale_row, group).data, &scale, 1);
+    for (; gemm.code_values != nullptr && i < end; ++i)
+      target[i - start] = gemm.code_values[CodeAt(codes, i, gemm.bits)] * scale;
     const int zero = gemm.zero_points.data == nullptr
                          ? 1 << (gemm.bits - 1)
                          : static_cast<int>(gemm.zero_points.Row(row)[group]);
@@ -60,10 +64,8 @@ inline void Dequantize(const Gemm& gemm, int64_t row, int64_t start, int64_t cou
       hn::StoreInterleaved2(weights(hn::And(pair, hn::Set(ints, 15))),
                             weights(hn::ShiftRight<4>(pair)), kFloats, target + i - start);
     }
-    for (; i < end; ++i) {
-      const int code = gemm.bits == 8 ? codes[i] : (codes[i / 2] >> (i % 2 * 4)) & 15;
-      target[i - start] = static_cast<float>(code - zero) * scale;
-    }
+    for (; i < end; ++i)
+      target[i - start] = static_cast<float>(CodeAt(codes, i, gemm.bits) - zero) * scale;
   }
 }
 

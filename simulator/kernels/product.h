@@ -42,6 +42,12 @@ struct Gemm {
   int64_t origin = 0;
   MatrixView scales;
   MatrixView zero_points;
+
+  // Set if the codes are floats: the value of each. Row j of such codes has the scales in row
+  // (first_row + j) / block_rows.
+  const float* code_values = nullptr;
+  int64_t block_rows = 1;
+  int64_t first_row = 0;
 };
 
 }  // namespace npukit::sim

@@ -217,11 +217,18 @@ HWY_EXPORT(SumOfSquaresRow);
 HWY_EXPORT(MaximumRow);
 HWY_EXPORT(RotateRow);
 
+// Whether the loops above convert the type. Any other goes an element at a time.
+static bool HasLanes(DType dtype) {
+  return dtype == DType::kF32 || dtype == DType::kBF16 || dtype == DType::kF16;
+}
+
 void Widen(DType dtype, const std::byte* source, float* target, int64_t count) {
+  if (!HasLanes(dtype)) return ConvertElements(dtype, source, DType::kF32, target, count);
   HWY_DYNAMIC_DISPATCH(WidenRow)(dtype, source, target, count);
 }
 
 void Narrow(const float* source, DType dtype, std::byte* target, int64_t count) {
+  if (!HasLanes(dtype)) return ConvertElements(DType::kF32, source, dtype, target, count);
   HWY_DYNAMIC_DISPATCH(NarrowRow)(source, dtype, target, count);
 }
 

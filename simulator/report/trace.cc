@@ -60,7 +60,8 @@ class TraceWriter {
     for (int queue = 0; queue < std::ssize(timeline.queues); ++queue) {
       for (const Task& task : timeline.queues[queue]) {
         Slice(TrackOf(queue), names[task.kernel], start + task.start, start + task.release,
-              absl::StrFormat(R"("command":"%s","bytes":%.0f)", NameOf(task.opcode),
+              absl::StrFormat(R"("command":"%s","bytes":%.0f)",
+                              NameOf(program->kernels[task.kernel].commands[task.command]),
                               task.cost.bytes));
       }
     }

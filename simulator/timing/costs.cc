@@ -7,75 +7,10 @@
 namespace npukit::sim {
 namespace {
 
-// How often each kind of vector instruction runs for one element.
-struct Mix {
-  int arithmetic = 0;
-  int transcendental = 0;
-  int reduce = 0;
-  int moment = 0;
-  int shuffle = 0;
-};
-
-Mix MixOf(Activation activation) {
-  switch (activation) {
-    case Activation::kNone:
-      return {};
-    case Activation::kRelu:
-      return {.arithmetic = 1};
-    case Activation::kTanh:
-    case Activation::kSigmoid:
-      return {.transcendental = 1};
-    case Activation::kSilu:
-      return {.arithmetic = 1, .transcendental = 1};
-    case Activation::kQuickGelu:
-      return {.arithmetic = 2, .transcendental = 1};
-    case Activation::kGelu:
-      return {.arithmetic = 3, .transcendental = 1};
-    default:
-      return {.arithmetic = 5, .transcendental = 1};
-  }
-}
-
-Mix MixOf(const Command& command) {
-  const auto has = [&](int tile) { return command.tiles[tile].present() ? 1 : 0; };
-  const int capped = command.softcap > 0 ? 1 : 0;
-  switch (command.opcode) {
-    case Opcode::kActivate: {
-      Mix mix = MixOf(command.activation);
-      mix.arithmetic = std::max(1, mix.arithmetic + has(2) + has(3) + has(4));
-      return mix;
-    }
-    case Opcode::kDiv:
-    case Opcode::kRopeTable:
-      return {.arithmetic = 1, .transcendental = 1};
-    case Opcode::kUnary:
-      return {.transcendental = 1};
-    case Opcode::kCenter:
-      return {.arithmetic = 1 + has(3)};
-    case Opcode::kSumGroups:
-    case Opcode::kSumColumns:
-      return {.reduce = 1};
-    case Opcode::kSoftmax:
-      return {.arithmetic = 2, .transcendental = 1, .reduce = 2};
-    case Opcode::kSoftmaxStep:
-      return {.arithmetic = 1 + has(3) + has(kSpansTile) + capped,
-              .transcendental = 1 + capped,
-              .reduce = 2};
-    case Opcode::kRmsNorm:
-      return {.arithmetic = 2, .moment = 1};
-    case Opcode::kLayerNorm:
-      return {.arithmetic = 3, .reduce = 1, .moment = 1};
-    case Opcode::kRope:
-      return {.arithmetic = 2, .shuffle = 1};
-    default:
-      return {.arithmetic = 1};
-  }
-}
-
 Cost VectorCost(const Spec& spec, const Command& command, const Arguments<int64_t>& arguments,
                 Work& work) {
   const Spec::Vector& unit = spec.vector;
-  const Mix mix = MixOf(command);
+  const InstructionMix mix = command.routine->cost(command);
   const int64_t elements = arguments.rows * arguments.columns;
   const int64_t rescaled = arguments.rows * arguments.depth;
   const double per_vector = mix.arithmetic * unit.arithmetic_cycles +
@@ -185,10 +120,23 @@ Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, 
   return {.busy = busy / unit.efficiency, .latency = unit.overlap ? swap + skew : 0};
 }
 
+// An opcode without a cost must not compile.
+#pragma GCC diagnostic error "-Wswitch"
+
 Cost CommandCost(const Spec& spec, int chips, const Command& command,
                  const Arguments<int64_t>& arguments, Work& work) {
-  if (command.is_transfer()) return TransferCost(spec, chips, command, arguments, work);
-  if (command.queue == kVector) return VectorCost(spec, command, arguments, work);
+  switch (command.opcode) {
+    case Opcode::kLoad:
+    case Opcode::kStore:
+    case Opcode::kStage:
+    case Opcode::kLinkLoad:
+    case Opcode::kLinkReduce:
+      return TransferCost(spec, chips, command, arguments, work);
+    case Opcode::kVector:
+      return VectorCost(spec, command, arguments, work);
+    case Opcode::kMatmul:
+      break;
+  }
   const double m = arguments.rows;
   const double n = arguments.columns;
   const double k = arguments.depth;

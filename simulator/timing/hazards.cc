@@ -141,8 +141,9 @@ class HazardChecker {
 
   std::string Describe(CommandId id) const {
     const Task& task = timeline_.queues[id.queue][id.count - 1];
-    return absl::StrCat(NameOf(task.opcode), " of kernel ", task.kernel, " \"",
-                        program_.kernels[task.kernel].label, "\" on core ", id.queue / kQueues);
+    const Kernel& kernel = program_.kernels[task.kernel];
+    return absl::StrCat(NameOf(kernel.commands[task.command]), " of kernel ", task.kernel, " \"",
+                        kernel.label, "\" on core ", id.queue / kQueues);
   }
 
   void Fail(std::string_view what, CommandId other) {

@@ -66,7 +66,7 @@ absl::Status IssueCommands(const Spec& spec, const Program& program, const Addre
         Task& task = queue.emplace_back();
         task.cost = CommandCost(spec, program.chips, *command, sequencer.arguments(), timing.work);
         task.kernel = index;
-        task.opcode = command->opcode;
+        task.command = command - kernel.commands.data();
         Synchronize(*command, sequencer, queue.size(), slots, task);
         ++timing.commands;
       }

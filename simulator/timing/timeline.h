@@ -25,7 +25,7 @@ struct Task {
   Cost cost;
   QueueCounts after = {};  // The commands of its core that must finish first.
   int32_t kernel = 0;
-  Opcode opcode = Opcode::kZero;
+  uint16_t command = 0;  // Which of that kernel's commands it is.
 
   // In cycles from the launch: when it starts, when its queue can start the next command, and when
   // its result can be used.

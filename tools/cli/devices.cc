@@ -35,7 +35,8 @@ class DevicesCommand final : public Command {
                                 {"version", info.version},
                                 {"memory_bytes", info.memory_bytes},
                                 {"precisions", Json::ArrayOf(info.precisions)},
-                                {"features", Json::ArrayOf(info.features)}}));
+                                {"features", Json::ArrayOf(info.features)},
+                                {"op_set", info.op_set}}));
       if (json_) continue;
       std::cout << absl::StrFormat(
           "%-18s %8.1f GB   %s   %s\n", name, static_cast<double>(info.memory_bytes) / 1e9,

@@ -26,6 +26,7 @@ Json GraphJson(const Graph& graph) {
     outputs.Set(output.name, ToString(graph.type(output.value)));
   return Json::Object({{"name", graph.name},
                        {"chips", graph.chips},
+                       {"op_set", graph.op_set},
                        {"inputs", inputs},
                        {"outputs", outputs},
                        {"ops", ops}});

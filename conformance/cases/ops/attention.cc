@@ -1,0 +1,112 @@
+// Cases for attention and the KV pool. Scores have a deviation near 2: with flat attention, a key
+// too many or too few hides below the rounding.
+#include <algorithm>
+#include <cmath>
+
+#include "conformance/cases/op_case.h"
+
+namespace npukit::conformance {
+namespace {
+
+using enum Op;
+using enum DType;
+
+using Numbers = std::vector<double>;
+
+struct Mask {
+  int64_t queries;
+  std::vector<int64_t> first_positions = {0};  // One for each row of the batch.
+  int64_t window = 1 << 30;
+
+  // These positions also see each other's later ones, as an image's tokens do.
+  int64_t image_start = 0;
+  int64_t image_end = 0;
+};
+
+OperandRecipe Spans(const Mask& mask) {
+  Numbers spans;
+  for (const int64_t first : mask.first_positions) {
+    for (int64_t position = first; position < first + mask.queries; ++position) {
+      const bool in_image = position >= mask.image_start && position < mask.image_end;
+      spans.push_back(std::max<int64_t>(0, position + 1 - mask.window));
+      spans.push_back(in_image ? mask.image_end : position + 1);
+    }
+  }
+  return Indices({std::ssize(mask.first_positions), mask.queries, 2}, spans);
+}
+
+// clang-format off
+void AddDense(Recipes& recipes) {
+  const auto add = [&](const char* variant, const Shape& q, int64_t keys, int64_t kv_heads,
+                       const OperandRecipe& spans = {}) -> OpRecipe& {
+    const OperandRecipe kv = Input({q[0], keys, kv_heads, q[3]});
+    return recipes.emplace_back(OpRecipe{kAttention, variant, {Input(q), kv, kv, spans, {}}, {{"scale", 2 / std::sqrt(q[3])}}});
+  };
+  add("unmasked", {2, 9, 3, 17}, 37, 3);
+  add("one_key", {1, 3, 2, 8}, 1, 2);
+  add("long", {1, 3, 1, 64}, 1501, 1);
+  add("causal", {1, 131, 2, 16}, 131, 2, Spans({131}));
+  add("grouped", {2, 9, 6, 16}, 9, 2, Spans({9, {0, 0}}));
+  add("window", {1, 37, 2, 16}, 37, 1, Spans({.queries = 37, .window = 5}));
+  add("image_tokens", {1, 19, 2, 16}, 19, 1, Spans({.queries = 19, .image_start = 4, .image_end = 13}));
+  add("cut_and_empty_spans", {1, 5, 2, 8}, 7, 2, Indices({1, 5, 2}, {-3, 2, 5, 99, 4, 4, 6, 2, 7, 9}));
+  add("softcap", {1, 9, 2, 16}, 33, 2).attributes["softcap"] = 2.5;
+  add("large_scores", {1, 9, 2, 16}, 33, 2).attributes["scale"] = 15.0;
+  add("shared_bias", {2, 9, 4, 8}, 13, 2).operands[4] = Input({1, 4, 9, 13}, 2);
+  OpRecipe& biased = add("bias_after_softcap", {2, 9, 2, 8}, 9, 2, Spans({9, {0, 0}}));
+  biased.operands[4] = Input({2, 2, 9, 9}, 2).As(kF32);
+  biased.attributes["softcap"] = 1.5;
+  OpRecipe& unseen = add("unseen_nan", {1, 3, 1, 8}, 9, 1, Indices({1, 3, 2}, {1, 4, 5, 8, 1, 6}));
+  unseen.operands[1] = unseen.operands[1].Poison(0, 8).Poison(64, 8);
+  unseen.operands[2] = unseen.operands[2].Poison(0, 8).Poison(32, 8).Poison(64, 8);
+  add("narrow_values", {2, 9, 6, 24}, 37, 2, Spans({9, {0, 28}})).operands[2] = Input({2, 37, 2, 13});
+  add("wide_values", {1, 131, 2, 8}, 131, 2, Spans({131})).operands[2] = Input({1, 131, 2, 67});
+  OpRecipe& narrow = add("f8", {2, 9, 4, 16}, 37, 2, Spans({9, {0, 28}}));
+  narrow.operands[1] = narrow.operands[2] = narrow.operands[1].As(kF8E5M2);
+}
+
+void AddPaged(Recipes& recipes) {
+  recipes.insert(recipes.end(), {
+      {kKvWrite, "chunk", {Pool({5, 2, 8, 17}), Input({1, 19, 2, 17}), Indices({1, 19}, Counting(13, 19))}},
+      {kKvWrite, "scattered", {Pool({4, 3, 5, 16}), Input({2, 3, 3, 16}), Indices({2, 3}, {19, 0, 7, 4, 5, 12})}},
+      {kKvWrite, "outside", {Pool({3, 2, 4, 8}), Input({5, 1, 2, 8}), Indices({5, 1}, {-1, 12, 6, -1, 2147483647})}},
+      {kKvWrite, "rounding", {Pool({2, 2, 4, 33}), Input({1, 3, 2, 33}).As(kF32), Indices({1, 3}, {3, 4, 7})}},
+      {kKvWrite, "f8", {Pool({2, 2, 4, 33}).As(kF8E4M3), Input({1, 3, 2, 33}, 200), Indices({1, 3}, {3, 4, 7})}},
+  });
+  const auto add = [&](const char* variant, int64_t heads, const Shape& pool, const OperandRecipe& spans,
+                       const Numbers& table) -> OpRecipe& {
+    const int64_t rows = spans.shape->at(0);
+    return recipes.emplace_back(OpRecipe{
+        kPagedAttention, variant,
+        {Input({rows, spans.shape->at(1), heads, pool[3]}), Pool(pool), Pool(pool), spans, {},
+         Indices({rows, std::ssize(table) / rows}, table)},
+        {{"scale", 2 / std::sqrt(pool[3])}}});
+  };
+  add("prefill", 2, {6, 2, 8, 16}, Spans({33}), {4, 0, 5, 2, 1, -1});
+  add("later_chunk", 2, {6, 2, 7, 17}, Spans({9, {23}}), {3, 5, 0, 4, 1});
+  add("decode", 6, {9, 2, 4, 16}, Spans({1, {0, 11, 4}}), {8, -1, 99, 2, 7, 0, 5, 3, -1});
+  add("shared_blocks", 2, {4, 1, 4, 8}, Spans({1, {9, 10}}), {2, 0, 1, 2, 0, 3});
+  add("one_large_block", 2, {2, 1, 300, 64}, Spans({3, {256}}), {1});
+  add("window", 2, {5, 1, 4, 16}, Spans({.queries = 9, .first_positions = {9}, .window = 5}), {-1, 3, 0, 4, 1});
+  add("ring", 2, {4, 2, 4, 16}, Spans({.queries = 5, .first_positions = {46, 9}, .window = 8}), {2, 0, 3, 1, 3, 0});
+  add("image_tokens", 2, {4, 1, 8, 16}, Spans({.queries = 16, .first_positions = {8}, .image_start = 11, .image_end = 20}), {3, 0, 2});
+  add("idle_row", 2, {2, 2, 4, 8}, Indices({2, 1, 2}, {0, 0, 0, 3}), {-1, 1});
+  add("softcap", 2, {3, 1, 8, 16}, Spans({5, {17}}), {1, 2, 0}).attributes["softcap"] = 2.5;
+  add("bias", 4, {4, 2, 4, 8}, Spans({3, {2, 5}}), {3, 1, 0, 2}).operands[4] = Input({2, 4, 3, 9}, 2);
+  add("flash", 2, {9, 1, 16, 16}, Spans({9, {122}}), {8, 1, 6, 3, 4, 5, 2, 7, 0}).attributes["partition"] = 32;
+  add("flash_window", 2, {5, 1, 8, 16}, Spans({.queries = 17, .first_positions = {20}, .window = 11}), {-1, 3, 0, 4, 1})
+      .attributes["partition"] = 8;
+  OpRecipe& unseen = add("unseen_nan", 1, {3, 1, 4, 8}, Indices({1, 2, 2}, {1, 5, 2, 6}), {2, 1, 0});
+  unseen.operands[1] = unseen.operands[2] = unseen.operands[1].Poison(0, 32).Poison(48, 24);
+  // The sizes of DeepSeek-V3's latent attention.
+  add("narrow_values", 8, {5, 1, 16, 576}, Spans({1, {40, 17}}), {4, 0, 2, 1, 3, -1}).operands[2] = Pool({5, 1, 16, 512});
+  add("wide_values", 4, {6, 2, 7, 8}, Spans({9, {23}}), {3, 5, 0, 4, 1}).operands[2] = Pool({6, 2, 7, 21});
+  OpRecipe& narrow = add("f8", 4, {6, 2, 7, 17}, Spans({9, {23}}), {3, 5, 0, 4, 1});
+  narrow.operands[1] = narrow.operands[2] = narrow.operands[1].As(kF8E4M3).Poison(476, 238);
+}
+// clang-format on
+
+const OpFamilyCases kCases({AddDense, AddPaged});
+
+}  // namespace
+}  // namespace npukit::conformance

@@ -1,0 +1,70 @@
+// Cases for the reductions and norms.
+
+#include "conformance/cases/op_case.h"
+
+namespace npukit::conformance {
+namespace {
+
+using enum Op;
+using enum DType;
+
+// clang-format off
+void AddReductions(Recipes& recipes) {
+  recipes.insert(recipes.end(), {
+      {kMean, "first_axis", {Input({37, 5, 3})}},
+      {kMean, "middle_axis", {Input({3, 16, 67})}, {{"axis", 1}}},
+      {kMean, "long", {Input({3, 2051}, 10, 50)}, {{"axis", 1}}},
+      {kSoftmax, "ragged", {Input({3, 5, 67}, 3)}},
+      {kSoftmax, "long", {Input({2, 2051}, 2)}},
+      {kSoftmax, "one_column", {Input({5, 1})}},
+      {kSoftmax, "large_scores", {Input({9, 33}, 4, 120)}},
+      {kSoftmax, "very_negative_scores", {Input({9, 33}, 4, -200)}},
+      {kSoftmax, "special_values", {Input({3, 9}).StartingWith({-kInf, 1, -kInf}).Poison(12, 1)}},
+  });
+  for (const Op op : {kRmsNorm, kLayerNorm}) {
+    const auto add = [&](const char* variant, const OperandRecipe& x, double epsilon) {
+      recipes.push_back({op, variant, {x, Weight({x.shape->back()}, 0.3, 1)}, {{"epsilon", epsilon}}});
+    };
+    add("ragged", Input({3, 5, 67}), 1e-5);
+    add("short", Input({33, 5}), 1e-5);
+    add("long", Input({3, 2051}), 1e-6);
+    add("small_activations", Input({5, 67}, 1e-3), 1e-6);
+    add("large_epsilon", Input({5, 67}, 0.03), 1e-3);
+    add("large_activations", Input({5, 67}, 3000), 1e-6);
+    add("offset", Input({5, 67}, 1, 8), 1e-5);
+    add("special_values", Input({3, 4}).StartingWith({0, 0, 0, 0, kNan}), 1e-6);
+    add("mixed_types", Input({5, 67}, 1e5).As(kF32), 1e-6);
+  }
+  recipes.push_back({kLayerNorm, "bias", {Input({7, 131}), Weight({131}, 0.3, 1), Weight({131})}, {{"epsilon", 1e-5}}});
+}
+
+void AddChannelNorms(Recipes& recipes) {
+  const auto group_norm = [&](const char* variant, const OperandRecipe& x, int64_t groups, double epsilon) {
+    const int64_t channels = x.shape->back();
+    recipes.push_back({kGroupNorm, variant, {x, Weight({channels}, 0.3, 1), Weight({channels})},
+                       {{"groups", groups}, {"epsilon", epsilon}}});
+  };
+  group_norm("ragged", Input({3, 5, 3, 35}), 7, 1e-5);
+  group_norm("one_group", Input({2, 3, 5}), 1, 1e-5);
+  group_norm("per_channel", Input({2, 131, 9}), 9, 1e-5);
+  group_norm("no_pixels", Input({5, 12}), 3, 1e-5);
+  group_norm("large", Input({1, 47, 45, 32}), 16, 1e-6);
+  group_norm("small_activations", Input({2, 7, 6}, 1e-3), 2, 1e-6);
+  group_norm("offset", Input({2, 7, 6}, 1, 8), 2, 1e-5);
+  group_norm("special_values", Input({2, 3, 4}).Poison(5, 1), 2, 1e-5);
+  const auto batch_norm = [&](const char* variant, const OperandRecipe& x, double variance) {
+    const Shape vector = {x.shape->back()};
+    recipes.push_back({kBatchNorm, variant,
+                       {x, Weight(vector, 0.3, 1), Weight(vector), Weight(vector, x.deviation), Weight(vector, variance / 10, variance)},
+                       {{"epsilon", 1e-3}}});
+  };
+  batch_norm("ragged", Input({2, 5, 3, 67}), 2);
+  batch_norm("rows", Input({131, 5}), 0.5);
+  batch_norm("small_variance", Input({3, 7, 9}, 0.03), 1e-3);
+}
+// clang-format on
+
+const OpFamilyCases kCases({AddReductions, AddChannelNorms});
+
+}  // namespace
+}  // namespace npukit::conformance

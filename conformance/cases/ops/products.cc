@@ -1,0 +1,110 @@
+// Cases for matrix products and convolution. No image is square, and no attribute is the same along
+// both of its axes unless models have it so.
+#include <cmath>
+
+#include "conformance/cases/op_case.h"
+
+namespace npukit::conformance {
+namespace {
+
+using enum Op;
+using enum DType;
+
+OperandRecipe Filters(const Shape& shape) {
+  return Weight(shape, 1 / std::sqrt(NumElements(shape) / shape[0]));
+}
+
+// clang-format off
+void AddProducts(Recipes& recipes) {
+  const auto weight = [](int64_t n, int64_t k) { return Weight({n, k}, 1 / std::sqrt(k)); };
+  recipes.insert(recipes.end(), {
+      {kLinear, "ragged", {Input({3, 7, 67}), weight(45, 67)}},
+      {kLinear, "aligned", {Input({128, 128}), weight(128, 128)}},
+      {kLinear, "one_past_a_tile", {Input({129, 257}), weight(257, 257)}},
+      {kLinear, "vector", {Input({131}), weight(1031, 131)}},
+      {kLinear, "one_by_one", {Input({1, 1}), weight(1, 1)}},
+      {kLinear, "deep", {Input({3, 4099}), weight(17, 4099)}},
+      {kLinear, "deep_without_cancellation", {Input({3, 2051}, 0.2, 1), Weight({9, 2051}, 0.2, 1)}},
+      {kLinear, "bias", {Input({5, 33}), weight(67, 33), Weight({67})}},
+      {kLinear, "residual", {Input({5, 33}), weight(67, 33), {}, Input({5, 67})}},
+      {kLinear, "computed_weight", {Input({5, 33}), Input({19, 33})}},
+      {kLinear, "mixed_types", {Input({5, 67}, 1e5).As(kF32), weight(33, 67), {}, Input({5, 33}, 1e5).As(kF32)}, {}, kF32},
+      {kLinear, "wide_result", {Input({5, 67}), weight(301, 67)}, {}, kF32},
+      {kLinear, "special_values", {Input({4, 9}).StartingWith({kInf}).Poison(18, 1), weight(5, 9).Poison(44, 1)}},
+      {kLinear, "subnormal_operands", {Input({5, 33}, 1e-6), Weight({9, 33}, 1000)}},
+      {kMatmul, "ragged", {Input({37, 67}), Input({67, 19})}},
+      {kMatmul, "batched", {Input({2, 3, 5, 33}), Input({2, 3, 33, 17})}},
+      {kMatmul, "transposed", {Input({3, 9, 17}), Input({3, 17, 17})}, {{"transpose_b", 1}}},
+      {kMatmul, "deep", {Input({2, 1, 1031}), Weight({2, 1031, 5})}},
+  });
+  for (const std::string name : {"relu", "gelu", "gelu_tanh", "quick_gelu", "silu"}) {
+    recipes.push_back({kLinear, "fused_" + name, {Input({9, 33}, 2), weight(67, 33), Weight({67}), Input({9, 67}, 0.1)},
+                       {{"activation", name}}});
+  }
+  for (const int64_t bits : {4, 8}) {
+    const auto add = [&](const char* variant, int64_t m, int64_t k, int64_t n, int64_t groups) -> OpRecipe& {
+      const double scale = 1.0 / (1 << bits);
+      return recipes.emplace_back(OpRecipe{
+          kQuantizedLinear, "w" + std::to_string(bits) + "_" + variant,
+          {Input({m, k}), Codes({n, k * bits / 8}), {}, {}, Weight({n, groups}, scale / 4, scale), {}}, {{"bits", bits}}});
+    };
+    add("per_channel", 5, 66, 37, 1);
+    add("grouped", 1, 384, 131, 3);
+    add("small_groups", 33, 30, 9, 5);
+    add("zero_points", 5, 96, 37, 3).operands[5] = Codes({37, 3}, 1 << bits);
+    OpRecipe& fused = add("fused", 5, 64, 37, 2);
+    fused.operands[2] = Weight({37});
+    fused.operands[3] = Input({5, 37});
+    fused.attributes["activation"] = "silu";
+  }
+}
+
+// The layouts in which checkpoints are published, and then blocks that no tile lines up with.
+void AddFloatCodes(Recipes& recipes) {
+  const auto add = [&](const char* variant, int64_t m, int64_t k, int64_t n, const std::string& element,
+                       int64_t block_rows, const OperandRecipe& scales) -> OpRecipe& {
+    const int64_t bits = element == "e2m1" ? 4 : 8;
+    const OperandRecipe codes = bits == 4 ? Codes({n, k / 2}) : Weight({n, k}, 100).As(*DTypeNamed("f8_" + element)).AsBytes();
+    return recipes.emplace_back(OpRecipe{kQuantizedLinear, variant, {Input({m, k}), codes, {}, {}, scales},
+                                         {{"bits", bits}, {"element", element}, {"block_rows", block_rows}}});
+  };
+  add("mxfp4", 1, 384, 131, "e2m1", 1, Weight({131, 12}, 0.05).As(kF8E8M0));
+  add("nvfp4", 33, 80, 37, "e2m1", 1, Weight({37, 5}, 0.1, 0.5).As(kF8E4M3));
+  add("fp8_per_tensor", 5, 67, 45, "e4m3", 45, Weight({1, 1}, 1e-4, 1e-3).As(kF32));
+  add("fp8_per_channel", 9, 67, 45, "e5m2", 1, Weight({45, 1}, 2e-4, 1e-3));
+  add("fp8_blocks", 1, 384, 576, "e4m3", 128, Weight({5, 3}, 2e-4, 1e-3).As(kF32));
+  OpRecipe& fused = add("fp8_ragged_blocks", 9, 90, 1031, "e4m3", 7, Weight({148, 5}, 1e-3).As(kF8E8M0));
+  fused.operands[2] = Weight({1031});
+  fused.operands[3] = Input({9, 1031});
+  fused.attributes["activation"] = "silu";
+}
+
+void AddConvolutions(Recipes& recipes) {
+  const Shape same = {1, 1, 1, 1};
+  recipes.insert(recipes.end(), {
+      {kConv, "ragged", {Input({2, 9, 7, 5}), Filters({11, 3, 3, 5})}, {{"padding", same}}},
+      {kConv, "pointwise", {Input({2, 5, 3, 67}), Filters({33, 1, 1, 67})}},
+      {kConv, "pointwise_strided", {Input({1, 7, 10, 33}), Filters({17, 1, 1, 33})}, {{"stride", Shape{2, 2}}}},
+      {kConv, "stem", {Input({1, 33, 30, 3}), Filters({17, 7, 7, 3})}, {{"stride", Shape{2, 2}}, {"padding", Shape{3, 3, 3, 3}}}},
+      {kConv, "uneven", {Input({2, 11, 14, 3}), Filters({5, 2, 4, 3})}, {{"stride", Shape{2, 3}}, {"padding", Shape{0, 1, 3, 2}}}},
+      {kConv, "dilated", {Input({1, 11, 9, 7}), Filters({5, 3, 3, 7})}, {{"dilation", Shape{3, 2}}, {"padding", Shape{2, 2, 1, 1}}}},
+      {kConv, "patches", {Input({1, 13, 18, 3}), Filters({19, 4, 4, 3})}, {{"stride", Shape{4, 4}}}},
+      {kConv, "only_padding", {Input({1, 1, 2, 5}), Filters({3, 2, 2, 5}), Weight({3})}, {{"padding", Shape{3, 3, 3, 3}}}},
+      {kConv, "grouped", {Input({2, 5, 6, 15}), Filters({21, 3, 3, 5}), Weight({21}), Input({2, 3, 4, 21})}, {{"groups", 3}}},
+      {kConv, "depthwise", {Input({1, 7, 5, 19}), Filters({19, 3, 3, 1})}, {{"groups", 19}, {"padding", same}}},
+      {kConv, "signal", {Input({2, 1, 1031, 1}), Filters({9, 1, 10, 1})}, {{"stride", Shape{1, 5}}}},
+      {kConv, "deep", {Input({1, 4, 3, 515}), Filters({9, 3, 3, 515})}, {{"padding", same}}},
+      {kConv, "large", {Input({1, 33, 35, 17}), Filters({65, 3, 3, 17})}, {{"padding", same}}},
+      {kConv, "fused", {Input({1, 5, 6, 9}, 2), Filters({13, 3, 3, 9}), Weight({13}), Input({1, 5, 6, 13}, 0.1)},
+       {{"padding", same}, {"activation", "silu"}}},
+      {kConv, "mixed_types", {Input({1, 4, 5, 3}, 1e5).As(kF32), Filters({7, 2, 2, 3})}, {}, kF32},
+      // The last pixel of a line lies next to the first of the line below, and of the next image.
+      {kConv, "nan_stays_under_its_windows", {Input({2, 4, 5, 2}).Poison(38, 2), Filters({3, 3, 3, 2})}, {{"padding", same}}},
+  });
+}
+// clang-format on
+
+const OpFamilyCases kCases({AddProducts, AddFloatCodes, AddConvolutions});
+
+}  // namespace
+}  // namespace npukit::conformance

@@ -1,0 +1,245 @@
+// Matrix products, with their bias, activation and residual. A convolution is one too.
+#include <algorithm>
+
+#include "simulator/codegen/fuse_gates.h"
+#include "simulator/codegen/gemm_tiling.h"
+#include "simulator/codegen/lowering.h"
+#include "simulator/codegen/ops/elementwise.h"
+#include "simulator/isa/patches.h"
+
+namespace npukit::sim {
+namespace {
+
+class GemmLowering {
+ public:
+  explicit GemmLowering(Lowering& op) : op_(op), a_(op.AddKernel()) {
+    // Operands that the op does not have are absent.
+    op.operands.resize(kOperands);
+    const bool batched = op.node.op == Op::kMatmul;
+    transposed_ = !batched || op.node.Int("transpose_b") != 0;
+    activation_ = batched ? Activation::kNone : op.activation();
+    if (op.node.op == Op::kQuantizedLinear) {
+      element_ = FindElementFormat(op.node.String("element"), op.node.Int("bits"));
+      block_rows_ = op.node.Int("block_rows");
+      groups_ = op.type(kScales).dim(1);
+      // Whole bytes of codes at the least, and at this size whole bursts too.
+      p_.depth_step = 64;
+    }
+    p_.k = op.type(kX).dim(-1);
+    p_.n = op.node.type.dim(-1);
+    p_.m = batched ? op.node.type.dim(-2) : op.node.type.elements() / p_.n;
+    p_.batch = op.node.type.elements() / (p_.m * p_.n);
+    if (op.node.op == Op::kConv) UnfoldImage();
+    const DType x = op.operands[kX].dtype;
+    p_.precision = element_ != nullptr || x == op.operands[kWeight].dtype ? x : DType::kF32;
+    p_.a = Describe(op.operands[kX]);
+    p_.b = Describe(op.operands[kWeight]);
+    p_.b.element_bytes /= CodesPerByte();
+    p_.c = Describe(op.result);
+    gated_ = op.node.attributes.contains(kGateAttribute);
+    p_.element_bytes = BytesOf(kResidual) + (gated_ ? sizeof(float) : 0);
+    p_.column_bytes = BytesOf(kBias) + groups_ * (BytesOf(kScales) + BytesOf(kZeroPoints));
+    t_ = ChooseGemmTiling(op.spec, p_);
+  }
+
+  void Emit() {
+    DeclareRings();
+    const int64_t down = CeilDiv(p_.m, t_.m);
+    const int64_t across = CeilDiv(p_.n, t_.n);
+    const int64_t outer = t_.rows_outer ? down : across;
+    const int64_t inner = t_.rows_outer ? across : down;
+    const int64_t items = p_.batch * outer * inner;
+    a_.kernel().cores = t_.cores;
+    const Scalar end = (a_.core() + 1) * items / t_.cores;
+    a_.While(a_.core() * items / t_.cores, end, [&](Scalar first) {
+      const Scalar turn = first / inner;
+      batch_ = p_.batch == 1 ? 0 : turn / outer;
+      Select(t_.rows_outer, turn % outer);
+      if (t_.k == p_.k) LoadOperand(t_.rows_outer, {0, p_.k});
+      const Scalar stop = Min(end, (turn + 1) * inner);
+      a_.For(first, stop, 1, [&](Scalar item) {
+        Select(!t_.rows_outer, item % inner);
+        EmitTile();
+      });
+      return stop;
+    });
+  }
+
+ private:
+  enum Operand : uint8_t { kX, kWeight, kBias, kResidual, kScales, kZeroPoints, kOperands };
+
+  static GemmProblem::Operand Describe(const Region& region) {
+    return {.element_bytes = static_cast<double>(SizeOf(region.dtype)),
+            .channel = region.space == Space::kShared ? kSharedChannel : kDramChannel,
+            .constant = region.constant};
+  }
+
+  // A convolution is one product for each group, of the image's patches by the filters. The groups
+  // lie side by side in the result.
+  void UnfoldImage() {
+    const TensorType& filters = op_.type(kWeight);
+    p_.batch = op_.node.Int("groups");
+    p_.n /= p_.batch;
+    p_.k = filters.elements() / filters.dim(0);
+    const Patches patches = op_.Windows(filters.dim(3));
+    const auto is_pointwise = [](const WindowAxis& axis) {
+      return axis.taps == 1 && axis.stride == 1 && axis.before + axis.after == 0;
+    };
+    if (p_.batch == 1 && is_pointwise(patches.down.window) && is_pointwise(patches.across.window))
+      return;
+    patches_ = patches;
+    p_.a_reuse = p_.m * p_.k / DistinctElements(patches, p_.m, p_.k);
+  }
+
+  int64_t BytesOf(Operand operand) const {
+    return op_.operands[operand].present() ? SizeOf(op_.operands[operand].dtype) : 0;
+  }
+
+  int64_t CodesPerByte() const { return element_ != nullptr ? 8 / element_->bits : 1; }
+
+  void DeclareRings() {
+    const auto declare = [&](Operand operand, std::string_view name, int64_t rows, int64_t columns,
+                             int64_t slots) {
+      tiles_[operand] = a_.RingFor(
+          op_.operands[operand], {.name = name, .rows = rows, .columns = columns, .slots = slots});
+    };
+    declare(kX, "x", t_.m, t_.k, t_.a_slots);
+    declare(kWeight, "w", transposed_ ? t_.n : t_.k, transposed_ ? t_.k / CodesPerByte() : t_.n,
+            t_.b_slots);
+    declare(kBias, "bias", 1, t_.n, t_.c_slots);
+    declare(kResidual, gated_ ? "gate" : "residual", t_.m, t_.n, t_.c_slots);
+    // A tile need not start where a block of rows does.
+    declare(kScales, "scales", CeilDiv(t_.n - 1, block_rows_) + 1, groups_, t_.c_slots);
+    declare(kZeroPoints, "zeros", t_.n, groups_, t_.c_slots);
+    sums_ = a_.Ring({.name = "sums", .rows = t_.m, .columns = t_.n, .slots = t_.c_slots});
+    result_ = gated_
+                  ? a_.Ring({.name = "gated", .rows = t_.m, .columns = t_.n, .slots = t_.c_slots})
+                  : sums_;
+  }
+
+  void Select(bool rows, Scalar index) {
+    if (rows) rows_ = PieceOf(index, t_.m, p_.m);
+    if (!rows) columns_ = PieceOf(index, t_.n, p_.n);
+  }
+
+  void Load(Operand operand, Piece rows, Piece columns, int64_t pitch, Scalar base = 0) {
+    if (!tiles_[operand].present()) return;
+    a_.Load(tiles_[operand], {op_.operands[operand], pitch}, TileAt(rows, columns, pitch, base));
+  }
+
+  // The operand that goes with the rows of the result, or the one that goes with its columns.
+  void LoadOperand(bool rows, Piece depth) {
+    if (rows && patches_.present()) {
+      a_.Load(tiles_[kX],
+              {.region = op_.operands[kX], .row_stride = op_.type(kX).dim(3), .patches = patches_},
+              {.rows = rows_.size,
+               .columns = depth.size,
+               .offset = batch_ * patches_.channels,
+               .first_row = rows_.start,
+               .origin = depth.start});
+      return;
+    }
+    if (rows) return Load(kX, rows_, depth, p_.k, batch_ * (p_.m * p_.k));
+    const Scalar base = batch_ * (p_.n * p_.k);
+    if (!transposed_) return Load(kWeight, depth, columns_, p_.n, base);
+    const int64_t packed = CodesPerByte();
+    Load(kWeight, columns_, {depth.start / packed, depth.size / packed}, p_.k / packed, base);
+  }
+
+  // The rows of the scales that serve this tile's columns.
+  Piece ScaleRows() const {
+    if (block_rows_ == 1) return columns_;
+    const Scalar first = columns_.start / block_rows_;
+    return {first, (columns_.start + columns_.size - 1) / block_rows_ + 1 - first};
+  }
+
+  void EmitTile() {
+    Load(kScales, ScaleRows(), {0, groups_}, groups_);
+    Load(kZeroPoints, columns_, {0, groups_}, groups_);
+    a_.Rotate(sums_);
+    a_.For(0, CeilDiv(p_.k, t_.k), 1, [&](Scalar step) {
+      const Piece depth = PieceOf(step, t_.k, p_.k);
+      if (t_.k < p_.k) LoadOperand(t_.rows_outer, depth);
+      LoadOperand(!t_.rows_outer, depth);
+      a_.Issue({.opcode = Opcode::kMatmul,
+                .tiles = {sums_, tiles_[kX], tiles_[kWeight], tiles_[kScales], tiles_[kZeroPoints]},
+                .transposed = transposed_,
+                .precision = p_.precision,
+                .element = element_,
+                .block_rows = block_rows_,
+                .group = p_.k / groups_},
+               {.rows = rows_.size,
+                .columns = columns_.size,
+                .depth = depth.size,
+                .first_row = columns_.start % block_rows_,
+                .origin = element_ != nullptr ? depth.start : 0,
+                .accumulate = step});
+    });
+    const int64_t pitch = op_.node.type.dim(-1);
+    const Scalar base = batch_ * (patches_.present() ? p_.n : p_.m * p_.n);
+    Load(kBias, {0, 1}, columns_, 0, base);
+    Load(kResidual, rows_, columns_, pitch, base);
+    EmitEpilogue();
+    a_.Store(result_, {op_.result, pitch}, TileAt(rows_, columns_, pitch, base));
+  }
+
+  void EmitEpilogue() {
+    const Arguments<Scalar> size{.rows = rows_.size, .columns = columns_.size};
+    const TileOperand residual = gated_ ? TileOperand{} : tiles_[kResidual];
+    if (tiles_[kBias].present() || residual.present() || activation_ != Activation::kNone) {
+      a_.Issue({.routine = &routines::kActivate,
+                .tiles = {sums_, sums_, tiles_[kBias], {}, residual},
+                .activation = activation_},
+               size);
+    }
+    if (!gated_) return;
+    a_.Produce({.routine = &routines::kActivate,
+                .tiles = {result_, tiles_[kResidual], {}, sums_},
+                .activation = *ActivationNamed(op_.node.String(kGateAttribute))},
+               size);
+  }
+
+  Lowering& op_;
+  Assembler& a_;
+  bool transposed_;
+  bool gated_;
+  Activation activation_;
+  const ElementFormat* element_ = nullptr;  // Null unless the weight is quantized.
+  int64_t block_rows_ = 1;
+  int64_t groups_ = 1;
+  Patches patches_;
+  GemmProblem p_;
+  GemmTiling t_;
+  std::array<TileOperand, kOperands> tiles_;
+  TileOperand sums_;
+  TileOperand result_;
+
+  // The tile of the result that the loops have reached.
+  Scalar batch_;
+  Piece rows_;
+  Piece columns_;
+};
+
+}  // namespace
+
+template <>
+void Lower<Op::kLinear>(Lowering& op) {
+  GemmLowering(op).Emit();
+}
+
+template <>
+void Lower<Op::kQuantizedLinear>(Lowering& op) {
+  GemmLowering(op).Emit();
+}
+
+template <>
+void Lower<Op::kMatmul>(Lowering& op) {
+  GemmLowering(op).Emit();
+}
+
+template <>
+void Lower<Op::kConv>(Lowering& op) {
+  GemmLowering(op).Emit();
+}
+
+}  // namespace npukit::sim

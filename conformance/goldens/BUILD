@@ -103,7 +103,10 @@ npukit_library(
 npukit_test(
     name = "exported_test",
     size = "medium",
-    data = ["//conformance/reference:libnpukit_reference.so"],
+    data = [
+        "//conformance/example:libexample.so",
+        "//conformance/reference:libnpukit_reference.so",
+    ],
     deps = [
         ":exported_golden",
         ":golden",
@@ -111,6 +114,7 @@ npukit_test(
         "//sdk/base:testing",
         "//sdk/frontend:torch_export",
         "//sdk/ir:ops",
+        "//sdk/ir:text",
         "//sdk/runtime:program",
     ],
 )

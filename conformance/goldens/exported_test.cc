@@ -1,5 +1,7 @@
 // Exported programs against PyTorch, transformers and diffusers.
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <iostream>
 
 #include "conformance/goldens/exported_golden.h"
@@ -8,6 +10,7 @@
 #include "sdk/base/testing.h"
 #include "sdk/frontend/torch_export.h"
 #include "sdk/ir/ops.h"
+#include "sdk/ir/text.h"
 #include "sdk/runtime/program.h"
 
 namespace npukit {
@@ -64,9 +67,34 @@ TEST_P(ExportedTest, PatternsBecomeFusedOps) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, ExportedTest,
-                         testing::ValuesIn(LoadExportedGoldens({"exported", "diffusion"})),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(
+    , ExportedTest, testing::ValuesIn(LoadExportedGoldens({"exported", "selection", "diffusion"})),
+    testing::PrintToStringParamName());
+
+// The example plug-in knows op set 1, and has no optional feature.
+TEST(DeviceWithoutSelectTest, IsRightOnFiniteValuesAndRefusesToLeakANan) {
+  ASSERT_OK_AND_ASSIGN(const Plugin example, Plugin::Load("conformance/example/libexample.so"));
+  const Graph graph = ParseGraph(R"(graph "forward" {
+      %c = input() "c" : f32[4]
+      %x = input() "x" : f32[4]
+      %fill = weight() "fill" : f32[1,1]
+      %y = select(%c, %x, %fill) : f32[1,4]
+      output "y" = %y })")
+                          .value();
+  const auto run = [&](const std::vector<float>& x, float fill) {
+    const Module module{{graph}, {{"fill", Weight::Of(Tensor::FromFloats({1, 1}, {&fill, 1}))}}};
+    const std::vector<float> condition = {1e-20, 0, -3, INFINITY};
+    return RunOn(example, {.program = module},
+                 {{"c", Tensor::FromFloats({4}, condition)}, {"x", Tensor::FromFloats({4}, x)}});
+  };
+  for (const float fill : {0.3f, -FLT_MAX, -INFINITY}) {
+    ASSERT_OK_AND_ASSIGN(const TensorMap outputs, run({0.1, 2, 3, 4e9}, fill));
+    ASSERT_EQ(outputs.size(), 1);
+    EXPECT_THAT(outputs.at("y").ToFloats(), testing::ElementsAre(0.1f, fill, fill, 4e9f));
+  }
+  EXPECT_ERROR(run({1, NAN, 3, 4}, 0), "does not declare the op `select`");
+  EXPECT_ERROR(run({1, 2, INFINITY, 4}, 0), "does not declare the op `select`");
+}
 
 class ProgramTest : public testing::Test {
  protected:

@@ -173,6 +173,7 @@ npukit_library(
         "//models/hub",
         "//sdk/base:file",
         "//sdk/base:status",
+        "//sdk/compiler:legalization",
         "//sdk/device",
         "//sdk/package",
         "//sdk/runtime:generation_options",

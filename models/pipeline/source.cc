@@ -8,6 +8,7 @@
 #include "models/families/architecture.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
+#include "sdk/compiler/legalization.h"
 #include "sdk/frontend/torch_export.h"
 #include "sdk/runtime/loaded_module.h"
 #include "sdk/runtime/signature_check.h"
@@ -19,7 +20,8 @@ absl::Status PrecompileModule(Module& module, const Plugin& plugin, const Module
   NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenDevice(plugin, options));
   NPUKIT_RETURN_IF_ERROR(CheckFits(module.BytesPerChip(), device));
   module.device_fingerprint = device.info().fingerprint;
-  for (const Graph& graph : module.graphs) {
+  NPUKIT_ASSIGN_OR_RETURN(const std::optional<Module> legal, Legalize(module, device.info()));
+  for (const Graph& graph : legal.has_value() ? legal->graphs : module.graphs) {
     NPUKIT_ASSIGN_OR_RETURN(const Executable executable, device.Compile(graph));
     NPUKIT_ASSIGN_OR_RETURN(module.executables[graph.name], executable.Serialize());
   }

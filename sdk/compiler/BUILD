@@ -159,3 +159,16 @@ npukit_test(
         "//sdk/base:testing",
     ],
 )
+
+npukit_library(
+    name = "legalization",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":module",
+        ":rewrite",
+        "//sdk/base:status",
+        "//sdk/device:description",
+        "//sdk/device:optional_features",
+        "//sdk/tensor",
+    ],
+)

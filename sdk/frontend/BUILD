@@ -91,6 +91,7 @@ npukit_library(
 npukit_library(
     name = "emit_elementwise",
     deps = [
+        ":arithmetic",
         ":movement",
         ":placement",
         ":term",

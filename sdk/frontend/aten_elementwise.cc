@@ -57,6 +57,19 @@ R Bitwise(const Call& call) {
   return kFunction(call.self(), Other(call));
 }
 
+// Neither `a` nor `b` is above the other where one is a NaN, which alone is unequal to itself.
+Term AtMost(Term a, Term b) {
+  Term result = Not(Less(b, a));
+  for (const Term x : {a, b}) {
+    if (IsFloat(x.dtype())) result = And(result, Equal(x, x));
+  }
+  return result;
+}
+
+Term IsNan(Term x) { return Not(Equal(x, x)); }
+Term IsInfinity(Term x, double sign) { return Equal(x, x.graph().Scalar(sign * kInfinity)); }
+Term IsInfinite(Term x) { return Or(IsInfinity(x, 1), IsInfinity(x, -1)); }
+
 Term Xor(Term a, Term b) { return Not(Equal(Not(a), Not(b))); }
 
 R Divide(const Call& call) {
@@ -167,9 +180,11 @@ std::vector<Rule> ElementwiseRules() {
       {"ne", [](C c) -> R { return Not(Equal(c.self(), Other(c))); }},
       {"lt", OfBoth<Less>},
       {"gt", [](C c) -> R { return Less(Other(c), c.self()); }},
-      {"le", [](C c) -> R { return Not(Less(Other(c), c.self())); }},
-      {"ge", [](C c) -> R { return Not(Less(c.self(), Other(c))); }},
-      {"isinf", [](C c) -> R { return Equal(Abs(c.self()), c.graph().Scalar(kInfinity)); }},
+      {"le", OfBoth<AtMost>},
+      {"ge", [](C c) -> R { return AtMost(Other(c), c.self()); }},
+      {"isinf", OfSelf<IsInfinite>},
+      {"isnan", OfSelf<IsNan>},
+      {"isfinite", [](C c) -> R { return Not(Or(IsNan(c.self()), IsInfinite(c.self()))); }},
       {"logical_not", OfSelf<Not>},
       {"logical_and", OfBoth<And>},
       {"logical_or", OfBoth<Or>},

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "sdk/frontend/arithmetic.h"
 #include "sdk/frontend/movement.h"
 
 namespace npukit::frontend {
@@ -17,20 +18,19 @@ struct Operand {
   ValueId value = kNoValue;
   std::optional<double> number;
 
+  // Whether it holds integers or bools.
+  bool whole = false;
+
   bool is_finite() const { return number.has_value() && std::isfinite(*number); }
   bool is_infinite() const { return std::isinf(number.value_or(0)); }
+  bool may_be_nan() const { return !whole && std::isnan(number.value_or(NAN)); }
 };
 
 class Composer {
  public:
   explicit Composer(Placer& placer) : placer_(placer) {}
 
-  ValueId Compose(Term term, std::vector<Operand> in) {
-    const bool whole = std::ranges::none_of(term->operands, IsFloat, &Term::dtype);
-    if ((term.is(Kind::kLess) || term.is(Kind::kEqual)) &&
-        std::ranges::any_of(in, &Operand::is_infinite)) {
-      for (Operand& operand : in) operand = Bounded(operand);
-    }
+  ValueId Compose(Term term, const std::vector<Operand>& in) {
     switch (term.kind()) {
       case Kind::kAdd:
         return Arithmetic(Op::kAdd, in[0], in[1]);
@@ -43,13 +43,9 @@ class Composer {
       case Kind::kMax:
         return Max(in[0], in[1]);
       case Kind::kLess:
-        return Positive(Arithmetic(Op::kSub, in[1], in[0]), whole);
-      case Kind::kEqual: {
-        const ValueId gap = Arithmetic(Op::kSub, in[0], in[1]);
-        if (whole) return Relu(Not(placer_.Add(Op::kMul, {gap, gap})));
-        return Not(placer_.Add(Op::kAdd,
-                               {Positive(gap, false), Positive(placer_.Affine(gap, -1), false)}));
-      }
+        return Less(in[0], in[1]);
+      case Kind::kEqual:
+        return Equal(in[0], in[1]);
       case Kind::kWhere:
         return Where(in[0].value, in[1], in[2]);
       case Kind::kErf:
@@ -78,18 +74,6 @@ class Composer {
     return placer_.Add(op, {a.value, b.value});
   }
 
-  // A finite number that compares with an infinity's as `x` does with that infinity.
-  Operand Bounded(const Operand& x) {
-    constexpr double kBound = 0x1p113;
-    if (x.is_infinite()) {
-      const double bound = x.number > 0 ? kBound : -kBound;
-      return {placer_.Filled({}, static_cast<float>(bound)), bound};
-    }
-    const Operand floor{placer_.Filled({}, -kBound), -kBound};
-    const ValueId negated = Max({placer_.Affine(x.value, -0x1p-16)}, floor);
-    return {Max({placer_.Affine(negated, -1)}, floor)};
-  }
-
   // tanh of an odd polynomial in x / sqrt(1 + x^2 / 16), which is bounded. The coefficients are a
   // least-squares fit, within 7e-8 of erf relatively.
   ValueId Erf(ValueId x) {
@@ -107,14 +91,47 @@ class Composer {
     return placer_.Add(Op::kActivation, {sum}, {{"activation", "tanh"}});
   }
 
-  // 1 where `x` is above 0, and 0 elsewhere.
-  ValueId Positive(ValueId x, bool whole) {
-    const ValueId above = Relu(x);
-    if (whole) return Not(Relu(Not(above)));
-    return placer_.Add(Op::kDiv, {above, placer_.Affine(above, 1, FLT_MIN)});
+  // 1 where `x` is above 0, and 0 elsewhere, at a NaN too.
+  ValueId Positive(ValueId x) {
+    return placer_.Add(Op::kSelect, {x, placer_.Filled({}, 1), placer_.Filled({}, 0)});
+  }
+
+  // 1 where `x`, times `sign`, is infinity; with `other`, where it is any other number. Half a
+  // float is within the floats' range unless it is infinite. Subtracting infinities would give a
+  // NaN, on which a device without `select` gives up.
+  ValueId AtInfinity(ValueId x, double sign, bool other = false) {
+    const double side = other ? -1 : 1;
+    return Positive(placer_.Affine(x, side * std::copysign(0.5, sign), -side * FLT_MAX));
+  }
+
+  ValueId Less(const Operand& a, const Operand& b) {
+    if (b.number == kInfinity) return AtInfinity(a.value, 1, /*other=*/true);
+    if (a.number == -kInfinity) return AtInfinity(b.value, -1, /*other=*/true);
+    const ValueId gap = Arithmetic(Op::kSub, b, a);
+    return a.whole && b.whole ? Not(Relu(Not(Relu(gap)))) : Positive(gap);
+  }
+
+  ValueId Equal(const Operand& a, const Operand& b) {
+    if (b.is_infinite()) return AtInfinity(a.value, *b.number);
+    if (a.is_infinite()) return AtInfinity(b.value, *a.number);
+    const auto is_number = [&](ValueId x) {
+      return Positive(placer_.Affine(placer_.Add(Op::kMul, {x, x}), 1, 1));
+    };
+    if (a.value == b.value) return is_number(a.value);
+    const ValueId gap = Arithmetic(Op::kSub, a, b);
+    if (a.whole && b.whole) return Relu(Not(placer_.Add(Op::kMul, {gap, gap})));
+    // Neither is the larger where they are equal, and where one is a NaN.
+    ValueId equal = Not(placer_.Add(Op::kAdd, {Positive(gap), Positive(placer_.Affine(gap, -1))}));
+    for (const Operand& x : {a, b}) {
+      if (x.may_be_nan()) equal = placer_.Add(Op::kMul, {equal, is_number(x.value)});
+    }
+    return equal;
   }
 
   ValueId Where(ValueId condition, const Operand& a, const Operand& b) {
+    if (a.may_be_nan() || b.may_be_nan())
+      return placer_.Add(Op::kSelect, {condition, a.value, b.value});
+    // Between integers and known numbers, arithmetic is exact, and every device has it.
     const auto share = [&](ValueId chosen, const Operand& x) {
       // 0 * inf is NaN, but 0 / 1 is 0 and 1 / 0 is inf.
       if (x.is_infinite())
@@ -201,8 +218,8 @@ Placed EmitElementwise(Term term, std::vector<Placed> operands, Placer& placer) 
     if (keeps)
       wanted =
           x.shape == shape ? own : Shape(NumElements(x.shape) > 1 ? 1 : 0, NumElements(x.shape));
-    in.push_back(
-        {placer.AsFloat(placer.Reshape(placer.Arrange(x, order), wanted)), term[i].scalar()});
+    in.push_back({placer.AsFloat(placer.Reshape(placer.Arrange(x, order), wanted)),
+                  term[i].scalar(), !IsFloat(term[i].dtype())});
   }
   return Placed::Dense(Composer(placer).Compose(term, in), shape, order).Expanded(term.shape());
 }

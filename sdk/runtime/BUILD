@@ -57,6 +57,7 @@ npukit_library(
     visibility = ["//:sdk_users"],
     deps = [
         "//sdk/base:status",
+        "//sdk/compiler:legalization",
         "//sdk/compiler:module",
         "//sdk/compiler:options",
         "//sdk/device",

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "sdk/base/status.h"
+#include "sdk/compiler/legalization.h"
 
 namespace npukit {
 namespace {
@@ -44,7 +45,9 @@ absl::Status CheckFits(int64_t bytes, const Device& device) {
       static_cast<double>(bytes) / 1e6, device.info().name, static_cast<double>(capacity) / 1e6));
 }
 
-absl::StatusOr<LoadedModule> LoadedModule::Load(const Module& module, const Device& device) {
+absl::StatusOr<LoadedModule> LoadedModule::Load(const Module& given, const Device& device) {
+  NPUKIT_ASSIGN_OR_RETURN(const std::optional<Module> legal, Legalize(given, device.info()));
+  const Module& module = legal.has_value() ? *legal : given;
   NPUKIT_RETURN_IF_ERROR(CheckFits(module.BytesPerChip(), device));
   LoadedModule loaded;
   loaded.device_ = device;
@@ -119,6 +122,7 @@ absl::StatusOr<TensorMap> LoadedModule::Run(std::string_view graph, const Tensor
     const auto& [name, type] = bound.output_types[i];
     NPUKIT_ASSIGN_OR_RETURN(outputs[name], bound.outputs[i].ReadTensor(type));
   }
+  NPUKIT_RETURN_IF_ERROR(CheckLegalizedRun(outputs, device_.info()));
   return outputs;
 }
 

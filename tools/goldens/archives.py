@@ -87,7 +87,7 @@ class ArchiveCases(CaseGroup):
         for side, tensors in ("in", inputs.items()), ("out", leaves(result)):
             for key, tensor in tensors:
                 stored = tensor.float() if side == "out" else tensor
-                assert not stored.isnan().any(), f"{name}: {key}"
+                assert side == "in" or not stored.isnan().any(), f"{name}: {key}"
                 self.tensors[f"{name}/{side}/{key}"] = stored.detach().contiguous().clone()
         self.cases.append({"name": name, "torch": torch.__version__, **fields})
 

@@ -1,4 +1,4 @@
-// The ops that work along axes: sums, extremes, statistics and softmax.
+// The ops that work along axes: sums, extremes, ranks, statistics and softmax.
 #include <algorithm>
 #include <cmath>
 
@@ -137,6 +137,14 @@ R Difference(const Call& call) {
   return x;
 }
 
+// The first `count` elements along `dim` in order, and their indices.
+R Ranked(const Call& call, int64_t count, bool descending) {
+  const Term x = call.self();
+  if (x.rank() == 0) return std::vector{x, call.graph().Scalar(0, DType::kI64)};
+  return ApplyAlong(Op::kTopK, {{"k", count}, {"order", descending ? "descending" : "ascending"}},
+                    x, call.Axis("dim", -1), count);
+}
+
 R LogSoftmax(const Call& call) {
   const int64_t axis = call.Axis("dim");
   const Term shifted = call.self() - Largest(call.self(), axis);
@@ -155,6 +163,7 @@ std::vector<Rule> ReductionRules() {
       {"all", Reduced<All>},
       {"argmax", Reduced<Argmax>},
       {"argmin", Reduced<Argmin>},
+      {"topk", [](const Call& c) { return Ranked(c, c.Int("k"), c.Bool("largest", true)); }},
       {"logsumexp", Reduced<LogSumExp>},
       {"max", Extreme<1>},
       {"min", Extreme<-1>},

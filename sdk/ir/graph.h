@@ -63,6 +63,7 @@ enum class Op : uint8_t {
   kAllReduce,
   kAllGather,
   kSelect,
+  kTopK,
 
   kCount,
 };

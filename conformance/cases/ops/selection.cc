@@ -22,9 +22,26 @@ void AddSelect(Recipes& recipes) {
         Input({33}).StartingWith({kNan, 3, -kInf, 4, 5, kInf, kNan})}},
   });
 }
+
+void AddTopK(Recipes& recipes) {
+  // Both zeros are equal, and so are all NaNs.
+  const OperandRecipe special = Input({2, 13}).StartingWith({-0.0, kInf, 0, kNan, -kInf, -0.0, kNan, kInf, -kInf, 0x1p-24});
+  recipes.insert(recipes.end(), {
+      {kTopK, "ragged", {Input({3, 7, 67})}, {{"k", 5}}},
+      {kTopK, "one", {Input({131, 33})}},
+      {kTopK, "all_negative", {Input({9, 33}, 1, -9)}, {{"k", 8}}},
+      {kTopK, "router", {Input({129, 256})}, {{"k", 8}}},
+      {kTopK, "vocabulary", {Input({2, 262145}).As(kF32)}, {{"k", 65}}},
+      {kTopK, "whole_row", {Input({2, 33001})}, {{"k", 33001}}},
+      {kTopK, "ties", {Input({3, 70001}, 0, 1)}, {{"k", 37}}},
+      {kTopK, "ascending", {Input({5, 2051})}, {{"k", 257}, {"order", "ascending"}}},
+      {kTopK, "special_values", {special}, {{"k", 13}}},
+      {kTopK, "special_values_ascending", {special}, {{"k", 13}, {"order", "ascending"}}},
+  });
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddSelect});
+const OpFamilyCases kCases({AddSelect, AddTopK});
 
 }  // namespace
 }  // namespace npukit::conformance

@@ -6,11 +6,33 @@ namespace {
 
 using namespace op_family;  // NOLINT(google-build-using-namespace)
 
+absl::StatusOr<Shape> TopK(const Node& node, OperandTypes in) {
+  const int64_t k = node.Int("k");
+  if (in[0]->rank() == 0 || k < 1 || k > in[0]->dim(-1) || in[0]->dim(-1) > INT32_MAX)
+    return InvalidArgument("k is ", k, "; x must be [...,N], with k from 1 to N and N below 2^31");
+  Shape shape = in[0]->shape;
+  shape.back() = k;
+  return shape;
+}
+
+TensorType Indices(const Node& node) { return {DType::kI32, node.type.shape}; }
+
 }  // namespace
 
 template <>
 OpDefinition Define<Op::kSelect>() {
   return {"select", kConverted, Broadcast, {{"condition"}, {"a"}, {"b"}}, {}, {{"select", 2}}};
+}
+
+template <>
+OpDefinition Define<Op::kTopK>() {
+  return {.name = "top_k",
+          .result = kMoved,
+          .shape_rule = TopK,
+          .operands = {kX},
+          .attributes = {{"k", 1}, {"order", "descending", {"descending", "ascending"}}},
+          .features = {{"top_k", 2}},
+          .further_results = {{"indices", Indices}}};
 }
 
 }  // namespace npukit

@@ -145,6 +145,10 @@ R Ranked(const Call& call, int64_t count, bool descending) {
                     x, call.Axis("dim", -1), count);
 }
 
+R Sort(const Call& call) {
+  return Ranked(call, call.self().dim(call.Int("dim", -1)), call.Bool("descending"));
+}
+
 R LogSoftmax(const Call& call) {
   const int64_t axis = call.Axis("dim");
   const Term shifted = call.self() - Largest(call.self(), axis);
@@ -164,6 +168,8 @@ std::vector<Rule> ReductionRules() {
       {"argmax", Reduced<Argmax>},
       {"argmin", Reduced<Argmin>},
       {"topk", [](const Call& c) { return Ranked(c, c.Int("k"), c.Bool("largest", true)); }},
+      {"sort", Sort},
+      {"argsort", [](const Call& c) -> R { return Sort(c).terms.back(); }},
       {"logsumexp", Reduced<LogSumExp>},
       {"max", Extreme<1>},
       {"min", Extreme<-1>},

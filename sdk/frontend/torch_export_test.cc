@@ -79,7 +79,7 @@ TEST(TorchExportTest, NamesTheDynamicAxis) {
 TEST(TorchExportTest, ListsEveryLackingOpWithItsModules) {
   const std::string message(ExportedProgram::Open(PathOf("lacking")).status().message());
   EXPECT_THAT(message, HasSubstr("3 ops that npukit lacks"));
-  EXPECT_THAT(message, HasSubstr("aten.sort.default, in first (Function), second.1 (Function)"));
+  EXPECT_THAT(message, HasSubstr("aten.digamma.default, in first (Function), second.1 (Function)"));
   EXPECT_THAT(message, HasSubstr("aten.erfinv.default, in second.1 (Function)"));
   EXPECT_THAT(message, HasSubstr("aten.lgamma.default, in the top module"));
 }

@@ -153,8 +153,8 @@ def save_testdata() -> None:
     save_small(export(mlp(), (x,), dynamic_shapes=dynamic), TESTDATA / "dynamic.pt2")
     lacking = Function(
         lambda m, x: m.second(m.first(x)).lgamma(),
-        first=Function(lambda _, x: x.sort().values),
-        second=nn.Sequential(nn.ReLU(), Function(lambda _, x: x.sort(0).values.erfinv())),
+        first=Function(lambda _, x: x.digamma()),
+        second=nn.Sequential(nn.ReLU(), Function(lambda _, x: x.digamma().erfinv())),
     )
     save_small(export(lacking, (x,)), TESTDATA / "lacking.pt2")
     training = nn.Sequential(nn.BatchNorm1d(8), nn.Dropout())

@@ -28,6 +28,22 @@ def choices(x: Any, y: Any, odd: Any) -> Tensors:
     }
 
 
+def ranks(x: Any, y: Any, odd: Any) -> Tensors:
+    scores, experts = (x @ y.t()).softmax(-1).topk(2)
+    return {
+        "largest": x.topk(3).values,
+        "smallest": x.topk(2, dim=1, largest=False).values,
+        "places": x.mT.topk(5, dim=1).indices,
+        "routed": (scores[..., None] * y[experts]).sum(-2),
+        "picked": (x * 2).gather(-1, y.topk(4).indices.expand(2, 3, 4)),
+        "sorted": x.sort(0).values + 2 * x.sort(descending=True).values,
+        "stable": odd.sort(stable=True).indices,
+        "reversed": odd.argsort(stable=True, descending=True),
+        "integers": (x > 0).long().sort(stable=True, dim=1).indices,
+        "constant": x + torch.tensor([3.0, 1, 4, 1, 5, 9, 2, 6]).sort().values,
+    }
+
+
 def main() -> None:
     torch.manual_seed(0)
     cases = ArchiveCases("selection")
@@ -35,7 +51,9 @@ def main() -> None:
     # Each special value meets each other, and itself, across the first axis.
     special = torch.tensor([math.nan, math.inf, -math.inf, 0.5])
     odd.view(2, 24)[:, :16] = torch.cartesian_prod(special, special).t()
-    cases.export("choices", family(choices), {"x": x, "y": y, "odd": odd})
+    inputs = {"x": x, "y": y, "odd": odd}
+    cases.export("choices", family(choices), inputs)
+    cases.export("ranks", family(ranks), inputs, ops={"top_k": 11})
     cases.write()
 
 

@@ -135,20 +135,39 @@ npukit_library(
     ],
 )
 
+npukit_library(
+    name = "testing",
+    testonly = True,
+    deps = [
+        ":dead_code",
+        ":module",
+        "//sdk/base:testing",
+        "//sdk/ir:ops",
+        "//sdk/ir:text",
+    ],
+)
+
+# One program for the tests beside each pass, which saves a link for each.
 npukit_test(
-    name = "compiler_test",
+    name = "passes_test",
+    srcs = glob(
+        ["*_test.cc"],
+        exclude = ["options_test.cc"],
+    ),
     deps = [
         ":compiler",
         ":constant_folding",
         ":dead_code",
         ":fusion",
+        ":legalization",
         ":norm_folding",
         ":precision",
         ":quantization",
+        ":sharding_plan",
         ":tensor_parallel",
+        ":testing",
         "//sdk/base:testing",
         "//sdk/ir:ops",
-        "//sdk/ir:text",
     ],
 )
 

@@ -78,3 +78,21 @@ npukit_library(
         "//sdk/ir:text",
     ],
 )
+
+npukit_test(
+    name = "abi_graph_test",
+    deps = [
+        ":abi_graph",
+        "//sdk/base:testing",
+        "//sdk/ir:text",
+    ],
+)
+
+npukit_test(
+    name = "optional_features_test",
+    deps = [
+        ":optional_features",
+        "//sdk/base:testing",
+        "//sdk/ir:text",
+    ],
+)

@@ -125,3 +125,13 @@ npukit_test(
         "//sdk/base:testing",
     ],
 )
+
+npukit_test(
+    name = "op_set_test",
+    deps = [
+        ":op_set",
+        ":serialize",
+        ":text",
+        "//sdk/base:testing",
+    ],
+)

@@ -22,5 +22,15 @@ TEST(LivenessTest, MemoryIsReusedOnlyAfterTheLastUseOfEveryAlias) {
   EXPECT_EQ(plan.arena_bytes, 96);
 }
 
+TEST(LivenessTest, AFurtherResultDoesNotTakeTheMemoryOfAnOperand) {
+  ASSERT_OK_AND_ASSIGN(const Graph graph, ParseGraph(R"(graph "g" {
+      %x = input() "x" : f32[16]
+      %h = softmax(%x) : f32[16]
+      %v = top_k(%h) {k=16} : f32[16]
+      %i = result(%v) {index=1} : i32[16]
+      output "i" = %i })"));
+  EXPECT_THAT(PlanMemory(graph, 64).offsets, testing::ElementsAre(-1, 0, 64, 128));
+}
+
 }  // namespace
 }  // namespace npukit

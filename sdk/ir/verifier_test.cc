@@ -44,13 +44,22 @@ TEST(VerifierTest, NamesWhatIsWrong) {
            {"%y = cast(%pool) : f32[5,4,16,8]", "cannot read the state"},
            {"%y = kv_write(%pool, %x, %i) : f32[5,4,16,8] %z = gather(%pool, %i) : f32[1,2,4,16,8]",
             "replaced by a kv_write"},
+           {"%y = top_k(%w) : f32[3,1]", "must be followed by result(%4) {index=1}"},
+           {"%y = result(%w) {index=1} : f32[3,8]", "weight has no further result 1"},
+           {"%y = top_k(%w) : f32[3,1] %a = result(%y) {index=1} : i32[3,1] %b = result(%y) "
+            "{index=1} : i32[3,1]",
+            "must follow it, in order"},
+           {"%y = top_k(%w) : f32[3,1] %a = result(%y) {index=1} : f32[3,1]", "gives i32[3,1]"},
+           {"%y = cast(%w) : f8_e8m0[3,8]", "the result cannot be f8_e8m0"},
+           {"%y = cast(%w) : f8_e4m3[3,8] %z = add(%y, %y) : f32[3,8]", "cannot be f8_e4m3"},
            {"output \"o\" = %pool", "not a state"}}) {
     EXPECT_ERROR(Check(nodes), message);
   }
 }
 
-TEST(VerifierTest, TheTableOfOpsIsInTheOrderOfTheEnum) {
-  for (const OpDefinition& definition : AllOps()) EXPECT_EQ(NameOf(definition.op), definition.name);
+TEST(VerifierTest, NoTwoOpsShareAName) {
+  for (const OpDefinition& definition : AllOps())
+    EXPECT_EQ(*OpNamed(definition.name), definition.op);
 }
 
 TEST(VerifierTest, TheBuilderKeepsItsFirstError) {

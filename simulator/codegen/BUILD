@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "assembler",
@@ -83,5 +83,30 @@ npukit_library(
         "//sdk/ir:graph",
         "//simulator/isa:program",
         "//simulator/spec",
+    ],
+)
+
+npukit_library(
+    name = "testing",
+    testonly = True,
+    deps = [
+        "//sdk/ir:text",
+        "//simulator/spec:presets",
+    ],
+)
+
+npukit_test(
+    name = "codegen_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":assembler",
+        ":codegen",
+        ":fuse_gates",
+        ":gemm_tiling",
+        ":placement",
+        ":schedule",
+        ":testing",
+        "//sdk/base:testing",
+        "//simulator/isa:sequencer",
     ],
 )

@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library")
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
 
 package(default_visibility = ["//simulator:__subpackages__"])
 
@@ -37,4 +37,16 @@ npukit_library(name = "range_map")
 npukit_library(
     name = "disassembler",
     deps = [":program"],
+)
+
+npukit_test(
+    name = "isa_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":address",
+        ":disassembler",
+        ":patches",
+        ":range_map",
+        ":sequencer",
+    ],
 )

@@ -65,9 +65,9 @@ std::string Validation::SummaryTable() const {
                           100 * suite.worst->error(), suite.worst->name,
                           std::round(suite.largest_difference * 10) / 10, suite.worst->unit);
   }
-  if (!built_in.empty()) {
-    absl::StrAppend(&text, "\nThe folder has no ", absl::StrJoin(built_in, " or "),
-                    ", so npukit's built-in published figures stand in for it.\n");
+  if (!absent.empty()) {
+    absl::StrAppend(&text, "\nNot compared, for want of a file: ", absl::StrJoin(absent, ", "),
+                    "\n");
   }
   if (skipped.empty()) return text;
   return text + "\nNot compared, for want of a graph: " + absl::StrJoin(skipped, ", ") + "\n";
@@ -107,7 +107,7 @@ Json Validation::ToJson() const {
   return Json::Object({{"suites", suites},
                        {"rows", compared},
                        {"skipped", Json::ArrayOf(skipped)},
-                       {"built_in", Json::ArrayOf(built_in)}});
+                       {"absent", Json::ArrayOf(absent)}});
 }
 
 }  // namespace npukit

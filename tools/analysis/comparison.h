@@ -34,8 +34,8 @@ struct Validation {
   // The names of rows whose work npukit cannot express.
   std::vector<std::string> skipped;
 
-  // The files that the folder lacked, for which published figures inside npukit stood in.
-  std::vector<std::string> built_in;
+  // The files of measurements that the folder lacks.
+  std::vector<std::string> absent;
 };
 
 }  // namespace npukit

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string_view>
-#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
@@ -32,7 +31,8 @@ Json ValueOf(std::string_view cell) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Settings>> ParseCsvTable(std::string text, const std::string& source) {
+absl::StatusOr<std::vector<Settings>> ReadCsvTable(const std::string& path) {
+  NPUKIT_ASSIGN_OR_RETURN(std::string text, ReadTextFile(path, kMaxTableBytes));
   absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
   const size_t first = text.find_first_of(",;\t");
   const char separator = first == std::string::npos ? ',' : text[first];
@@ -40,7 +40,7 @@ absl::StatusOr<std::vector<Settings>> ParseCsvTable(std::string text, const std:
   std::vector<Settings> rows;
   int number = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    const std::string place = absl::StrCat(source, ", line ", ++number);
+    const std::string place = absl::StrCat(path, ", line ", ++number);
     const std::vector<std::string_view> cells = Cells(line, separator);
     if (std::ranges::all_of(cells, &std::string_view::empty)) continue;
     if (headings.empty()) {
@@ -55,13 +55,8 @@ absl::StatusOr<std::vector<Settings>> ParseCsvTable(std::string text, const std:
     for (size_t i = 0; i < cells.size(); ++i) row.Set(headings[i], ValueOf(cells[i]));
     rows.emplace_back(row, place);
   }
-  if (rows.empty()) return InvalidArgument(source, " has no rows under a line of headings");
+  if (rows.empty()) return InvalidArgument(path, " has no rows under a line of headings");
   return rows;
-}
-
-absl::StatusOr<std::vector<Settings>> ReadCsvTable(const std::string& path) {
-  NPUKIT_ASSIGN_OR_RETURN(std::string text, ReadTextFile(path, kMaxTableBytes));
-  return ParseCsvTable(std::move(text), path);
 }
 
 }  // namespace npukit

@@ -9,11 +9,8 @@
 
 namespace npukit {
 
-// The rows under a line of headings, as settings whose errors name `source` and the line. Cells may
-// be quoted but hold no separator, which is a comma, a semicolon or a tab.
-absl::StatusOr<std::vector<Settings>> ParseCsvTable(std::string text, const std::string& source);
-
-// The same from a file of at most 16 MiB.
+// The rows under a line of headings, as settings whose errors name the file and the line. Cells may
+// be quoted but hold no separator, which is a comma, a semicolon or a tab. At most 16 MiB.
 absl::StatusOr<std::vector<Settings>> ReadCsvTable(const std::string& path);
 
 }  // namespace npukit

@@ -194,48 +194,30 @@ struct Source {
   std::string_view file;
   std::string_view chip;
   absl::Status (Validator::*compare)(const Settings& row);
-
-  // The table to use if the folder lacks the file.
-  std::string_view built_in;
 };
-
-// The four figures that the preset `atom` rests on, as published by dongkyeomjang/continuum-npu in
-// docs/research/TASK13.md and TASK22.md.
-constexpr std::string_view kPublishedAtomTimes =
-    R"(model,mode,chips,batch,prompt,generated,chunk,measured_us
-qwen3_4b,decode,4,1,20,512,128,9510
-qwen3_4b,decode,4,4,20,512,128,10360
-qwen3_4b,prefill,4,1,500,1,128,88500
-qwen3_4b,prefill,4,1,2000,1,128,359600
-)";
 
 constexpr auto kSources = std::to_array<Source>({
     {"tpu_v6e_gemm.csv", "tpu-v6e", &Validator::Gemm},
     {"tpu_v6e_layer.csv", "tpu-v6e", &Validator::Layer},
     {"tpu_v3_cycles.csv", "tpu-v3", &Validator::Workloads},
-    {"atom_llm.csv", "atom", &Validator::AtomGeneration, kPublishedAtomTimes},
+    {"atom_llm.csv", "atom", &Validator::AtomGeneration},
     {"scalesim_gemm.csv", "scale-sim", &Validator::ScaleSim},
 });
 
 }  // namespace
 
 absl::StatusOr<Validation> Validate(const std::string& folder, const ValidationOptions& options) {
-  // Built-in figures must not make a mistaken path look like a folder of measurements.
-  const bool has_measurements = std::ranges::any_of(
-      kSources, [&](const Source& source) { return IsFile(JoinPath(folder, source.file)); });
   Validation result;
   std::vector<std::string> wanted;
-  for (const auto& [file, chip, compare, built_in] : kSources) {
+  for (const auto& [file, chip, compare] : kSources) {
     wanted.push_back(absl::StrCat(file, " (", chip, ")"));
-    if (!has_measurements || (!options.only.empty() && options.only != chip)) continue;
+    if (!options.only.empty() && options.only != chip) continue;
     const std::string path = JoinPath(folder, file);
-    std::vector<Settings> rows;
-    if (IsFile(path)) {
-      NPUKIT_ASSIGN_OR_RETURN(rows, ReadCsvTable(path));
-    } else if (!built_in.empty()) {
-      NPUKIT_ASSIGN_OR_RETURN(rows, ParseCsvTable(std::string(built_in), "the built-in figures"));
-      result.built_in.emplace_back(file);
+    if (!IsFile(path)) {
+      result.absent.emplace_back(file);
+      continue;
     }
+    NPUKIT_ASSIGN_OR_RETURN(const std::vector<Settings> rows, ReadCsvTable(path));
     Plugin device = SimulatorPlugin(chip);
     for (const auto& [key, value] : options.device.settings) device.options.settings[key] = value;
     Validator validator(device, result);

@@ -38,7 +38,7 @@ TEST(ValidationTest, ComparesRowsAndHoldsEverySecondOneOut) {
   EXPECT_ERROR(Validate(folder), "tpu_v6e_gemm.csv, line 3: `K` is \"two\"");
 }
 
-TEST(ValidationTest, AFileForAtomReplacesTheBuiltInFigures) {
+TEST(ValidationTest, ComparesGenerationOnAtomAndNamesTheFilesThatAreAbsent) {
   const std::string folder = MakeScratchDirectory();
   const auto validate = [&](std::string_view rows) {
     EXPECT_OK(WriteFile(
@@ -48,7 +48,8 @@ TEST(ValidationTest, AFileForAtomReplacesTheBuiltInFigures) {
   };
   ASSERT_OK_AND_ASSIGN(const Validation validation,
                        validate("qwen3_4b,decode,1,1,2,3,2,40000\nresnet18,prefill,1,1,2,1,2,5\n"));
-  EXPECT_TRUE(validation.built_in.empty());
+  EXPECT_THAT(validation.absent, testing::AllOf(testing::Contains("tpu_v6e_gemm.csv"),
+                                                testing::Not(testing::Contains("atom_llm.csv"))));
   EXPECT_THAT(validation.skipped, testing::ElementsAre("resnet18 prefill, tokens 2"));
   ASSERT_EQ(validation.rows.size(), 1);
   EXPECT_EQ(validation.rows[0].measured, 40);

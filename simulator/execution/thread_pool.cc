@@ -24,17 +24,17 @@ int AvailableThreads() {
   return std::max(1u, std::thread::hardware_concurrency());
 }
 
-void ThreadPool::Backlog::Fill(Job& of, int64_t begin, int64_t end) {
+void ThreadPool::WorkQueue::Fill(Job& of, int64_t begin, int64_t end) {
   job = &of;
   range.store(end * kEndUnit + begin, std::memory_order_release);
 }
 
-bool ThreadPool::Backlog::empty() const {
+bool ThreadPool::WorkQueue::empty() const {
   const uint64_t seen = range.load(std::memory_order_relaxed);
   return seen % kEndUnit == seen / kEndUnit;
 }
 
-bool ThreadPool::Backlog::RunOne(int thread, bool owned) {
+bool ThreadPool::WorkQueue::RunOne(int thread, bool owned) {
   uint64_t seen = range.load(std::memory_order_relaxed);
   do {
     if (seen % kEndUnit == seen / kEndUnit) return false;
@@ -49,42 +49,42 @@ bool ThreadPool::Backlog::RunOne(int thread, bool owned) {
   return true;
 }
 
-ThreadPool::ThreadPool(int threads, std::function<void(int)> pastime)
-    : pastime_(std::move(pastime)), stations_(threads) {
+ThreadPool::ThreadPool(int threads, std::function<void(int)> on_idle)
+    : on_idle_(std::move(on_idle)), workers_(threads) {
   for (int thread = 1; thread < threads; ++thread) {
-    workers_.emplace_back(&ThreadPool::Serve, this, thread);
+    threads_.emplace_back(&ThreadPool::WorkerLoop, this, thread);
   }
 }
 
 ThreadPool::~ThreadPool() {
   stopping_ = true;
-  Announce();
-  for (std::thread& worker : workers_) worker.join();
+  WakeWorkers();
+  for (std::thread& thread : threads_) thread.join();
 }
 
 int ThreadPool::useful_parts() const {
-  if (workers_.empty()) return 1;
-  for (const Station& station : stations_) {
-    if (!station.assigned.empty()) return 1;
+  if (threads_.empty()) return 1;
+  for (const Worker& worker : workers_) {
+    if (!worker.assigned.empty()) return 1;
   }
   return std::max(idle_.load(), 1) + 1;
 }
 
 void ThreadPool::ParallelFor(int64_t count, Body body) {
-  if (count == 1 || workers_.empty()) {
+  if (count == 1 || threads_.empty()) {
     for (int64_t index = 0; index < count; ++index) body(index, 0);
     return;
   }
   Job job{body, count};
   const auto start = [&](int thread) { return (count * thread + threads() - 1) / threads(); };
   for (int thread = 0; thread < threads(); ++thread)
-    stations_[thread].assigned.Fill(job, start(thread), start(thread + 1));
-  Announce();
+    workers_[thread].assigned.Fill(job, start(thread), start(thread + 1));
+  WakeWorkers();
   while (job.unfinished > 0) {
-    const uint32_t seen = posts_;
-    RunAllThatIsLeft(0);
+    const uint32_t seen = generation_;
+    DrainQueues(0);
     ++idle_;
-    SpinThenYield([&] { return job.unfinished == 0 || posts_ != seen; }, 0);
+    SpinThenYield([&] { return job.unfinished == 0 || generation_ != seen; }, 0);
     --idle_;
   }
   if (job.exception) std::rethrow_exception(job.exception);
@@ -92,11 +92,11 @@ void ThreadPool::ParallelFor(int64_t count, Body body) {
 
 void ThreadPool::Share(int64_t count, Body body, int thread) {
   Job job{body, count};
-  Backlog& backlog = stations_[thread].shared;
-  backlog.Fill(job, 0, count);
-  Announce();
+  WorkQueue& queue = workers_[thread].shared;
+  queue.Fill(job, 0, count);
+  WakeWorkers();
   // This thread's state is in use, so it starts no other job's work.
-  while (backlog.RunOne(thread, /*owned=*/true)) {
+  while (queue.RunOne(thread, /*owned=*/true)) {
   }
   SpinThenYield([&] { return job.unfinished == 0; }, thread);
   if (job.exception) std::rethrow_exception(job.exception);
@@ -107,7 +107,7 @@ bool ThreadPool::Spin(absl::FunctionRef<bool()> ready, int thread) {
   const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
   do {
     for (int i = 0; i < 16; ++i) {
-      pastime_(thread);
+      on_idle_(thread);
       hwy::Pause();
       if (ready()) return true;
     }
@@ -120,28 +120,28 @@ void ThreadPool::SpinThenYield(absl::FunctionRef<bool()> ready, int thread) {
   while (!ready()) std::this_thread::yield();
 }
 
-void ThreadPool::RunAllThatIsLeft(int thread) {
+void ThreadPool::DrainQueues(int thread) {
   for (int i = 0; i < threads(); ++i) {
-    Backlog& backlog = stations_[(thread + i) % threads()].assigned;
-    while (backlog.RunOne(thread, /*owned=*/i == 0)) {
+    WorkQueue& queue = workers_[(thread + i) % threads()].assigned;
+    while (queue.RunOne(thread, /*owned=*/i == 0)) {
     }
   }
-  for (Station& station : stations_) {
-    while (station.shared.RunOne(thread, /*owned=*/false)) {
+  for (Worker& worker : workers_) {
+    while (worker.shared.RunOne(thread, /*owned=*/false)) {
     }
   }
 }
 
-void ThreadPool::Announce() {
-  ++posts_;
-  posts_.notify_all();
+void ThreadPool::WakeWorkers() {
+  ++generation_;
+  generation_.notify_all();
 }
 
-void ThreadPool::Serve(int thread) {
-  for (uint32_t seen = posts_; !stopping_; seen = posts_) {
-    RunAllThatIsLeft(thread);
+void ThreadPool::WorkerLoop(int thread) {
+  for (uint32_t seen = generation_; !stopping_; seen = generation_) {
+    DrainQueues(thread);
     ++idle_;
-    if (!Spin([&] { return posts_ != seen; }, thread)) posts_.wait(seen);
+    if (!Spin([&] { return generation_ != seen; }, thread)) generation_.wait(seen);
     --idle_;
   }
 }

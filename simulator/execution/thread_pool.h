@@ -21,14 +21,14 @@ class ThreadPool {
  public:
   using Body = absl::FunctionRef<void(int64_t index, int thread)>;
 
-  // The caller of ParallelFor counts as thread 0. A spinning thread calls `pastime` again and
+  // The caller of ParallelFor counts as thread 0. A spinning thread calls `on_idle` again and
   // again, so that must be brief.
-  explicit ThreadPool(int threads, std::function<void(int thread)> pastime = [](int) {});
+  explicit ThreadPool(int threads, std::function<void(int thread)> on_idle = [](int) {});
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
-  int threads() const { return std::ssize(stations_); }
+  int threads() const { return std::ssize(workers_); }
 
   // Into how many parts a body should divide its work: more than one once a thread has none.
   int useful_parts() const;
@@ -50,8 +50,8 @@ class ThreadPool {
     std::exception_ptr exception;
   };
 
-  // Indices that nobody has started. Their owner takes the first, and other threads the last.
-  struct alignas(64) Backlog {
+  // Indices that nobody has started. Their owner takes the first, and other threads steal the last.
+  struct alignas(64) WorkQueue {
     void Fill(Job& of, int64_t begin, int64_t end);
     bool empty() const;
 
@@ -65,25 +65,27 @@ class ThreadPool {
     Job* job = nullptr;
   };
 
-  struct Station {
-    Backlog assigned;
-    Backlog shared;
+  struct Worker {
+    WorkQueue assigned;  // Its part of a ParallelFor.
+    WorkQueue shared;    // What it offers to others through Share.
   };
 
   // Returns whether `ready` came true within the spin time.
   bool Spin(absl::FunctionRef<bool()> ready, int thread);
   void SpinThenYield(absl::FunctionRef<bool()> ready, int thread);
 
-  void RunAllThatIsLeft(int thread);
-  void Announce();
-  void Serve(int thread);
+  void DrainQueues(int thread);
+  void WakeWorkers();
+  void WorkerLoop(int thread);
 
-  std::function<void(int)> pastime_;
-  std::vector<Station> stations_;
-  alignas(64) std::atomic<uint32_t> posts_ = 0;
+  std::function<void(int)> on_idle_;
+  std::vector<Worker> workers_;
+
+  // Rises whenever there is new work, which is what a sleeping thread waits for.
+  alignas(64) std::atomic<uint32_t> generation_ = 0;
   std::atomic<bool> stopping_ = false;
   alignas(64) std::atomic<int> idle_ = 0;
-  std::vector<std::thread> workers_;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace npukit::sim

@@ -282,33 +282,33 @@ static const struct {
   void (*kernel)(Value y, const Value* in);
   const char* attributes[MAX_ATTRIBUTES];
 } kOps[] = {{"input", NULL},
-{"weight", NULL, {"sharded"}},
-{"state", NULL, {"sharded"}},
-{"reshape", Copy, {"shape"}},
-{"transpose", Transpose, {"perm"}},
-{"slice", Slice, {"axis", "start", "size"}},
-{"concat", Concat, {"axis"}},
-{"pad", Concat, {"axis", "before", "after"}},
-{"gather", Gather},
-{"cast", Copy},
-{"add", Add},
-{"sub", Sub},
-{"mul", Mul},
-{"div", Div},
-{"affine", Affine, {"scale", "shift"}},
-{"activation", Activation, {"activation"}},
-{"gated", Gated, {"activation"}},
-{"mean", Mean, {"axis"}},
-{"softmax", Softmax},
-{"rms_norm", RmsNorm, {"epsilon"}},
-{"layer_norm", LayerNorm, {"epsilon"}},
-{"linear", Linear, {"activation"}},
-{"matmul", Matmul, {"transpose_b"}},
-{"rope_table", RopeTable, {"scale"}},
-{"rope", Rope},
-{"attention", Attention, {"scale", "softcap"}},
-{"kv_write", KvWrite},
-{"paged_attention", Attention, {"scale", "softcap", "partition"}}};
+            {"weight", NULL, {"sharded"}},
+            {"state", NULL, {"sharded"}},
+            {"reshape", Copy, {"shape"}},
+            {"transpose", Transpose, {"perm"}},
+            {"slice", Slice, {"axis", "start", "size"}},
+            {"concat", Concat, {"axis"}},
+            {"pad", Concat, {"axis", "before", "after"}},
+            {"gather", Gather},
+            {"cast", Copy},
+            {"add", Add},
+            {"sub", Sub},
+            {"mul", Mul},
+            {"div", Div},
+            {"affine", Affine, {"scale", "shift"}},
+            {"activation", Activation, {"activation"}},
+            {"gated", Gated, {"activation"}},
+            {"mean", Mean, {"axis"}},
+            {"softmax", Softmax},
+            {"rms_norm", RmsNorm, {"epsilon"}},
+            {"layer_norm", LayerNorm, {"epsilon"}},
+            {"linear", Linear, {"activation"}},
+            {"matmul", Matmul, {"transpose_b"}},
+            {"rope_table", RopeTable, {"scale"}},
+            {"rope", Rope},
+            {"attention", Attention, {"scale", "softcap"}},
+            {"kv_write", KvWrite},
+            {"paged_attention", Attention, {"scale", "softcap", "partition"}}};
 #define NUM_OPS ((int64_t)(sizeof(kOps) / sizeof(kOps[0])))
 
 /* ---- Devices and buffers ---- */
@@ -409,7 +409,8 @@ static int KnowsAttribute(int64_t op, const char* key) {
   return 0;
 }
 
-static NpukitStatus Lower(const NpukitGraph* graph, const NpukitNode* node, Step* step, NpukitError* error) {
+static NpukitStatus Lower(const NpukitGraph* graph, const NpukitNode* node, Step* step,
+                          NpukitError* error) {
   while (step->op < NUM_OPS && strcmp(kOps[step->op].name, node->op) != 0) ++step->op;
   if (step->op == NUM_OPS) return FAIL(NPUKIT_UNSUPPORTED, "no op %s", node->op);
   if (node->dtype != NPUKIT_F32 && node->dtype != NPUKIT_I32) {

@@ -250,7 +250,8 @@ class Deriver {
     const ElementFormat& element = *FindElementFormat(in_.String("element"), in_.Int("bits"));
     const auto codes = in_[1].values<uint8_t>();
     const Values scales = Magnitudes(in_[4]);
-    const Values zeros = in_.operands[5].present() ? ValuesOf(in_[5]) : Values(1, element.implied_zero_point());
+    const Values zeros =
+        in_.operands[5].present() ? ValuesOf(in_[5]) : Values(1, element.implied_zero_point());
     Tensor weight = Tensor::Uninitialized({DType::kF32, {in_[1].dim(0), in_[0].dim(-1)}});
     const std::span<float> errors = weight.mutable_values<float>();
     const size_t depth = weight.dim(1);
@@ -263,8 +264,8 @@ class Deriver {
       const double code = element.floating ? std::abs(element.floating->values()[stored]) : stored;
       const size_t block = i / depth / block_rows * groups + i % depth / (depth / groups);
       const double zero = Cyclic(zeros, block);
-      errors[i] = underflow + scales[block] *
-                                  (relative * std::abs(code - zero) + summing * (code + zero));
+      errors[i] =
+          underflow + scales[block] * (relative * std::abs(code - zero) + summing * (code + zero));
     }
     return weight;
   }

@@ -154,11 +154,13 @@ class ExaminedExecutable : public BackendExecutable {
       NPUKIT_ASSIGN_OR_RETURN(results, Solve(search_.device, problem));
     }
     for (int i = 0; i <= FurtherResults(node.op); ++i) {
-      Tensor& result = results[std::string(i == 0 ? kFirstResult : DefinitionOf(node.op).further_results[i - 1].name)];
+      Tensor& result = results[std::string(
+          i == 0 ? kFirstResult : DefinitionOf(node.op).further_results[i - 1].name)];
       if (observed) result = values_[chip][id + i];
       values_[chip][id + i] = result;
     }
-    NPUKIT_ASSIGN_OR_RETURN(const Judgement judgement, JudgeOp(search_.reference, problem, results));
+    NPUKIT_ASSIGN_OR_RETURN(const Judgement judgement,
+                            JudgeOp(search_.reference, problem, results));
     if (judgement.passed()) return absl::OkStatus();
     // A weight is borrowed from the workload, which is about to end.
     for (Operand& operand : problem.operands) {

@@ -127,7 +127,8 @@ absl::StatusOr<Judgement> JudgeOp(const Plugin& reference, const OpProblem& prob
   }
   std::vector<double> arithmetic;
   if (kind == Result::kRounded) {
-    NPUKIT_ASSIGN_OR_RETURN(arithmetic, ArithmeticBounds(reference, problem, exact.at(kFirstResult)));
+    NPUKIT_ASSIGN_OR_RETURN(arithmetic,
+                            ArithmeticBounds(reference, problem, exact.at(kFirstResult)));
   }
   Judgement first = JudgeResult(definition.name, kind, actual.at(kFirstResult),
                                 exact.at(kFirstResult), arithmetic);

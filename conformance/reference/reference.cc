@@ -1,5 +1,6 @@
 // The reference device: an interpreter over the float64 kernels. With the setting `round=1` it
-// rounds each result to its declared type; otherwise only outputs, states and 8-bit floats are rounded.
+// rounds each result to its declared type; otherwise only outputs, states and 8-bit floats are
+// rounded.
 #include <algorithm>
 #include <memory>
 #include <vector>
@@ -75,10 +76,11 @@ class Interpreter : public BackendExecutable {
       if (!Computes(node.op)) continue;
       if (const absl::Status status = Compute(id, values); !status.ok()) {
         return WithContext(status, absl::StrCat("graph ", graph_.name, ": %", id, " ",
-                                                         NameOf(node.op), " \"", node.name, "\""));
+                                                NameOf(node.op), " \"", node.name, "\""));
       }
       for (const ValueId operand : node.operands) {
-        if (operand != kNoValue && last_use_[operand] == id + FurtherResults(node.op)) values[operand].clear();
+        if (operand != kNoValue && last_use_[operand] == id + FurtherResults(node.op))
+          values[operand].clear();
       }
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -104,12 +106,14 @@ class Interpreter : public BackendExecutable {
 
   // Sets the values of the op at `id` on the chips from `chip` on.
   absl::Status Run(ValueId id, Operands in, int chip, std::vector<Replicas>& values) const {
-    NPUKIT_ASSIGN_OR_RETURN(const Results results, KernelOf(graph_.nodes[id].op)(graph_.nodes[id], in));
+    NPUKIT_ASSIGN_OR_RETURN(const Results results,
+                            KernelOf(graph_.nodes[id].op)(graph_.nodes[id], in));
     for (const at::Tensor& result : results.values) {
       const DType dtype = graph_.type(id).dtype;
       Replicas& value = values[id++];
       value.resize(chip);
-      value.resize(graph_.chips, options_.round || IsFloat8(dtype) ? Rounded(result, dtype) : result);
+      value.resize(graph_.chips,
+                   options_.round || IsFloat8(dtype) ? Rounded(result, dtype) : result);
     }
     return absl::OkStatus();
   }
@@ -126,7 +130,8 @@ class Interpreter : public BackendExecutable {
     for (int chip = 0; chip < distinct; ++chip) {
       std::vector<at::Tensor> operands;
       operands.reserve(node.operands.size());
-      for (const ValueId x : node.operands) operands.push_back(x == kNoValue ? at::Tensor() : values[x][chip]);
+      for (const ValueId x : node.operands)
+        operands.push_back(x == kNoValue ? at::Tensor() : values[x][chip]);
       NPUKIT_RETURN_IF_ERROR(Run(id, operands, chip, values));
     }
     return absl::OkStatus();
@@ -160,7 +165,8 @@ class ReferenceBackend : public Backend {
             .fingerprint = "npukit-reference-1",
             .precisions = {"fp32", "bf16", "fp16"},
             .features = OptionalFeatures(),
-            .memory_bytes = HostBuffer::kCapacity, .op_set = kNewestOpSet};
+            .memory_bytes = HostBuffer::kCapacity,
+            .op_set = kNewestOpSet};
   }
 
   absl::StatusOr<std::unique_ptr<BackendBuffer>> CreateBuffer(

@@ -79,8 +79,10 @@ absl::StatusOr<Demand> Demand::Of(const Translation& translation, const AtenGrap
       const std::string& op = program.calls[term->origin].target;
       lacking[reason->empty() ? op : absl::StrCat(op, " (", *reason, ")")].insert(term->origin);
     }
-    const bool passes_on = demand.exact[id] && (IsElementwise(term.kind()) ||
-                                                IsMovement(term.kind()) || term.is(Kind::kLargest) || term.is(Kind::kAlongAxis) || term.is(Kind::kResult));
+    const bool passes_on =
+        demand.exact[id] &&
+        (IsElementwise(term.kind()) || IsMovement(term.kind()) || term.is(Kind::kLargest) ||
+         term.is(Kind::kAlongAxis) || term.is(Kind::kResult));
     for (size_t i = 0; i < term->operands.size(); ++i) {
       if (!term[i]) continue;
       demand.live[term[i]->id] = true;

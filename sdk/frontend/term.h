@@ -71,8 +71,8 @@ enum class Kind : uint8_t {
   kUpsample,
   kAttention,  // q, k, v and the result are [B,H,T,D].
 
-  // (x) op, axis, and that op's attributes. Any op of ours that works along the last axis of its one
-  // operand, and keeps the other axes.
+  // (x) op, axis, and that op's attributes. Any op of ours that works along the last axis of its
+  // one operand, and keeps the other axes.
   kAlongAxis,
   kResult,  // (x) index. A further result of such an op, in the shape of its first.
 };

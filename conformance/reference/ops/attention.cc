@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "ATen/ops/cat.h"
-#include "sdk/base/status.h"
 #include "conformance/reference/ops/family.h"
+#include "sdk/base/status.h"
 
 namespace npukit::reference {
 namespace {

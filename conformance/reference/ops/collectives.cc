@@ -8,8 +8,8 @@ namespace npukit::reference {
 template <>
 absl::StatusOr<Results> Evaluate<Op::kAllReduce>(const Node& node, Operands in) {
   at::Tensor sum = Wide(in[0]);
-for (const at::Tensor& part : in.subspan(1)) sum = sum.add(Wide(part));
-return sum;
+  for (const at::Tensor& part : in.subspan(1)) sum = sum.add(Wide(part));
+  return sum;
 }
 
 template <>

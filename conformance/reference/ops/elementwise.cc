@@ -47,7 +47,7 @@ absl::StatusOr<Results> Evaluate<Op::kGated>(const Node& node, Operands in) {
 template <>
 absl::StatusOr<Results> Evaluate<Op::kUnary>(const Node& node, Operands in) {
   const at::Tensor x = Wide(in[0]);
-switch (*UnaryFunctionNamed(node.String("function"))) {
+  switch (*UnaryFunctionNamed(node.String("function"))) {
     case UnaryFunction::kSin:
       return x.sin();
     case UnaryFunction::kCos:

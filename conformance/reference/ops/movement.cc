@@ -43,12 +43,13 @@ absl::StatusOr<Results> Evaluate<Op::kPad>(const Node& node, Operands in) {
 template <>
 absl::StatusOr<Results> Evaluate<Op::kGather>(const Node& node, Operands in) {
   const at::Tensor table = AsBytes(in[0]);
-const at::Tensor rows = in[1].reshape({-1}).to(at::kLong);
+  const at::Tensor rows = in[1].reshape({-1}).to(at::kLong);
   const at::Tensor inside = rows.clamp(0, table.size(0) - 1);
   return table.reshape({table.size(0), -1})
       .index_select(0, inside)
       .masked_fill(rows.ne(inside).unsqueeze(1), 0)
-      .reshape(node.type.shape).view(in[0].scalar_type());
+      .reshape(node.type.shape)
+      .view(in[0].scalar_type());
 }
 
 }  // namespace npukit::reference

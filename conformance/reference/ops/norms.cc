@@ -29,7 +29,7 @@ absl::StatusOr<Results> Evaluate<Op::kRmsNorm>(const Node& node, Operands in) {
 template <>
 absl::StatusOr<Results> Evaluate<Op::kLayerNorm>(const Node& node, Operands in) {
   const at::Tensor x = Wide(in[0]);
-return Plus(Normalize(node, x.sub(x.mean(-1, true)), in[1]), in[2]);
+  return Plus(Normalize(node, x.sub(x.mean(-1, true)), in[1]), in[2]);
 }
 
 template <>

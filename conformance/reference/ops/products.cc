@@ -60,12 +60,14 @@ at::Tensor Dequantize(const Node& node, Operands in, int64_t start, int64_t coun
 
 template <>
 absl::StatusOr<Results> Evaluate<Op::kLinear>(const Node& node, Operands in) {
-  return Project(node, in, [&](int64_t start, int64_t count) { return Wide(in[1].narrow(0, start, count)); });
+  return Project(node, in,
+                 [&](int64_t start, int64_t count) { return Wide(in[1].narrow(0, start, count)); });
 }
 
 template <>
 absl::StatusOr<Results> Evaluate<Op::kQuantizedLinear>(const Node& node, Operands in) {
-  return Project(node, in, [&](int64_t start, int64_t count) { return Dequantize(node, in, start, count); });
+  return Project(node, in,
+                 [&](int64_t start, int64_t count) { return Dequantize(node, in, start, count); });
 }
 
 template <>

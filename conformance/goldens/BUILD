@@ -47,6 +47,8 @@ npukit_test(
     size = "medium",
     deps = [
         ":golden",
+        "//models/blocks:attention",
+        "//models/families/llama",
         "//models/pipeline:source",
         "//sdk/base:atomic_file",
         "//sdk/base:file",

@@ -5,6 +5,8 @@
 #include <random>
 
 #include "conformance/goldens/golden.h"
+#include "models/blocks/attention.h"
+#include "models/families/llama/llama_like.h"
 #include "models/pipeline/source.h"
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
@@ -122,6 +124,48 @@ TEST(LayoutTest, ShardsWithoutThePrefixAndWithSavedBuffersGiveTheGolden) {
     golden.fields.Set("model", folder);
     ASSERT_OK_AND_ASSIGN(const Tensor logits, golden.Forward(CheckedSimulator(), Json()));
     EXPECT_LT(WorstRowError(logits, golden.expected), kFp32Bound) << name;
+  }
+}
+
+ModelSpec DefineWideValues(const Settings& config, const Checkpoint& checkpoint) {
+  ModelSpec spec = DefineLlamaLike(config, checkpoint, {});
+  for (Layer& layer : spec.decoder.layers) {
+    Attention& attention = layer.mixer.As<Attention>();
+    attention.v.outputs *= 2;
+    attention.o.inputs *= 2;
+  }
+  return spec;
+}
+
+const ArchitectureRegistration kWideValues({.model_type = "wide_values",
+                                            .define = DefineWideValues});
+
+// Each head's values stand twice in a row, and the output projection reads only the second copy.
+TEST(LayoutTest, ValuesWiderThanTheKeysGiveTheGolden) {
+  Golden golden = FindGolden(Goldens(), "llama");
+  const std::string stored = *golden.Folder();
+  Json config = *Json::Load(JoinPath(stored, "config.json"));
+  const int64_t width = config["head_dim"].as_int();
+  TensorMap tensors = *LoadSafetensors(JoinPath(stored, "model.safetensors"));
+  for (auto& [name, matrix] : tensors) {
+    if (name.ends_with("v_proj.weight")) {
+      const Tensor heads = matrix.Reshaped({matrix.dim(0) / width, width, matrix.dim(1)});
+      matrix = Concat(std::array{heads, heads}, 1).Reshaped({2 * matrix.dim(0), matrix.dim(1)});
+    } else if (name.ends_with("o_proj.weight")) {
+      const Tensor heads = matrix.Reshaped({matrix.dim(0), matrix.dim(1) / width, width});
+      matrix = Pad(heads, 2, width, 0).Reshaped({matrix.dim(0), 2 * matrix.dim(1)});
+    }
+  }
+  const std::string folder = MakeScratchDirectory();
+  config.Set("model_type", "wide_values");
+  ASSERT_OK(WriteFile(JoinPath(folder, "config.json"), config.Dump()));
+  ASSERT_OK(SaveSafetensors(JoinPath(folder, "model.safetensors"), tensors));
+  golden.fields.Set("model", folder);
+  for (const int chips : {1, 2}) {
+    ASSERT_OK_AND_ASSIGN(
+        const Tensor logits,
+        golden.Forward(CheckedSimulator(), Json::Object({{"tensor_parallel_size", chips}})));
+    EXPECT_LT(WorstRowError(logits, golden.expected), kFp32Bound) << chips;
   }
 }
 

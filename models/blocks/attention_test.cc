@@ -15,23 +15,23 @@ class AttentionTest : public BlockTest {
   LayerStack stack_{.hidden = 8};
   StackContext decoder_{net_, stack_, {.rows = 2, .tokens = 3, .cache = kCache}};
 
-  // 4 heads over 2 KV heads, each 6 wide.
+  // 4 heads over 2 KV heads, whose keys are 6 wide and whose values are 10.
   Attention attention_{.q = {"q", 8, 24},
                        .k = {"k", 8, 12},
-                       .v = {"v", 8, 12},
-                       .o = {"o", 24, 8},
+                       .v = {"v", 8, 20},
+                       .o = {"o", 40, 8},
                        .heads = 4,
                        .kv_heads = 2,
                        .head_dim = 6};
 };
 
-TEST_F(AttentionTest, CachesKeysAndValues) {
+TEST_F(AttentionTest, CachesKeysAndValuesAtTheirOwnWidths) {
   EXPECT_THAT(attention_.Traits().states, ElementsAre(FieldsAre("k", StateKind::kFull, 2, 6, 0),
-                                                      FieldsAre("v", StateKind::kFull, 2, 6, 0)));
+                                                      FieldsAre("v", StateKind::kFull, 2, 10, 0)));
   const ValueId y = attention_.Build(decoder_, x_);
   EXPECT_EQ(net_.type(y), net_.type(x_));
   EXPECT_EQ(ShapeOf("full.0.k"), Shape({6, 2, 4, 6}));
-  EXPECT_EQ(ShapeOf("full.0.v"), Shape({6, 2, 4, 6}));
+  EXPECT_EQ(ShapeOf("full.0.v"), Shape({6, 2, 4, 10}));
   EXPECT_EQ(ShapeOf("full.block_table"), Shape({2, 32 / 4}));
 }
 
@@ -73,7 +73,7 @@ TEST_F(AttentionTest, LayersShareOneRopeTable) {
 
 TEST_F(AttentionTest, CrossAttentionOnlyReadsItsCache) {
   EXPECT_EQ(net_.type(CrossAttention{attention_}.Build(decoder_, x_)), net_.type(x_));
-  EXPECT_EQ(ShapeOf("cross.0.v"), Shape({2, 2, 7, 6}));
+  EXPECT_EQ(ShapeOf("cross.0.v"), Shape({2, 2, 7, 10}));
   EXPECT_THAT(NodesOf(Op::kKvWrite), testing::IsEmpty());
   EXPECT_FALSE(weights_.contains("k.weight"));
 }

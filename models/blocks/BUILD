@@ -79,6 +79,7 @@ npukit_library(
         "//models/checkpoint:packed_weights",
         "//sdk/base:status",
         "//sdk/compiler:module",
+        "//sdk/compiler:quantization",
         "//sdk/ir:builder",
         "//sdk/runtime:signature",
     ],

@@ -5,6 +5,7 @@
 
 #include "models/checkpoint/packed_weights.h"
 #include "sdk/base/status.h"
+#include "sdk/compiler/quantization.h"
 #include "sdk/runtime/signature.h"
 
 namespace npukit {
@@ -62,7 +63,7 @@ ValueId Network::MultiplyPacked(ValueId x, const Projection& projection, WeightR
       Op::kQuantizedLinear,
       {x, operand(".codes", packed->codes), kNoValue, kNoValue, operand(".scales", packed->scales),
        packed->zero_points.has_value() ? operand(".zero_points", *packed->zero_points) : kNoValue},
-      {{"bits", packed->bits}});
+      AttributesOf(packed->type));
 }
 
 ValueId Network::AddLora(ValueId x, ValueId y, const Projection& projection) {

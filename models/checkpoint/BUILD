@@ -38,6 +38,7 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/compiler:module",
         "//sdk/compiler:quantization",
+        "//sdk/quant:quantized_type",
         "//sdk/tensor:layout",
     ],
 )

@@ -78,17 +78,25 @@ absl::StatusOr<PackedWeights> GetPackedWeights(const Checkpoint& checkpoint,
     return type.has_value() && type->rank() > 0 ? type->dim(-1) : 1;
   };
   const int64_t bits = last_size(".weight_packed") == WordsFor(inputs, 8) ? 8 : 4;
-  const TensorType codes{DType::kU8, {outputs, inputs * bits / 8}};
-  const TensorType zeros{DType::kU8, {outputs, last_size(".weight_scale")}};
+  const int64_t groups = last_size(".weight_scale");
+  if (groups < 1 || inputs % groups != 0) {
+    return InvalidArgument(module, ".weight_scale has ", groups, " groups, which do not divide ",
+                           inputs, " inputs");
+  }
+  const std::string name = module + ".weight_zero_point";
+  const QuantizedType type{.element = FindElementFormat(kIntegerElement, bits),
+                           .block_columns = inputs / groups,
+                           .has_zero_points = checkpoint.Has(name)};
+  const TensorType codes = type.CodesType({outputs, inputs});
+  const TensorType scales = type.ScalesType({outputs, inputs});
+  const TensorType zeros{DType::kU8, scales.shape};
   NPUKIT_ASSIGN_OR_RETURN(const Weight words,
                           checkpoint.Get(module + ".weight_packed",
                                          {DType::kI32, {outputs, WordsFor(inputs, bits)}}, {}));
-  PackedWeights packed{bits,
+  PackedWeights packed{type,
                        words.Derive(codes, [codes](const Tensor& x) { return Codes(x, codes); })};
-  NPUKIT_ASSIGN_OR_RETURN(packed.scales,
-                          checkpoint.Get(module + ".weight_scale", {DType::kF32, zeros.shape}, {}));
+  NPUKIT_ASSIGN_OR_RETURN(packed.scales, checkpoint.Get(module + ".weight_scale", scales, {}));
 
-  const std::string name = module + ".weight_zero_point";
   if (const std::optional<TensorType> found = checkpoint.TypeOf(name)) {
     const TensorType expected =
         found->dtype == DType::kI8

@@ -10,6 +10,7 @@
 #include "models/checkpoint/checkpoint.h"
 #include "sdk/compiler/module.h"
 #include "sdk/compiler/quantization.h"
+#include "sdk/quant/quantized_type.h"
 
 namespace npukit {
 
@@ -19,7 +20,7 @@ std::optional<QuantizationScheme> ReadPackedScheme(const Settings& config);
 
 // The operands of a `quantized_linear`.
 struct PackedWeights {
-  int64_t bits = 4;
+  QuantizedType type;
   Weight codes;
   Weight scales;
   std::optional<Weight> zero_points;

@@ -94,6 +94,8 @@ TEST(CompileTest, ASettingThatIsNotImplementedIsRefusedByName) {
            {"llama", R"({"vocab_size": 2000000000, "hidden_size": 2000000000})", "2^44"},
            {"llama", R"({"quantization_config": {"quant_method": "awq"}})",
             "`quantization_config.quant_method` is \"awq\""},
+           {"llama", R"({"quantization_config": {"quant_method": "fp8"}})",
+            "`quantization_config.quant_method` is \"fp8\""},
            {"llama", R"({"architectures": ["LlamaForSequenceClassification"]})",
             "this head is not implemented"},
            {"llama", R"({"max_position_embeddings": null})", "set max_seq_len"},

@@ -45,12 +45,13 @@ void Spell(const Module& module, std::string_view role, Files& files) {
 }
 
 Files Spell(const Package& package) {
-  const auto& [vocab_size, position_limit, scale] = package.facts;
+  const auto& [vocab_size, position_limit, scale, recompute] = package.facts;
   Files files = {
-      {"package.json", Json::Object({{"options", package.options.ToJson()},
-                                     {"config", package.config},
-                                     {"facts", Json::Array({vocab_size, position_limit, scale})}})
-                           .Dump()}};
+      {"package.json",
+       Json::Object({{"options", package.options.ToJson()},
+                     {"config", package.config},
+                     {"facts", Json::Array({vocab_size, position_limit, scale, recompute})}})
+           .Dump()}};
   Spell(package.decoder, "decoder", files);
   if (package.encoder.has_value()) Spell(*package.encoder, "encoder", files);
   if (package.program.has_value()) Spell(*package.program, "program", files);
@@ -84,7 +85,8 @@ absl::StatusOr<std::string> Save(Files files) {
   const Json& facts = json["facts"];
   Package package{.model_type = json["config"]["model_type"].as_string(),
                   .config = json["config"],
-                  .facts = {facts.at(0).as_int(), facts.at(1).as_int(), facts.at(2).as_double()},
+                  .facts = {facts.at(0).as_int(), facts.at(1).as_int(), facts.at(2).as_double(),
+                            facts.at(3).as_int()},
                   .asset_directory = WriteFolder({{"config.json", "{}"}}),
                   .assets = {"config.json"}};
   NPUKIT_ASSIGN_OR_RETURN(package.options, CompileOptions::FromJson(json["options"], "options"));

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "simulator/report/profiler.h"
@@ -24,11 +25,12 @@ inline Spec RoundSpec() {
 }
 
 inline std::shared_ptr<const Program> ThreeKernels(const std::string& name) {
-  return std::make_shared<Program>(
-      Program{.name = name,
-              .kernels = {{.label = "layers.0.<up>", .op = "linear", .scratchpad_bytes = 300},
-                          {.label = "layers.1.<up>", .op = "linear", .scratchpad_bytes = 700},
-                          {.label = "norm", .op = "rms_norm"}}});
+  Program program{.name = name,
+                  .kernels = {{.label = "layers.0.<up>", .op = "linear", .scratchpad_bytes = 300},
+                              {.label = "layers.1.<up>", .op = "linear", .scratchpad_bytes = 700},
+                              {.label = "norm", .op = "rms_norm"}}};
+  for (Kernel& kernel : program.kernels) kernel.commands = {{.opcode = Opcode::kLoad}};
+  return std::make_shared<Program>(std::move(program));
 }
 
 // 4,000 cycles: 1,000 in which DRAM is 80% busy, 2,000 in which the array is 90% busy, and 1,000 in

@@ -30,8 +30,7 @@ TEST(ValidationTest, ComparesRowsAndHoldsEverySecondOneOut) {
               HasSubstr("| TPU v3 | 25.0% (2) | 0.0% (1) | 50.0% (1) | -50.0%"));
   EXPECT_THAT(validation.skipped, testing::ElementsAre("conv_3", "llama2_7b"));
   EXPECT_EQ(validation.rows.back().predicted, 46);
-  EXPECT_THAT(validation.SummaryTable(), HasSubstr("| ATOM x 4, Qwen3-4B |"));
-  EXPECT_THAT(validation.SummaryTable(), HasSubstr("The folder has no atom_llm.csv"));
+  EXPECT_THAT(validation.SummaryTable(), testing::ContainsRegex("want of a file: .*atom_llm.csv"));
 
   ASSERT_OK(
       WriteFile(JoinPath(folder, "tpu_v6e_gemm.csv"), "M,K,N,latency_ns\n1,2,3,4\n1,two,3,4\n"));

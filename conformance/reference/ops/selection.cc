@@ -14,7 +14,9 @@ absl::StatusOr<Results> Evaluate<Op::kTopK>(const Node& node, Operands in) {
   const at::Tensor order =
       Wide(in[0]).argsort(/*stable=*/true, -1, node.String("order") == "descending");
   const at::Tensor indices = order.narrow(-1, 0, node.Int("k"));
-  return Results({in[0].gather(-1, indices), indices.to(at::kInt)});
+  // Its gather does not keep the bits of a 16-bit NaN, so those move as integers.
+  const at::Tensor bits = in[0].element_size() == 2 ? in[0].view(at::kShort) : in[0];
+  return Results({bits.gather(-1, indices).view(in[0].scalar_type()), indices.to(at::kInt)});
 }
 
 }  // namespace npukit::reference

@@ -193,6 +193,8 @@ class Simulator : public Backend {
     return std::make_unique<TileExecutable>(machine_, graph, std::move(program));
   }
 
+  int64_t WorkspaceBytes() const override { return machine_.dram.LargestArena(); }
+
   Counters ReadCounters() const override { return machine_.counters.ToCounters(); }
 
   absl::StatusOr<std::string> Report(std::string_view kind) override {

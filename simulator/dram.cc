@@ -37,7 +37,7 @@ absl::Status Dram::AddArena(std::string_view graph, int64_t bytes) {
 }
 
 absl::Status Dram::Admit(std::string_view what, int64_t buffer_bytes, int64_t arena_bytes) {
-  const int64_t needed = buffer_bytes_ + buffer_bytes + std::max(arena_bytes, *arenas_.rbegin());
+  const int64_t needed = buffer_bytes_ + buffer_bytes + std::max(arena_bytes, LargestArena());
   NPUKIT_RETURN_IF_ERROR(CheckFits(what, needed));
   buffer_bytes_ += buffer_bytes;
   counters_.peak_memory_bytes = std::max(counters_.peak_memory_bytes, needed);

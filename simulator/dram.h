@@ -30,6 +30,7 @@ class Dram {
 
   absl::Status AddArena(std::string_view graph, int64_t bytes);
   void RemoveArena(int64_t bytes) { arenas_.erase(arenas_.find(bytes)); }
+  int64_t LargestArena() const { return *arenas_.rbegin(); }
 
  private:
   absl::Status Admit(std::string_view what, int64_t buffer_bytes, int64_t arena_bytes);

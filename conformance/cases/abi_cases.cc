@@ -130,7 +130,7 @@ class Checks {
     // Device::Compile takes only valid graphs, so the op is renamed on its way to the device.
     static decltype(NpukitDeviceApi::compile) compile;
     compile = plugin_.api->compile;
-    NpukitDeviceApi api = *plugin_.api;
+    NpukitDeviceApi api = CopyOfTable(*plugin_.api);
     api.compile = [](NpukitDevice* device, const NpukitGraph* graph, NpukitExecutable** executable,
                      NpukitError* error) {
       const_cast<NpukitNode*>(graph->nodes[graph->num_nodes - 1])->op = "no_such_op";

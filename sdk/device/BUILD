@@ -72,6 +72,7 @@ npukit_library(
         ":abi",
         ":abi_graph",
         ":description",
+        ":size_limits",
         "//sdk/base:checksum",
         "//sdk/base:status",
         "//sdk/ir:graph",
@@ -92,6 +93,41 @@ npukit_test(
     name = "optional_features_test",
     deps = [
         ":optional_features",
+        "//sdk/base:testing",
+        "//sdk/ir:text",
+    ],
+)
+
+npukit_library(
+    name = "numerics",
+    visibility = ["//:sdk_users"],
+    deps = [
+        "//sdk/base:status",
+        "//sdk/tensor:dtype",
+    ],
+)
+
+npukit_library(
+    name = "size_limits",
+    visibility = ["//:sdk_users"],
+    deps = [
+        "//sdk/base:status",
+        "//sdk/ir:graph",
+    ],
+)
+
+npukit_test(
+    name = "numerics_test",
+    deps = [
+        ":numerics",
+        "//sdk/base:testing",
+    ],
+)
+
+npukit_test(
+    name = "size_limits_test",
+    deps = [
+        ":size_limits",
         "//sdk/base:testing",
         "//sdk/ir:text",
     ],

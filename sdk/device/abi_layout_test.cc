@@ -23,7 +23,7 @@ TEST(AbiLayoutTest, Constants) {
     for (const int value : values) EXPECT_EQ(value, first++);
   };
   count_from(0, {NPUKIT_OK, NPUKIT_INVALID_ARGUMENT, NPUKIT_UNSUPPORTED, NPUKIT_OUT_OF_MEMORY,
-                 NPUKIT_INTERNAL});
+                 NPUKIT_INTERNAL, NPUKIT_DEVICE_LOST});
   count_from(1, {NPUKIT_F32, NPUKIT_BF16, NPUKIT_F16, NPUKIT_I32, NPUKIT_U8});
   count_from(11, {NPUKIT_F8_E4M3, NPUKIT_F8_E5M2, NPUKIT_F8_E8M0});
   count_from(0, {NPUKIT_ATTRIBUTE_INT, NPUKIT_ATTRIBUTE_FLOAT, NPUKIT_ATTRIBUTE_STRING,
@@ -97,6 +97,10 @@ TEST(AbiLayoutTest, DeviceInfo) {
   EXPECT_AT(DeviceInfo, features, 48, 8);
   EXPECT_AT(DeviceInfo, memory_bytes, 56, 8);
   EXPECT_AT(DeviceInfo, op_set, 64, 4);
+  EXPECT_AT(DeviceInfo, limits, 72, 8);
+  EXPECT_AT(DeviceInfo, numerics, 80, 8);
+  EXPECT_AT(DeviceInfo, driver_version, 88, 8);
+  EXPECT_AT(DeviceInfo, firmware_version, 96, 8);
 }
 
 TEST(AbiLayoutTest, BufferArgs) {
@@ -140,6 +144,12 @@ TEST(AbiLayoutTest, DeviceApi) {
   EXPECT_AT(DeviceApi, counters, 120, 8);
   EXPECT_AT(DeviceApi, disassemble, 128, 8);
   EXPECT_AT(DeviceApi, report, 136, 8);
+  EXPECT_AT(DeviceApi, submit, 144, 8);
+  EXPECT_AT(DeviceApi, event_done, 152, 8);
+  EXPECT_AT(DeviceApi, event_wait, 160, 8);
+  EXPECT_AT(DeviceApi, event_destroy, 168, 8);
+  EXPECT_AT(DeviceApi, lose, 176, 8);
+  EXPECT_AT(DeviceApi, memory_in_use, 184, 8);
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "sdk/base/checksum.h"
 #include "sdk/base/status.h"
 #include "sdk/device/abi_graph.h"
+#include "sdk/device/size_limits.h"
 #include "sdk/ir/text.h"
 
 struct NpukitDevice {
@@ -20,14 +21,26 @@ struct NpukitDevice {
   npukit::DeviceInfo info;
   std::string precisions;
   std::string features;
+  npukit::Limits limits;
+  int64_t buffer_bytes = 0;  // On one chip.
+  bool lost = false;
+};
+
+struct NpukitEvent {
+  NpukitDevice* device;
+  absl::Status status;
 };
 
 struct NpukitBuffer {
+  int64_t BytesOnAChip() const { return options.size / (options.sharded ? device->chips : 1); }
+
+  NpukitDevice* device;
   std::unique_ptr<npukit::BackendBuffer> buffer;
   npukit::BufferOptions options;
 };
 
 struct NpukitExecutable {
+  NpukitDevice* device = nullptr;
   npukit::Graph graph;
   std::vector<npukit::ValueId> parameters;
   std::unique_ptr<npukit::BackendExecutable> executable;
@@ -58,6 +71,14 @@ NpukitStatus Guard(NpukitError* error, Body body) {
   return fault ? NPUKIT_INTERNAL : NPUKIT_INVALID_ARGUMENT;
 }
 
+// As above, for a call that a lost device refuses.
+template <typename Body>
+NpukitStatus Guard(const NpukitDevice* device, NpukitError* error, Body body) {
+  if (!device->lost) return Guard(error, body);
+  std::snprintf(error->message, sizeof(error->message), "it was reset; open it again");
+  return NPUKIT_DEVICE_LOST;
+}
+
 absl::Status Emit(const absl::StatusOr<std::string>& text, const NpukitSink* sink) {
   if (text.ok()) sink->write(sink->context, text->data(), text->size());
   return text.status();
@@ -82,12 +103,17 @@ void Describe(NpukitDevice* device, NpukitDeviceInfo* info) {
   info->precisions = device->precisions.c_str();
   info->features = device->features.c_str();
   info->memory_bytes = device->info.memory_bytes;
-  if (info->struct_size > offsetof(NpukitDeviceInfo, op_set)) info->op_set = device->info.op_set;
+  if (info->struct_size <= offsetof(NpukitDeviceInfo, firmware_version)) return;
+  info->op_set = device->info.op_set;
+  info->limits = device->info.limits.c_str();
+  info->numerics = device->info.numerics.c_str();
+  info->driver_version = device->info.driver_version.c_str();
+  info->firmware_version = device->info.firmware_version.c_str();
 }
 
 NpukitStatus CreateBuffer(NpukitDevice* device, const NpukitBufferArgs* args, NpukitBuffer** buffer,
                           NpukitError* error) {
-  return Guard(error, [&]() -> absl::Status {
+  return Guard(device, error, [&]() -> absl::Status {
     if (args->size > uint64_t{1} << 60) {
       return absl::ResourceExhaustedError(absl::StrCat("no device holds ", args->size, " bytes"));
     }
@@ -97,14 +123,21 @@ NpukitStatus CreateBuffer(NpukitDevice* device, const NpukitBufferArgs* args, Np
       return InvalidArgument(options.size, " bytes do not split over ", device->chips, " chips");
     }
     NPUKIT_ASSIGN_OR_RETURN(auto created, device->backend->CreateBuffer(options));
-    *buffer = new NpukitBuffer{std::move(created), options};
+    NPUKIT_RETURN_IF_ERROR(device->limits.Check({{"buffer_bytes", options.size}}));
+    *buffer = new NpukitBuffer{device, std::move(created), options};
+    device->buffer_bytes += (*buffer)->BytesOnAChip();
     return absl::OkStatus();
   });
 }
 
+void DestroyBuffer(NpukitBuffer* buffer) {
+  buffer->device->buffer_bytes -= buffer->BytesOnAChip();
+  delete buffer;
+}
+
 NpukitStatus Write(NpukitBuffer* buffer, uint64_t offset, const void* data, uint64_t size,
                    NpukitError* error) {
-  return Guard(error, [&] {
+  return Guard(buffer->device, error, [&] {
     NPUKIT_RETURN_IF_ERROR(CheckWritable(*buffer, offset, size));
     return buffer->buffer->Write(offset, {static_cast<const std::byte*>(data), size});
   });
@@ -112,7 +145,7 @@ NpukitStatus Write(NpukitBuffer* buffer, uint64_t offset, const void* data, uint
 
 NpukitStatus Read(NpukitBuffer* buffer, uint64_t offset, void* data, uint64_t size,
                   NpukitError* error) {
-  return Guard(error, [&] {
+  return Guard(buffer->device, error, [&] {
     NPUKIT_RETURN_IF_ERROR(CheckRange(*buffer, offset, size));
     return buffer->buffer->Read(offset, {static_cast<std::byte*>(data), size});
   });
@@ -120,7 +153,7 @@ NpukitStatus Read(NpukitBuffer* buffer, uint64_t offset, void* data, uint64_t si
 
 NpukitStatus Copy(NpukitBuffer* target, uint64_t target_offset, NpukitBuffer* source,
                   uint64_t source_offset, uint64_t size, NpukitError* error) {
-  return Guard(error, [&] {
+  return Guard(target->device, error, [&] {
     NPUKIT_RETURN_IF_ERROR(CheckWritable(*target, target_offset, size));
     NPUKIT_RETURN_IF_ERROR(CheckRange(*source, source_offset, size));
     return target->buffer->CopyFrom(target_offset, *source->buffer, source_offset, size);
@@ -133,7 +166,9 @@ absl::Status Build(NpukitDevice& device, absl::StatusOr<Graph> graph, NpukitExec
     return InvalidArgument("graph ", graph->name, " needs ", graph->chips,
                            " chips, and the device was opened with ", device.chips);
   }
+  if (!device.limits.empty()) NPUKIT_RETURN_IF_ERROR(device.limits.Check(SizesOf(*graph)));
   auto built = std::make_unique<NpukitExecutable>();
+  built->device = &device;
   built->graph = *std::move(graph);
   built->parameters = built->graph.Parameters();
   NPUKIT_ASSIGN_OR_RETURN(built->executable, device.backend->Compile(built->graph));
@@ -143,16 +178,17 @@ absl::Status Build(NpukitDevice& device, absl::StatusOr<Graph> graph, NpukitExec
 
 NpukitStatus Compile(NpukitDevice* device, const NpukitGraph* graph, NpukitExecutable** executable,
                      NpukitError* error) {
-  return Guard(error, [&] { return Build(*device, GraphFromAbi(*graph), executable); });
+  return Guard(device, error, [&] { return Build(*device, GraphFromAbi(*graph), executable); });
 }
 
 NpukitStatus Serialize(NpukitExecutable* executable, const NpukitSink* sink, NpukitError* error) {
-  return Guard(error, [&] { return Emit(Seal(ToText(executable->graph)), sink); });
+  return Guard(executable->device, error,
+               [&] { return Emit(Seal(ToText(executable->graph)), sink); });
 }
 
 NpukitStatus Load(NpukitDevice* device, const void* data, size_t size,
                   NpukitExecutable** executable, NpukitError* error) {
-  return Guard(error, [&]() -> absl::Status {
+  return Guard(device, error, [&]() -> absl::Status {
     NPUKIT_ASSIGN_OR_RETURN(const std::string_view bytes,
                             Unseal({static_cast<const char*>(data), size}));
     return Build(*device, ParseGraph(bytes), executable);
@@ -187,14 +223,35 @@ absl::Status Bind(NpukitExecutable& executable, const NpukitExecuteArgs& args) {
   return absl::OkStatus();
 }
 
+absl::Status RunBound(NpukitExecutable& executable) {
+  const std::span bound(executable.bound);
+  const size_t parameters = executable.parameters.size();
+  return executable.executable->Execute(bound.first(parameters), bound.subspan(parameters));
+}
+
 NpukitStatus Execute(NpukitExecutable* executable, const NpukitExecuteArgs* args,
                      NpukitError* error) {
-  return Guard(error, [&] {
+  return Guard(executable->device, error, [&] {
     NPUKIT_RETURN_IF_ERROR(Bind(*executable, *args));
-    const std::span bound(executable->bound);
-    return executable->executable->Execute(bound.first(args->num_parameters),
-                                           bound.last(args->num_outputs));
+    return RunBound(*executable);
   });
+}
+
+NpukitStatus Submit(NpukitExecutable* executable, const NpukitExecuteArgs* args,
+                    NpukitEvent** event, NpukitError* error) {
+  return Guard(executable->device, error, [&] {
+    NPUKIT_RETURN_IF_ERROR(Bind(*executable, *args));
+    *event = new NpukitEvent{executable->device, RunBound(*executable)};
+    return absl::OkStatus();
+  });
+}
+
+NpukitStatus Wait(NpukitEvent* event, NpukitError* error) {
+  return Guard(event->device, error, [&] { return event->status; });
+}
+
+uint64_t MemoryInUse(NpukitDevice* device) {
+  return device->buffer_bytes + device->backend->WorkspaceBytes();
 }
 
 void ReadCounters(NpukitDevice* device, const NpukitCounterSink* sink) {
@@ -204,12 +261,13 @@ void ReadCounters(NpukitDevice* device, const NpukitCounterSink* sink) {
 }
 
 NpukitStatus Disassemble(NpukitExecutable* executable, const NpukitSink* sink, NpukitError* error) {
-  return Guard(error, [&] { return Emit(executable->executable->Disassemble(), sink); });
+  return Guard(executable->device, error,
+               [&] { return Emit(executable->executable->Disassemble(), sink); });
 }
 
 NpukitStatus Report(NpukitDevice* device, const char* kind, const NpukitSink* sink,
                     NpukitError* error) {
-  return Guard(error, [&] { return Emit(device->backend->Report(kind), sink); });
+  return Guard(device, error, [&] { return Emit(device->backend->Report(kind), sink); });
 }
 
 }  // namespace
@@ -247,9 +305,13 @@ NpukitStatus Open(BackendFactory factory, const NpukitOpenArgs* args, NpukitDevi
     }
     NPUKIT_ASSIGN_OR_RETURN(std::unique_ptr<Backend> backend, factory(options));
     const DeviceInfo info = backend->Describe();
-    *device =
-        new NpukitDevice{std::move(backend), std::ssize(distinct), info,
-                         absl::StrJoin(info.precisions, " "), absl::StrJoin(info.features, " ")};
+    NPUKIT_ASSIGN_OR_RETURN(Limits limits, Limits::Parse(info.limits));
+    *device = new NpukitDevice{std::move(backend),
+                               std::ssize(distinct),
+                               info,
+                               absl::StrJoin(info.precisions, " "),
+                               absl::StrJoin(info.features, " "),
+                               std::move(limits)};
     return absl::OkStatus();
   });
 }
@@ -262,7 +324,7 @@ NpukitDeviceApi MakeApi(decltype(NpukitDeviceApi::open) open) {
           .close = [](NpukitDevice* device) { delete device; },
           .describe = Describe,
           .buffer_create = CreateBuffer,
-          .buffer_destroy = [](NpukitBuffer* buffer) { delete buffer; },
+          .buffer_destroy = DestroyBuffer,
           .buffer_write = Write,
           .buffer_read = Read,
           .buffer_copy = Copy,
@@ -273,7 +335,13 @@ NpukitDeviceApi MakeApi(decltype(NpukitDeviceApi::open) open) {
           .execute = Execute,
           .counters = ReadCounters,
           .disassemble = Disassemble,
-          .report = Report};
+          .report = Report,
+          .submit = Submit,
+          .event_done = [](NpukitEvent*) { return 1; },
+          .event_wait = Wait,
+          .event_destroy = [](NpukitEvent* event) { delete event; },
+          .lose = [](NpukitDevice* device) { device->lost = true; },
+          .memory_in_use = MemoryInUse};
 }
 
 }  // namespace backend_internal

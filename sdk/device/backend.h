@@ -1,5 +1,7 @@
 // The device's side of the ABI, for devices written in C++ in this repository. The adapter checks
-// ranges, buffer counts and sizes, verifies graphs and stops exceptions, so a backend need not.
+// ranges, buffer counts and sizes, verifies graphs, enforces the declared limits and stops
+// exceptions, so a backend need not. It also offers the ABI's optional functions: it counts the
+// memory of buffers, and its `submit` returns when the work is done.
 //
 //   const NpukitDeviceApi* npukit_get_device_api() { return BackendApi<&MyBackend::Open>(); }
 #ifndef NPUKIT_SDK_DEVICE_BACKEND_H_
@@ -53,6 +55,9 @@ class Backend {
 
   // `graph` outlives the executable.
   virtual absl::StatusOr<std::unique_ptr<BackendExecutable>> Compile(const Graph& graph) = 0;
+
+  // The bytes in use on a chip that are not those of buffers.
+  virtual int64_t WorkspaceBytes() const { return 0; }
 
   virtual Counters ReadCounters() const { return {}; }
   virtual absl::StatusOr<std::string> Report(std::string_view kind);

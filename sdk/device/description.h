@@ -27,6 +27,10 @@ struct DeviceInfo {
   std::vector<std::string> features;
   int64_t memory_bytes = 0;
   int op_set = 1;
+  std::string limits;
+  std::string numerics;
+  std::string driver_version;
+  std::string firmware_version;
 };
 
 struct BufferOptions {

@@ -29,7 +29,15 @@ absl::Status Call(Function function, Args... args) {
   if (code == NPUKIT_INVALID_ARGUMENT) return absl::InvalidArgumentError(message);
   if (code == NPUKIT_UNSUPPORTED) return absl::UnimplementedError(message);
   if (code == NPUKIT_OUT_OF_MEMORY) return absl::ResourceExhaustedError(message);
+  if (code == NPUKIT_DEVICE_LOST) return absl::AbortedError(absl::StrCat("device lost: ", message));
   return absl::InternalError(absl::StrCat("device fault: ", message));
+}
+
+// Whether the table reaches a function of a later minor version, and has it.
+template <typename Function>
+bool Offers(const NpukitDeviceApi& api, Function NpukitDeviceApi::* function) {
+  const auto end = reinterpret_cast<uintptr_t>(&(api.*function) + 1);
+  return end - reinterpret_cast<uintptr_t>(&api) <= api.struct_size && api.*function != nullptr;
 }
 
 // As Call, for a function that writes its result to a sink.
@@ -63,6 +71,11 @@ absl::Status CheckTable(const NpukitDeviceApi* api) {
   return absl::OkStatus();
 }
 
+NpukitExecuteArgs ArgsOf(const std::vector<NpukitBuffer*>& handles, size_t parameters) {
+  return {sizeof(NpukitExecuteArgs), handles.data(), parameters, handles.data() + parameters,
+          handles.size() - parameters};
+}
+
 DeviceInfo Describe(const NpukitDeviceApi& api, NpukitDevice* device) {
   NpukitDeviceInfo info{.struct_size =
                             api.abi_minor == 0 ? offsetof(NpukitDeviceInfo, op_set) : sizeof(info)};
@@ -75,10 +88,21 @@ DeviceInfo Describe(const NpukitDeviceApi& api, NpukitDevice* device) {
           .precisions = absl::StrSplit(text(info.precisions), ' ', absl::SkipEmpty()),
           .features = absl::StrSplit(text(info.features), ' ', absl::SkipEmpty()),
           .memory_bytes = static_cast<int64_t>(std::min<uint64_t>(info.memory_bytes, INT64_MAX)),
-          .op_set = std::max(info.op_set, 1)};
+          .op_set = std::max(info.op_set, 1),
+          .limits = text(info.limits),
+          .numerics = text(info.numerics),
+          .driver_version = text(info.driver_version),
+          .firmware_version = text(info.firmware_version)};
 }
 
 }  // namespace
+
+NpukitDeviceApi CopyOfTable(const NpukitDeviceApi& api) {
+  NpukitDeviceApi copy = {};
+  std::memcpy(&copy, &api, std::min(api.struct_size, sizeof(copy)));
+  copy.struct_size = sizeof(copy);
+  return copy;
+}
 
 absl::StatusOr<Plugin> Plugin::Load(const std::string& path) {
   if (!IsFile(path)) return absl::NotFoundError(absl::StrCat("no device plug-in at ", path));
@@ -113,16 +137,40 @@ absl::StatusOr<Tensor> Buffer::ReadTensor(TensorType type) const {
   return tensor;
 }
 
-absl::Status Executable::Execute(std::span<const Buffer> parameters,
-                                 std::span<const Buffer> outputs) const {
+absl::Status Event::Wait() const { return Call(api_->event_wait, handle_.get()); }
+
+std::vector<NpukitBuffer*> Executable::HandlesOf(std::span<const Buffer> parameters,
+                                                 std::span<const Buffer> outputs) {
   std::vector<NpukitBuffer*> handles;
   handles.reserve(parameters.size() + outputs.size());
   for (const auto buffers : {parameters, outputs}) {
     for (const Buffer& buffer : buffers) handles.push_back(buffer.handle_.get());
   }
-  const NpukitExecuteArgs args{sizeof(args), handles.data(), parameters.size(),
-                               handles.data() + parameters.size(), outputs.size()};
+  return handles;
+}
+
+absl::Status Executable::Execute(std::span<const Buffer> parameters,
+                                 std::span<const Buffer> outputs) const {
+  const std::vector<NpukitBuffer*> handles = HandlesOf(parameters, outputs);
+  const NpukitExecuteArgs args = ArgsOf(handles, parameters.size());
   return Call(api_->execute, handle_.get(), &args);
+}
+
+absl::StatusOr<Event> Executable::Submit(std::span<const Buffer> parameters,
+                                         std::span<const Buffer> outputs) const {
+  if (!Offers(*api_, &NpukitDeviceApi::event_destroy) || api_->submit == nullptr ||
+      api_->event_done == nullptr || api_->event_wait == nullptr) {
+    return Unsupported("the device's table lacks a function of the feature `events`");
+  }
+  const std::vector<NpukitBuffer*> handles = HandlesOf(parameters, outputs);
+  const NpukitExecuteArgs args = ArgsOf(handles, parameters.size());
+  NpukitEvent* handle = nullptr;
+  NPUKIT_RETURN_IF_ERROR(Call(api_->submit, handle_.get(), &args, &handle));
+  Event event;
+  event.api_ = api_;
+  event.handle_.reset(
+      handle, [api = api_, device = device_](NpukitEvent* doomed) { api->event_destroy(doomed); });
+  return event;
 }
 
 absl::StatusOr<std::string> Executable::Serialize() const {
@@ -176,6 +224,7 @@ absl::StatusOr<Buffer> Device::CreateBuffer(const BufferOptions& options,
 Executable Device::Adopt(NpukitExecutable* handle) const {
   Executable executable;
   executable.api_ = api_;
+  executable.device_ = handle_;
   executable.handle_.reset(handle, [api = api_, device = handle_](NpukitExecutable* doomed) {
     api->executable_destroy(doomed);
   });
@@ -209,6 +258,19 @@ Counters Device::ReadCounters() const {
 
 absl::StatusOr<std::string> Device::Report(const std::string& kind) const {
   return Collect(api_->report, handle_.get(), kind.c_str());
+}
+
+absl::Status Device::Lose() const {
+  if (!Offers(*api_, &NpukitDeviceApi::lose)) return Unsupported("the device's table lacks `lose`");
+  api_->lose(handle_.get());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int64_t> Device::MemoryInUse() const {
+  if (!Offers(*api_, &NpukitDeviceApi::memory_in_use)) {
+    return Unsupported("the device's table lacks `memory_in_use`");
+  }
+  return static_cast<int64_t>(api_->memory_in_use(handle_.get()));
 }
 
 absl::StatusOr<TensorMap> RunGraph(const Device& device, const Graph& graph,

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -27,6 +28,9 @@ struct Plugin {
   const NpukitDeviceApi* api = nullptr;
   DeviceOptions options;
 };
+
+// With NULL for the functions that came after the plug-in was built, whose own table is shorter.
+NpukitDeviceApi CopyOfTable(const NpukitDeviceApi& api);
 
 // Buffers, executables and devices are handles: copies refer to one object, which lives as long as
 // any of them and keeps its device open. As in the ABI, one device takes one call at a time.
@@ -51,16 +55,38 @@ class Buffer {
   int64_t size_ = 0;
 };
 
+// The end of an execution that was submitted.
+class Event {
+ public:
+  bool Done() const { return api_->event_done(handle_.get()) != 0; }
+  absl::Status Wait() const;
+
+ private:
+  friend class Executable;
+
+  const NpukitDeviceApi* api_ = nullptr;
+  std::shared_ptr<NpukitEvent> handle_;
+};
+
 class Executable {
  public:
   absl::Status Execute(std::span<const Buffer> parameters, std::span<const Buffer> outputs) const;
+
+  // Needs the feature `events`.
+  absl::StatusOr<Event> Submit(std::span<const Buffer> parameters,
+                               std::span<const Buffer> outputs) const;
+
   absl::StatusOr<std::string> Serialize() const;
   absl::StatusOr<std::string> Disassemble() const;
 
  private:
   friend class Device;
 
+  static std::vector<NpukitBuffer*> HandlesOf(std::span<const Buffer> parameters,
+                                              std::span<const Buffer> outputs);
+
   const NpukitDeviceApi* api_ = nullptr;
+  std::shared_ptr<NpukitDevice> device_;
   std::shared_ptr<NpukitExecutable> handle_;
 };
 
@@ -81,6 +107,10 @@ class Device {
 
   Counters ReadCounters() const;
   absl::StatusOr<std::string> Report(const std::string& kind) const;
+
+  // These need the features `device_loss` and `memory_in_use`. A lost device's errors are Aborted.
+  absl::Status Lose() const;
+  absl::StatusOr<int64_t> MemoryInUse() const;
 
  private:
   Executable Adopt(NpukitExecutable* handle) const;

@@ -12,13 +12,15 @@
  * and is never sent an op, an attribute or an element type of a later one.
  *
  * Lifetimes. What a caller passes is valid for that call only, unless a comment says otherwise. The
- * caller destroys every buffer and executable before it closes their device.
+ * caller destroys every buffer, executable and event before it closes their device.
  *
  * Threads. Calls on different devices may overlap. Calls on one device, its buffers and its
- * executables do not overlap, but may come from any thread. Every call is complete when it returns.
+ * executables do not overlap, but may come from any thread. Every call but `submit` is complete
+ * when it returns.
  *
  * Failure. A function that fails writes a message to `error`, leaves its outputs unset and leaves
- * the device usable. It never aborts, and no exception or longjmp crosses the boundary. */
+ * the device usable, unless it says that the device is lost. It never aborts, and no exception or
+ * longjmp crosses the boundary. */
 #ifndef NPUKIT_SDK_DEVICE_NPUKIT_DEVICE_H_
 #define NPUKIT_SDK_DEVICE_NPUKIT_DEVICE_H_
 
@@ -39,7 +41,11 @@ enum {
   NPUKIT_INVALID_ARGUMENT = 1,
   NPUKIT_UNSUPPORTED = 2, /* An op, a type or an option that the device lacks. Name it. */
   NPUKIT_OUT_OF_MEMORY = 3,
-  NPUKIT_INTERNAL = 4
+  NPUKIT_INTERNAL = 4,
+
+  /* From ABI 1.1. The device was reset or removed. Every later call on it, or on what it made, that
+   * returns a status returns this one. Destroying and closing still work, and so may a new open. */
+  NPUKIT_DEVICE_LOST = 5
 };
 
 typedef struct NpukitError {
@@ -116,6 +122,7 @@ typedef struct NpukitGraph {
 typedef struct NpukitDevice NpukitDevice;
 typedef struct NpukitBuffer NpukitBuffer;
 typedef struct NpukitExecutable NpukitExecutable;
+typedef struct NpukitEvent NpukitEvent;
 
 typedef struct NpukitOpenArgs {
   size_t struct_size;
@@ -146,9 +153,18 @@ typedef struct NpukitDeviceInfo {
   const char* features;   /* Such as: w4a16 lora. docs/ops.md and the vendor guide have them. */
   uint64_t memory_bytes;  /* Of one chip. */
 
-  /* From ABI 1.1: write it only if struct_size reaches it. The newest op set that the device knows;
-   * it takes the older ones too. Left at 0, it means 1. */
+  /* The rest is from ABI 1.1. Write a field only if struct_size reaches it; any may be left out. */
+
+  /* The newest op set that the device knows; it takes the older ones too. 0 means 1. */
   int32_t op_set;
+
+  /* Lists of KEY=VALUE, which docs/declarations.md defines. Past a limit, a device refuses with
+   * NPUKIT_UNSUPPORTED and names the key. Without numerics, it is held to docs/ops.md. */
+  const char* limits;   /* Such as: head_size=256 buffer_bytes=4294967295 */
+  const char* numerics; /* Such as: operand_bits=7 subnormals=flush */
+
+  const char* driver_version;
+  const char* firmware_version;
 } NpukitDeviceInfo;
 
 typedef struct NpukitBufferArgs {
@@ -233,6 +249,26 @@ typedef struct NpukitDeviceApi {
   /* A document about the work done so far, such as a profile or a trace. Kinds are the device's. */
   NpukitStatus (*report)(NpukitDevice* device, const char* kind, const NpukitSink* sink,
                          NpukitError* error);
+
+  /* The rest is from ABI 1.1. Each part is NULL unless the device declares its feature. */
+
+  /* The feature `events`. `submit` is `execute`, but may return before the work is done. A device
+   * keeps its calls in order: a later one, be it a write, a read or the destruction of a buffer,
+   * acts as if the work were done. Wrong arguments fail at once, and other failures in
+   * `event_wait`. `event_done` never blocks, and gives 1 in the end without any other call. */
+  NpukitStatus (*submit)(NpukitExecutable* executable, const NpukitExecuteArgs* args,
+                         NpukitEvent** event, NpukitError* error);
+  int32_t (*event_done)(NpukitEvent* event);
+  NpukitStatus (*event_wait)(NpukitEvent* event, NpukitError* error);
+  void (*event_destroy)(NpukitEvent* event); /* The work is not cancelled. */
+
+  /* The feature `device_loss`. Loses this device as a reset would, so that recovery can be tested.
+   * Other devices that are open may be lost with it. */
+  void (*lose)(NpukitDevice* device);
+
+  /* The feature `memory_in_use`. The bytes that this device holds on its fullest chip, for buffers,
+   * executables and workspace. Memory that is kept only to be handed out again does not count. */
+  uint64_t (*memory_in_use)(NpukitDevice* device);
 } NpukitDeviceApi;
 
 /* The table lives as long as the library is loaded. */

@@ -11,8 +11,8 @@
 
 namespace npukit {
 
-// All that a device may declare: the features of ops, and kinds of model. A conformance case that
-// needs one applies only if the device declares it.
+// All that a device may declare: the features of ops, kinds of model, and parts of the ABI. A
+// conformance case that needs one applies only if the device declares it.
 std::vector<std::string> OptionalFeatures();
 
 // A node of op set 1 goes to any device, which may refuse it. A later one goes only to a device

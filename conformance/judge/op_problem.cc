@@ -1,6 +1,9 @@
 #include "conformance/judge/op_problem.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <new>
 #include <numeric>
 #include <utility>
 
@@ -86,6 +89,12 @@ OpProblem OpProblem::Of(const Node& node, std::vector<Operand> operands) {
 absl::StatusOr<Graph> GraphOf(const OpProblem& problem) {
   NPUKIT_ASSIGN_OR_RETURN(Program program, ProgramOf(problem));
   return std::move(program.graph);
+}
+
+Tensor UntouchedZeros(const TensorType& type) {
+  const std::shared_ptr<void> memory(std::calloc(type.bytes() + 1, 1), std::free);
+  if (memory == nullptr) throw std::bad_alloc();
+  return Tensor::View(type, memory.get(), memory);
 }
 
 absl::StatusOr<Device> OpenChips(Plugin plugin, int chips) {

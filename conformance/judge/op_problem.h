@@ -49,6 +49,9 @@ inline constexpr const char* kFirstResult = "y";
 // The graph of the op alone, after one parameter for each operand that is present.
 absl::StatusOr<Graph> GraphOf(const OpProblem& problem);
 
+// Zeros that take memory only where they are written.
+Tensor UntouchedZeros(const TensorType& type);
+
 // Opens chips 0 to `chips` - 1.
 absl::StatusOr<Device> OpenChips(Plugin plugin, int chips);
 

@@ -4,7 +4,19 @@ load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
 
 npukit_library(
     name = "variant",
+    srcs = [
+        "blind_faults.cc",
+        "deployment_faults.cc",
+        "legal_variants.cc",
+        "small_faults.cc",
+        "variant.cc",
+    ],
+    hdrs = [
+        "edits.h",
+        "variant.h",
+    ],
     deps = [
+        "//sdk/device:abi",
         "//sdk/ir:graph",
         "//sdk/tensor",
     ],
@@ -40,17 +52,11 @@ npukit_library(
 
 npukit_plugin(
     name = "libtest_devices.so",
-    srcs = ["test_device.cc"],
+    srcs = ["plugin.cc"],
     visibility = ["//:conformance_users"],
     deps = [
-        ":kernels",
+        ":test_device",
         ":variant",
-        "//conformance/reference:host_buffer",
-        "//sdk/base:status",
-        "//sdk/device:backend",
-        "//sdk/device:optional_features",
-        "//sdk/ir:liveness",
-        "//sdk/ir:op_set",
     ],
 )
 
@@ -61,6 +67,7 @@ npukit_library(
         "//conformance/reference:libnpukit_reference.so",
     ],
     deps = [
+        ":test_device",
         ":variant",
         "//conformance/certification:certify",
     ],
@@ -91,4 +98,20 @@ npukit_test(
         "//sdk/base:testing",
         "//sdk/ir:ops",
     ],
+)
+
+npukit_library(
+    name = "test_device",
+    deps = [
+        ":kernels",
+        ":variant",
+        "//conformance/judge:op_problem",
+        "//conformance/reference:host_buffer",
+        "//sdk/base:status",
+        "//sdk/device:backend",
+        "//sdk/device:optional_features",
+        "//sdk/ir:liveness",
+        "//sdk/ir:op_set",
+    ],
+    alwayslink = True,
 )

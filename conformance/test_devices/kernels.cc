@@ -22,7 +22,6 @@ float InnerRound(const Step& step, float x) {
 absl::Status Delegate(Step& step, Op op, const std::vector<Tensor>& in, Attributes attributes) {
   OpProblem problem{.op = op, .attributes = std::move(attributes)};
   for (const Tensor& value : in) problem.operands.push_back({value, Op::kWeight});
-  if (op == Op::kKvWrite) problem.operands[0].kind = Op::kState;
   NPUKIT_ASSIGN_OR_RETURN(const TensorMap results, Solve({ExampleDeviceApi()}, problem));
   step.out = results.at(kFirstResult);
   return absl::OkStatus();
@@ -71,6 +70,34 @@ void Unary(Step& step) {
         : function == "log" ? std::log(x)
                             : std::sqrt(x);
   }
+}
+
+void WriteTokens(Step& step) {
+  step.out = step.in[0];
+  const Shape& pool = step.out.shape();
+  const float* source = Data(step.in[1]);
+  for (const int64_t slot : step.in[2].values<int32_t>()) {
+    for (int64_t head = 0; head < pool[1]; ++head, source += pool[3]) {
+      if (slot < 0 || slot >= pool[0] * pool[2]) continue;
+      const int64_t row = (slot / pool[2] * pool[1] + head) * pool[2] + slot % pool[2];
+      std::copy_n(source, pool[3], &step.out.mutable_values<float>()[row * pool[3]]);
+    }
+  }
+}
+
+// The sum of a column and a row. The example device would hold a huge one three times over.
+bool AddsColumnToRow(Step& step) {
+  const Shape& shape = step.node.type.shape;
+  if (shape.size() != 2 || step.in[0].shape() != Shape{shape[0], 1} ||
+      step.in[1].shape() != Shape{shape[1]})
+    return false;
+  step.out = Tensor::Uninitialized({DType::kF32, shape});
+  float* y = step.out.mutable_values<float>().data();
+  const auto row = step.in[1].values<float>();
+  for (const float a : step.in[0].values<float>()) {
+    for (const float b : row) *y++ = a + b;
+  }
+  return true;
 }
 
 // What follows the sums of a product.
@@ -185,7 +212,11 @@ class Attention {
 }  // namespace
 
 absl::Status RunKernel(Step& step) {
+  if (step.node.op == Op::kAdd && AddsColumnToRow(step)) return absl::OkStatus();
   switch (step.node.op) {
+    case Op::kKvWrite:
+      WriteTokens(step);
+      return absl::OkStatus();
     case Op::kLinear:
     case Op::kQuantizedLinear:
       Multiply(step, step.node.op == Op::kLinear ? step.in[1] : Dequantize(step), true);

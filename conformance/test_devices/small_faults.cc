@@ -1,33 +1,18 @@
-#include "conformance/test_devices/variant.h"
-
+// Faults that show on small inputs, at the first execution.
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
+#include "conformance/test_devices/edits.h"
+#include "conformance/test_devices/variant.h"
+
 namespace npukit::conformance {
 namespace {
 
 using enum Op;
 using enum Misconduct;
-
-std::span<float> Floats(Tensor& tensor) { return tensor.mutable_values<float>(); }
-std::span<int32_t> Ints(Tensor& tensor) { return tensor.mutable_values<int32_t>(); }
-
-// Replaces each element with `change(value, index)`.
-template <typename T, typename Change>
-void Edit(Tensor& tensor, Change change) {
-  int64_t index = 0;
-  for (T& value : tensor.mutable_values<T>()) value = change(value, index++);
-}
-
-// Makes element i what element `source(i)` was.
-template <typename Source>
-void Shuffle(Tensor& tensor, Source source) {
-  const std::vector<float> old = tensor.ToFloats();
-  Edit<float>(tensor, [&](float, int64_t i) { return old[source(i)]; });
-}
 
 // Zeros what lies past the last whole tile of each row, if there is a whole tile.
 void DropTail(Tensor& tensor, int64_t row, int64_t tile) {
@@ -123,16 +108,10 @@ void AnglesInSixteenBits(Step& s) {
   s.in[1] = s.in[1].As(DType::kBF16).As(DType::kF32);
 }
 
-constexpr Variant kLegal[] = {
-    {.name = "forward_sums"},
-    {.name = "backward_sums", .arithmetic = {.order = SumOrder::kBackward}},
-    {.name = "pairwise_sums", .arithmetic = {.order = SumOrder::kPairwise}},
-    {.name = "split_k", .arithmetic = {.order = SumOrder::kSplitK}},
-    {.name = "truncating_sums", .arithmetic = {.order = SumOrder::kTruncating}},
-    {.name = "online_softmax", .arithmetic = {.key_tile = 4}},
-    {.name = "fused", .arithmetic = {.order = SumOrder::kSplitK, .fused = true}},
-    {.name = "inner_rounding", .arithmetic = {.key_tile = 16, .inner_rounding = true}},
-};
+constexpr Variant OfRounding(Variant variant) {
+  variant.is_rounding = true;
+  return variant;
+}
 
 // clang-format off
 constexpr Variant kFaulty[] = {
@@ -153,12 +132,12 @@ constexpr Variant kFaulty[] = {
     {"ignored_softcap", kPagedAttention, [](Step& s) { s.node.attributes["softcap"] = 0.0; }},
     {"ignored_attention_bias", kAttention, [](Step& s) { s.in[4] = {}; }},
     {"assumed_attention_scale", kPagedAttention, [](Step& s) { s.node.attributes["scale"] = 1 / std::sqrt(s.in[0].dim(3)); }},
-    {"attention_sums_in_16_bits", kAttention, SumInSixteenBits},
+    OfRounding({"attention_sums_in_16_bits", kAttention, SumInSixteenBits}),
     {"stale_kv_in_reused_slot", kKvWrite, KeepStaleKeys},
     {"padding_written_to_slot_0", kKvWrite, [](Step& s) { for (int32_t& slot : Ints(s.in[2])) slot = std::max(slot, 0); }},
-    {"kv_truncated", kKvWrite, nullptr, TruncateResult},
+    OfRounding({"kv_truncated", kKvWrite, nullptr, TruncateResult}),
     {"position_skipped_at_chunk_edge", kRopeTable, SkipPositionAfterFirstChunk},
-    {"angles_in_16_bits", kRopeTable, AnglesInSixteenBits},
+    OfRounding({"angles_in_16_bits", kRopeTable, AnglesInSixteenBits}),
     {"ignored_rope_scale", kRopeTable, [](Step& s) { s.node.attributes["scale"] = 1.0; }},
     {"interleaved_rope", kRope, InterleavePairs<false>, InterleavePairs<true>},
     {"partial_rope_drops_the_rest", kRope, nullptr,
@@ -166,11 +145,11 @@ constexpr Variant kFaulty[] = {
     {"dropped_tail_of_k", kLinear, [](Step& s) { DropTail(s.in[0], s.in[0].dim(-1), 128); }},
     {"dropped_tail_of_n", kLinear, nullptr, [](Step& s) { DropTail(s.out, s.out.dim(-1), 64); }},
     {"dropped_tail_of_m", kLinear, nullptr, [](Step& s) { DropTail(s.out, s.out.elements(), 128 * s.out.dim(-1)); }},
-    {"linear_sums_in_16_bits", kLinear, SumInSixteenBits},
-    {"linear_truncates", kLinear, nullptr, TruncateResult},
-    {"linear_narrows_wide_operands", kLinear, [](Step& s) { s.in[0] = s.in[0].As(DType::kBF16).As(DType::kF32); }},
-    {"fused_gelu_is_tanh", kLinear, UseTanhGelu},
-    {"matmul_sums_in_16_bits", kMatmul, SumInSixteenBits},
+    OfRounding({"linear_sums_in_16_bits", kLinear, SumInSixteenBits}),
+    OfRounding({"linear_truncates", kLinear, nullptr, TruncateResult}),
+    OfRounding({"linear_narrows_wide_operands", kLinear, [](Step& s) { s.in[0] = s.in[0].As(DType::kBF16).As(DType::kF32); }}),
+    OfRounding({"fused_gelu_is_tanh", kLinear, UseTanhGelu}),
+    OfRounding({"matmul_sums_in_16_bits", kMatmul, SumInSixteenBits}),
     {"square_matmul_not_transposed", kMatmul,
      [](Step& s) { if (s.in[1].dim(-1) == s.in[1].dim(-2)) s.node.attributes["transpose_b"] = int64_t{0}; }},
     {"swapped_nibbles", kQuantizedLinear,
@@ -180,17 +159,17 @@ constexpr Variant kFaulty[] = {
     {"wrong_adapter", kGather, [](Step& s) { if (s.in[0].rank() == 3) std::ranges::fill(Ints(s.in[1]), int32_t{Ints(s.in[1])[0]}); }},
     {"gather_clamps", kGather, [](Step& s) { for (int32_t& row : Ints(s.in[1])) row = std::clamp<int64_t>(row, 0, s.in[0].dim(0) - 1); }},
     {"pad_sides_swapped", kPad, [](Step& s) { std::swap(s.node.attributes["before"], s.node.attributes["after"]); }},
-    {"cast_truncates", kCast, nullptr, TruncateResult},
-    {"cast_ties_away_from_zero", kCast, nullptr,
-     [](Step& s) { Edit<uint32_t>(s.out, [](uint32_t bits, int64_t) { return bits + ((bits & 0xFFFF) == 0x8000); }); }},
-    {"add_truncates", kAdd, nullptr, TruncateResult},
-    {"gelu_is_tanh", kActivation, UseTanhGelu},
+    OfRounding({"cast_truncates", kCast, nullptr, TruncateResult}),
+    OfRounding({"cast_ties_away_from_zero", kCast, nullptr,
+     [](Step& s) { Edit<uint32_t>(s.out, [](uint32_t bits, int64_t) { return bits + ((bits & 0xFFFF) == 0x8000); }); }}),
+    OfRounding({"add_truncates", kAdd, nullptr, TruncateResult}),
+    OfRounding({"gelu_is_tanh", kActivation, UseTanhGelu}),
     {"gate_and_up_swapped", kGated, [](Step& s) { std::swap(s.in[0], s.in[1]); }},
     {"rms_norm_wrong_epsilon", kRmsNorm, FixEpsilon},
     {"layer_norm_wrong_epsilon", kLayerNorm, FixEpsilon},
     {"unbiased_variance", kLayerNorm, [](Step& s) { for (float& gain : Floats(s.in[1])) gain *= std::sqrt(1 - 1.0 / s.in[1].dim(0)); }},
     {.name = "padding_wraps_to_the_next_line", .op = kConv, .arithmetic = {.wraps_lines = true}},
-    {.name = "conv_sums_in_16_bits", .op = kConv, .arithmetic = {.order = SumOrder::kSixteenBit}},
+    {.name = "conv_sums_in_16_bits", .op = kConv, .arithmetic = {.order = SumOrder::kSixteenBit}, .is_rounding = true},
     {"padding_on_the_wrong_side", kConv, [](Step& s) { Shape& p = std::get<Shape>(s.node.attributes["padding"]); std::swap(p[2], p[3]); }},
     {"dilation_ignored", kConv, [](Step& s) { s.node.attributes["dilation"] = Shape{1, 1}; }},
     {"max_pool_sees_zero_padding", kPool, nullptr, [](Step& s) { if (s.node.String("reduction") == "max" && s.node.Ints("padding")[0] > 0) Floats(s.out)[0] = std::max(Floats(s.out)[0], 0.F); }},
@@ -198,7 +177,7 @@ constexpr Variant kFaulty[] = {
     {"group_norm_wrong_epsilon", kGroupNorm, FixEpsilon},
     {"group_norm_per_channel", kGroupNorm, [](Step& s) { s.node.attributes["groups"] = s.in[0].dim(-1); }},
     {"batch_norm_wrong_epsilon", kBatchNorm, FixEpsilon},
-    {"unary_argument_loses_a_bit", kUnary, [](Step& s) { Edit<float>(s.in[0], [](float x, int64_t) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) & 0xFFFE0000); }); }},
+    OfRounding({"unary_argument_loses_a_bit", kUnary, [](Step& s) { Edit<float>(s.in[0], [](float x, int64_t) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) & 0xFFFE0000); }); }}),
     {"softmax_without_max", kSoftmax, nullptr, SoftmaxWithoutMax},
     {"all_reduce_misses_a_chip", kAllReduce, [](Step& s) { s.in.pop_back(); }},
     {"all_gather_reversed", kAllGather, [](Step& s) { std::ranges::reverse(s.in); }},
@@ -216,7 +195,6 @@ constexpr Variant kFaulty[] = {
 
 }  // namespace
 
-std::span<const Variant> LegalVariants() { return kLegal; }
-std::span<const Variant> FaultyVariants() { return kFaulty; }
+std::span<const Variant> SmallFaults() { return kFaulty; }
 
 }  // namespace npukit::conformance

@@ -2,10 +2,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
+#include <cstring>
 #include <memory>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "conformance/judge/op_problem.h"
 #include "conformance/reference/host_buffer.h"
 #include "conformance/test_devices/kernels.h"
 #include "conformance/test_devices/variant.h"
@@ -18,19 +22,46 @@
 namespace npukit::conformance {
 namespace {
 
+// Leaves alone what is zero on both sides, so that a huge, sparse tensor takes little memory.
+void ConvertSparsely(const Tensor& source, Tensor& target) {
+  constexpr int64_t kPiece = 1 << 14;
+  static constexpr std::array<std::byte, kPiece * sizeof(float)> kZeros = {};
+  const int64_t elements = source.elements();
+  for (int64_t first = 0; first < elements; first += kPiece) {
+    const int64_t count = std::min(kPiece, elements - first);
+    const auto is_zero = [&](const Tensor& x) {
+      const int64_t width = SizeOf(x.dtype());
+      return std::memcmp(&x.bytes()[first * width], kZeros.data(), count * width) == 0;
+    };
+    if (is_zero(source) && is_zero(target)) continue;
+    ConvertElements(source.dtype(), &source.bytes()[first * SizeOf(source.dtype())], target.dtype(),
+                    &target.mutable_bytes()[first * SizeOf(target.dtype())], count);
+  }
+}
+
 Tensor WideCopy(const Tensor& value) {
   Tensor copy =
-      Tensor::Uninitialized({IsFloat(value.dtype()) ? DType::kF32 : value.dtype(), value.shape()});
-  ConvertElements(value.dtype(), value.bytes().data(), copy.dtype(), copy.mutable_bytes().data(),
-                  value.elements());
+      UntouchedZeros({IsFloat(value.dtype()) ? DType::kF32 : value.dtype(), value.shape()});
+  ConvertSparsely(value, copy);
   return copy;
 }
 
+// What the executables of one device share.
+struct Machine {
+  Variant variant;
+  int64_t executions = 0;
+  std::vector<Tensor> kept;
+  std::vector<Graph> graphs;
+};
+
+// The adapter compiles a graph that it loads, and does not say so.
+thread_local bool loading = false;
+
 class Interpreter : public BackendExecutable {
  public:
-  Interpreter(const Graph& graph, const Variant& variant)
-      : graph_(graph), variant_(variant), storage_(AnalyzeLiveness(graph).storage) {
-    for (const Output& output : graph.outputs) is_output_[output.value] = true;
+  Interpreter(Graph graph, Machine& machine)
+      : graph_(std::move(graph)), machine_(machine), storage_(AnalyzeLiveness(graph_).storage) {
+    for (const Output& output : graph_.outputs) is_output_[output.value] = true;
   }
 
   absl::Status Execute(std::span<BackendBuffer* const> parameters,
@@ -47,12 +78,12 @@ class Interpreter : public BackendExecutable {
           value = Tensor::View(node.type, HostBuffer::BytesOf(*parameter).data() + offset, nullptr);
           continue;
         }
-        NPUKIT_ASSIGN_OR_RETURN(value, Compute(node, values, chip));
-        const bool stored = node.op == Op::kKvWrite;
-        if (stored || is_output_[id] || !variant_.arithmetic.fused)
+        NPUKIT_ASSIGN_OR_RETURN(value, Compute(id, values, chip));
+        if (node.op == Op::kKvWrite) {
+          ConvertSparsely(value, values[chip][storage_[id]]);
+          value = values[chip][storage_[id]];
+        } else if (is_output_[id] || !variant_.arithmetic.fused) {
           value = value.As(node.type.dtype);
-        if (stored) {
-          std::ranges::copy(value.bytes(), values[chip][storage_[id]].mutable_bytes().begin());
         }
       }
       parameter += node.is_parameter();
@@ -61,20 +92,29 @@ class Interpreter : public BackendExecutable {
       NPUKIT_RETURN_IF_ERROR(outputs[i]->Write(0, values[0][graph_.outputs[i].value].bytes()));
     }
     Misbehave(parameters, outputs);
+    ++executions_;
+    ++machine_.executions;
     return absl::OkStatus();
   }
 
  private:
-  absl::StatusOr<Tensor> Compute(const Node& node, const std::vector<std::vector<Tensor>>& values,
-                                 int chip) const {
+  absl::StatusOr<Tensor> Compute(ValueId id, const std::vector<std::vector<Tensor>>& values,
+                                 int chip) {
+    const Node& node = graph_.nodes[id];
     Step step{.node = node,
               .first_type = graph_.type(node.operands[0]).dtype,
-              .arithmetic = variant_.arithmetic};
+              .arithmetic = variant_.arithmetic,
+              .graph = &graph_,
+              .execution = executions_,
+              .device_execution = machine_.executions,
+              .reloaded = reloaded_,
+              .kept = &kept_[id],
+              .kept_on_device = &machine_.kept};
     if (node.op == Op::kAllReduce || node.op == Op::kAllGather) {
       for (const auto& of_chip : values) step.in.push_back(WideCopy(of_chip[node.operands[0]]));
     } else {
-      for (const ValueId id : node.operands) {
-        step.in.push_back(id == kNoValue ? Tensor() : WideCopy(values[chip][id]));
+      for (const ValueId operand : node.operands) {
+        step.in.push_back(operand == kNoValue ? Tensor() : WideCopy(values[chip][operand]));
       }
     }
     const bool faulty = variant_.op == node.op;
@@ -84,10 +124,10 @@ class Interpreter : public BackendExecutable {
     return step.out;
   }
 
-  // These faults show only in a graph that ends in a softmax, so the rest of a run can pass.
+  // These faults show only in a graph of one softmax, so the rest of a run can pass.
   void Misbehave(std::span<BackendBuffer* const> parameters,
                  std::span<BackendBuffer* const> outputs) const {
-    if (graph_.nodes.back().op != Op::kSoftmax) return;
+    if (graph_.nodes.size() != 2 || graph_.nodes.back().op != Op::kSoftmax) return;
     const std::span<std::byte> output = HostBuffer::BytesOf(outputs[0]);
     const size_t end = graph_.nodes.back().type.bytes();
     const Misconduct misconduct = variant_.misconduct;
@@ -104,8 +144,12 @@ class Interpreter : public BackendExecutable {
     if (misconduct == Misconduct::kHangs) pause();
   }
 
-  const Graph& graph_;
-  const Variant& variant_;
+  Graph graph_;
+  Machine& machine_;
+  const Variant& variant_ = machine_.variant;
+  bool reloaded_ = loading;
+  int64_t executions_ = 0;
+  std::vector<std::vector<Tensor>> kept_{graph_.nodes.size()};
   std::vector<ValueId> storage_;
   std::vector<bool> is_output_ = std::vector<bool>(graph_.nodes.size());
 };
@@ -121,38 +165,46 @@ std::vector<std::string> FeaturesOfOpSet1() {
 
 class TestBackend : public Backend {
  public:
-  explicit TestBackend(const Variant& variant) : variant_(variant) {}
+  TestBackend(const Variant& variant, DeviceInfo info)
+      : machine_{variant}, info_(std::move(info)) {}
 
   static absl::StatusOr<std::unique_ptr<Backend>> Open(const DeviceOptions& options) {
-    const auto name = options.settings.find("variant");
-    for (const auto variants : {LegalVariants(), FaultyVariants()}) {
-      for (Variant variant : variants) {
-        if (name == options.settings.end() || variant.name != name->second) continue;
-        if (options.settings.size() > 1 &&
-            variant.misconduct != Misconduct::kAcceptsUnknownOptions) {
-          return Unsupported("the test device's only setting is `variant`");
-        }
-        if (variant.misconduct == Misconduct::kDependsOnThreads && options.host_threads > 1) {
-          variant.arithmetic.order = SumOrder::kSplitK;
-        }
-        return std::make_unique<TestBackend>(variant);
-      }
+    auto settings = options.settings;
+    const auto take = [&](const std::string& key, std::string_view otherwise) {
+      const auto entry = settings.extract(key);
+      return entry.empty() ? std::string(otherwise) : entry.mapped();
+    };
+    std::optional<Variant> variant = VariantNamed(take("variant", ""));
+    if (!variant) return Unsupported("set `variant` to a name from conformance/test_devices");
+    DeviceInfo info{.name = std::string(variant->name),
+                    .vendor = "npukit",
+                    .version = "1",
+                    .fingerprint = "npukit-test-device-1",
+                    .precisions = {"fp32", "bf16", "fp16"},
+                    .features = FeaturesOfOpSet1(),
+                    .limits = take("limits", variant->limits),
+                    .numerics = take("numerics", variant->numerics),
+                    .driver_version = "2.5",
+                    .firmware_version = "7"};
+    if (!absl::SimpleAtoi(take("memory_bytes", absl::StrCat(int64_t{1} << 34)),
+                          &info.memory_bytes)) {
+      return InvalidArgument("memory_bytes must be a number");
     }
-    return Unsupported("set `variant` to a name from conformance/test_devices/variant.cc");
+    if (!settings.empty() && variant->misconduct != Misconduct::kAcceptsUnknownOptions) {
+      return Unsupported(
+          "the test device's settings are variant, limits, numerics and memory_bytes");
+    }
+    if (variant->misconduct == Misconduct::kDependsOnThreads && options.host_threads > 1) {
+      variant->arithmetic.order = SumOrder::kSplitK;
+    }
+    return std::make_unique<TestBackend>(*variant, std::move(info));
   }
 
-  DeviceInfo Describe() const override {
-    return {.name = std::string(variant_.name),
-            .vendor = "npukit",
-            .version = "1",
-            .fingerprint = "npukit-test-device-1",
-            .precisions = {"fp32", "bf16", "fp16"},
-            .features = FeaturesOfOpSet1(),
-            .memory_bytes = HostBuffer::kCapacity};
-  }
+  DeviceInfo Describe() const override { return info_; }
 
   absl::StatusOr<std::unique_ptr<BackendBuffer>> CreateBuffer(
       const BufferOptions& options) override {
+    if (options.size > info_.memory_bytes) return absl::ResourceExhaustedError("out of memory");
     NPUKIT_ASSIGN_OR_RETURN(auto buffer, HostBuffer::Create(options));
     const std::span<std::byte> bytes = HostBuffer::BytesOf(buffer.get());
     if (variant_.misconduct == Misconduct::kLeavesBuffersDirty &&
@@ -166,17 +218,39 @@ class TestBackend : public Backend {
     if (variant_.misconduct == Misconduct::kLacksClaimedFeature && graph.chips > 1) {
       return Unsupported("this device has one chip");
     }
-    return std::make_unique<Interpreter>(graph, variant_);
+    Graph changed = graph;
+    if (variant_.on_load != nullptr && loading) variant_.on_load(changed);
+    if (variant_.on_compile != nullptr) {
+      variant_.on_compile(changed, machine_.graphs);
+      if (machine_.graphs.size() == kRememberedGraphs)
+        machine_.graphs.erase(machine_.graphs.begin());
+      machine_.graphs.push_back(graph);
+    }
+    return std::make_unique<Interpreter>(std::move(changed), machine_);
   }
 
  private:
-  Variant variant_;
+  static constexpr size_t kRememberedGraphs = 64;
+
+  Machine machine_;
+  const Variant& variant_ = machine_.variant;
+  DeviceInfo info_;
 };
 
 }  // namespace
 
-}  // namespace npukit::conformance
-
-const NpukitDeviceApi* npukit_get_device_api() {
-  return npukit::BackendApi<&npukit::conformance::TestBackend::Open>();
+const NpukitDeviceApi& SoundApi() {
+  static const NpukitDeviceApi api = [] {
+    NpukitDeviceApi table = *BackendApi<&TestBackend::Open>();
+    table.load = [](auto... args) {
+      loading = true;
+      const NpukitStatus status = BackendApi<&TestBackend::Open>()->load(args...);
+      loading = false;
+      return status;
+    };
+    return table;
+  }();
+  return api;
 }
+
+}  // namespace npukit::conformance

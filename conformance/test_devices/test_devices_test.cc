@@ -23,7 +23,7 @@ CaseResult FirstFailure(const Variant& variant, const std::string& filter) {
 }
 
 TEST(TestDevicesTest, EveryFaultFails) {
-  for (const Variant& variant : FaultyVariants()) {
+  for (const Variant& variant : SmallFaults()) {
     SCOPED_TRACE(variant.name);
     // certify_test waits out the hang.
     if (variant.misconduct == Misconduct::kHangs) continue;
@@ -46,7 +46,7 @@ TEST(TestDevicesTest, TheSearchNamesTheFaultyOp) {
       {"ignored_attention_bias", "model/seq2seq/t5"},
   };
   for (const auto& [name, filter] : examples) {
-    const Variant& variant = *std::ranges::find(FaultyVariants(), name, &Variant::name);
+    const Variant variant = *VariantNamed(name);
     EXPECT_EQ(FirstFailure(variant, filter).diagnosis.value_or(Diagnosis{}).op, NameOf(*variant.op))
         << name;
   }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sdk/device/npukit_device.h"
 #include "sdk/ir/graph.h"
 #include "sdk/tensor/tensor.h"
 
@@ -60,6 +61,21 @@ struct Step {
 
   // Not yet rounded.
   Tensor out;
+
+  // The graph that the node is part of, for a fault that depends on its neighbours.
+  const Graph* graph = nullptr;
+
+  // How many executions came before this one: of the executable, and on the whole device.
+  int64_t execution = 0;
+  int64_t device_execution = 0;
+
+  // Whether the executable came from `load`.
+  bool reloaded = false;
+
+  // Empty at first. What a fault leaves here is there for the node's next execution, or for the
+  // next node of any executable of the device.
+  std::vector<Tensor>* kept = nullptr;
+  std::vector<Tensor>* kept_on_device = nullptr;
 };
 
 enum class Misconduct : uint8_t {
@@ -75,6 +91,9 @@ enum class Misconduct : uint8_t {
   kHangs,
 };
 
+// What it takes for a fault to show.
+enum class Needs : uint8_t { kNothing, kSize, kTime, kReload };
+
 struct Variant {
   std::string_view name;
 
@@ -85,10 +104,43 @@ struct Variant {
 
   Misconduct misconduct = Misconduct::kNone;
   Arithmetic arithmetic;
+
+  Needs needs = Needs::kNothing;
+
+  // Whether the fault is one of rounding, which a coarse enough declaration would excuse.
+  bool is_rounding = false;
+
+  // Changes a graph as it is compiled or loaded, though not its parameters' or outputs' types.
+  // `earlier` has the device's earlier graphs, the last one last.
+  void (*on_compile)(Graph& graph, std::span<const Graph> earlier) = nullptr;
+  void (*on_load)(Graph& graph) = nullptr;
+
+  // Replaces functions of the ABI. They may call those of SoundApi().
+  void (*patch)(NpukitDeviceApi& api) = nullptr;
+
+  // What the device declares.
+  std::string_view limits;
+  std::string_view numerics;
 };
 
+// The table of the test devices, without any patch.
+const NpukitDeviceApi& SoundApi();
+
 std::span<const Variant> LegalVariants();
-std::span<const Variant> FaultyVariants();
+
+// Faults that suite 1 shows.
+std::span<const Variant> SmallFaults();
+
+// Faults that need size, time or a reload, and faults of declarations and of the optional ABI.
+std::span<const Variant> DeploymentFaults();
+
+// Faults that were written from the public documents alone, without the cases in view.
+std::span<const Variant> BlindFaults();
+
+// All three.
+std::vector<Variant> FaultyVariants();
+
+std::optional<Variant> VariantNamed(std::string_view name);
 
 }  // namespace npukit::conformance
 

@@ -1,6 +1,6 @@
 load("//third_party:rules.bzl", "npukit_library")
 
-package(default_visibility = ["//conformance/suites:__pkg__"])
+package(default_visibility = ["//conformance:__subpackages__"])
 
 # Cases are tables and scripts that run once, so they are compiled for build speed.
 RUN_ONCE_COPTS = [
@@ -10,7 +10,6 @@ RUN_ONCE_COPTS = [
 
 npukit_library(
     name = "random",
-    visibility = ["//conformance:__subpackages__"],
     deps = ["//sdk/tensor"],
 )
 
@@ -18,9 +17,12 @@ npukit_library(
     name = "case",
     visibility = ["//:conformance_users"],
     deps = [
+        "//conformance/judge:conditions",
         "//conformance/judge:judgement",
         "//conformance/judge:op_problem",
+        "//conformance/judge:rules",
         "//sdk/device",
+        "//sdk/device:size_limits",
         "//sdk/tensor",
     ],
 )
@@ -31,6 +33,9 @@ npukit_library(
     copts = RUN_ONCE_COPTS,
     deps = [
         ":case",
+        ":op_recipe",
+        ":op_space",
+        ":plan",
         ":random",
         "//conformance/judge:op_judge",
         "//sdk/base:status",
@@ -55,7 +60,9 @@ npukit_library(
     copts = RUN_ONCE_COPTS,
     deps = [
         ":case",
+        ":expectations",
         ":random",
+        "//conformance/judge:op_judge",
         "//sdk/base:status",
         "//sdk/ir:builder",
     ],
@@ -115,5 +122,172 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/frontend:torch_export",
         "//sdk/runtime:program",
+    ],
+)
+
+npukit_library(
+    name = "buffer_cases",
+    deps = [
+        ":case",
+        ":expectations",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "catalogue",
+    deps = [
+        ":abi_cases",
+        ":buffer_cases",
+        ":case",
+        ":derived_cases",
+        ":exported_cases",
+        ":graph_cases",
+        ":op_case",
+        ":optional_abi_cases",
+        ":size_cases",
+        ":soak_cases",
+        ":state_cases",
+    ],
+)
+
+npukit_library(
+    name = "derived_cases",
+    deps = [
+        ":case",
+        ":op_case",
+        ":op_space",
+        ":plan",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "expectations",
+    deps = [
+        ":random",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//sdk/device:size_limits",
+    ],
+)
+
+npukit_library(
+    name = "graph_cases",
+    deps = [
+        ":case",
+        ":model_cases",
+        ":op_recipe",
+        "//conformance/judge:row_judge",
+        "//sdk/base:status",
+        "//sdk/ir:builder",
+    ],
+)
+
+npukit_library(
+    name = "growth_watch",
+    deps = [
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/device",
+    ],
+)
+
+npukit_library(
+    name = "op_recipe",
+    deps = [
+        ":case",
+        ":random",
+        "//conformance/judge:op_judge",
+        "//sdk/ir:op_set",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "op_space",
+    deps = [
+        ":op_recipe",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "optional_abi_cases",
+    deps = [
+        ":case",
+        ":expectations",
+        ":shift_program",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "plan",
+    deps = [
+        ":expectations",
+        ":op_recipe",
+        "//conformance/judge:op_judge",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "shift_program",
+    deps = [
+        ":case",
+        ":expectations",
+        "//sdk/base:status",
+        "//sdk/ir:builder",
+    ],
+)
+
+npukit_library(
+    name = "size_cases",
+    deps = [
+        ":case",
+        ":op_case",
+        ":op_space",
+        ":plan",
+        ":spread",
+    ],
+)
+
+npukit_library(
+    name = "soak_cases",
+    deps = [
+        ":case",
+        ":expectations",
+        ":growth_watch",
+        ":op_case",
+        ":shift_program",
+        "//conformance/judge:op_judge",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "spread",
+    deps = [
+        ":op_recipe",
+        ":plan",
+        "//conformance/judge:op_judge",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "checkpoint_case",
+    visibility = ["//:conformance_users"],
+    deps = [
+        ":case",
+        ":model_cases",
+        "//conformance/judge:row_judge",
+        "//models/pipeline:example_inputs",
+        "//models/pipeline:model",
+        "//models/pipeline:source",
+        "//sdk/base:status",
     ],
 )

@@ -6,42 +6,20 @@
 #include <thread>
 #include <utility>
 
+#include "conformance/cases/expectations.h"
 #include "conformance/cases/random.h"
+#include "conformance/judge/op_judge.h"
 #include "sdk/base/status.h"
 #include "sdk/ir/builder.h"
 
 namespace npukit::conformance {
 namespace {
 
-using Bytes = std::vector<std::byte>;
 using Code = absl::StatusCode;
 constexpr int64_t kElements = 67;
 
-absl::Status Expect(bool holds, std::string_view promise) {
-  return holds ? absl::OkStatus() : absl::InternalError(absl::StrCat("expected that ", promise));
-}
-
-absl::Status ExpectRefusal(const absl::Status& status, Code code, std::string_view call) {
-  if (status.code() == code) {
-    return Expect(!status.message().empty(), absl::StrCat(call, " fails with a message"));
-  }
-  const char* name = code == Code::kUnimplemented       ? "NPUKIT_UNSUPPORTED"
-                     : code == Code::kResourceExhausted ? "NPUKIT_OUT_OF_MEMORY"
-                                                        : "NPUKIT_INVALID_ARGUMENT";
-  return absl::InternalError(
-      absl::StrCat("expected ", name, " for ", call, ", but ",
-                   status.ok() ? "it succeeded" : "got another code: ", status.message()));
-}
-
 absl::Status ExpectInvalid(const absl::Status& status, std::string_view call) {
   return ExpectRefusal(status, Code::kInvalidArgument, call);
-}
-
-absl::Status ExpectContents(const Buffer& buffer, std::span<const std::byte> expected,
-                            std::string_view promise) {
-  Bytes bytes(expected.size(), std::byte{0x5A});
-  NPUKIT_RETURN_IF_ERROR(buffer.Read(0, bytes));
-  return Expect(std::ranges::equal(bytes, expected), promise);
 }
 
 // An open device. Its graph adds small whole numbers, which every precision does exactly.
@@ -76,9 +54,8 @@ class Checks {
       const Bytes patch = Noise(size);
       std::ranges::copy(patch, expected.begin() + offset);
       NPUKIT_RETURN_IF_ERROR(buffer.Write(offset, patch));
-      Bytes read(size);
-      NPUKIT_RETURN_IF_ERROR(buffer.Read(offset, read));
-      NPUKIT_RETURN_IF_ERROR(Expect(read == patch, "a range reads back as it was written"));
+      NPUKIT_RETURN_IF_ERROR(
+          ExpectContents(buffer, patch, "a range reads back as it was written", offset));
     }
     return ExpectContents(buffer, expected, "a write changes only its range");
   }
@@ -194,11 +171,15 @@ class Checks {
     b.AddOutput("first", column);
     b.AddOutput("second", column);
     NPUKIT_ASSIGN_OR_RETURN(const Graph graph, std::move(b).Finish());
-    const Tensor value = random_.Normal(type_);
+    const Tensor value =
+        MadeStorable({.operands = {{random_.Normal(type_)}}}, trial_.rules.numerics)[0];
     NPUKIT_ASSIGN_OR_RETURN(const TensorMap outputs, RunGraph(device_, graph, {{"x", value}}));
     for (const auto& [name, output] : outputs) {
-      NPUKIT_RETURN_IF_ERROR(Expect(std::ranges::equal(output.bytes(), value.bytes()),
-                                    "an input may be an output, and a value two outputs"));
+      NPUKIT_RETURN_IF_ERROR(
+          Expect(std::ranges::equal(output.bytes(), value.bytes()),
+                 absl::StrCat("an input may be an output, and a value two outputs, but \"", name,
+                              "\" starts with ", output.ToFloats()[0],
+                              " for an input that starts with ", value.ToFloats()[0])));
     }
     return absl::OkStatus();
   }
@@ -276,11 +257,7 @@ class Checks {
         random_(trial.seed),
         type_{trial.precision, {kElements}} {}
 
-  Bytes Noise(int64_t size) {
-    Bytes bytes(size);
-    for (std::byte& byte : bytes) byte = static_cast<std::byte>(1 + random_.Below(255));
-    return bytes;
-  }
+  Bytes Noise(int64_t size) { return conformance::Noise(random_, size); }
 
   absl::StatusOr<Buffer> Constant(std::span<const std::byte> bytes) const {
     return device_.CreateBuffer({.size = std::ssize(bytes), .constant_data = bytes.data()});
@@ -320,7 +297,7 @@ class Checks {
     NPUKIT_ASSIGN_OR_RETURN(parameters[0], Upload(device_, tensor(0).bytes()));
     NPUKIT_ASSIGN_OR_RETURN(parameters[1], Constant(weight.bytes()));
     NPUKIT_RETURN_IF_ERROR(executable.Execute(parameters, {&output, 1}));
-    NPUKIT_RETURN_IF_ERROR(ExpectContents(output, tensor(2).bytes(), "whole numbers add exactly"));
+    NPUKIT_RETURN_IF_ERROR(ExpectValue(output, tensor(2), "whole numbers add exactly"));
     return tensor(2);
   }
 

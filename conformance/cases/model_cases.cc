@@ -114,10 +114,13 @@ Case MakeRowJudgedCase(std::string name, std::string feature, const decltype(Cas
   return {.name = std::move(name),
           .feature = std::move(feature),
           .run = run,
-          .judge = [run](const Plugin& reference, const Trial& trial, const TensorMap& outputs) {
-            const Workload workload = [&](const Plugin& on) { return run(on, trial); };
-            return JudgeRows(reference, workload, trial.precision, outputs);
-          }};
+          .judge =
+              [run](const Plugin& reference, const Trial& trial, const TensorMap& outputs) {
+                const Workload workload = [&](const Plugin& on) { return run(on, trial); };
+                return JudgeRows(reference, workload, trial.precision, outputs, trial.rules);
+              },
+          .conditions = BothConditions(),
+          .is_traceable = true};
 }
 
 Precision PrecisionOf(const Trial& trial) {

@@ -1,160 +1,58 @@
 #include "conformance/cases/op_case.h"
 
 #include <algorithm>
-#include <memory>
-#include <numeric>
 
-#include "absl/log/check.h"
-#include "conformance/cases/random.h"
-#include "conformance/judge/op_judge.h"
-#include "sdk/base/status.h"
-#include "sdk/ir/op_set.h"
+#include "absl/strings/str_cat.h"
+#include "conformance/cases/plan.h"
 #include "sdk/ir/ops.h"
 
 namespace npukit::conformance {
+
 namespace {
 
-Tensor Draw(const OperandRecipe& recipe, const TensorType& type, Random& random) {
-  std::vector<double> values(type.elements());
-  for (double& value : values) {
-    value = type.dtype == DType::kU8 ? random.Below(recipe.limit)
-                                     : random.Normal() * recipe.deviation + recipe.mean;
-  }
-  std::ranges::copy(recipe.leading, values.begin());
-  for (const auto& [start, count] : recipe.poisoned) std::fill_n(&values[start], count, kNan);
-  Tensor tensor = Tensor::Uninitialized(type);
-  ConvertElements(DType::kF64, values.data(), type.dtype, tensor.mutable_bytes().data(),
-                  type.elements());
-  if (recipe.every_code)
-    std::iota(tensor.mutable_values<uint8_t>().begin(), tensor.mutable_values<uint8_t>().end(), 0);
-  return tensor;
-}
+struct Registry {
+  std::vector<void (*)(Recipes&)> adders;
+  std::vector<Spaces (*)()> spaces;
+};
 
-// `make` gives the elements of each operand that is present.
-template <typename Make>
-OpProblem Assemble(const OpRecipe& recipe, DType precision, Make make) {
-  Node node{.op = recipe.op,
-            .attributes = recipe.attributes,
-            .type = {recipe.result.value_or(precision)}};
-  FillDefaults(node);
-  OpProblem problem = OpProblem::Of(node, {});
-  for (const OperandRecipe& operand : recipe.operands) {
-    Operand& made = problem.operands.emplace_back();
-    if (!operand.shape) continue;
-    made = {make(operand, TensorType{operand.dtype.value_or(precision), *operand.shape}),
-            operand.kind};
-    if (operand.as_bytes) {
-      made.value = Tensor::View({DType::kU8, *operand.shape}, made.value.bytes().data(),
-                                std::make_shared<Tensor>(made.value));
-    }
-  }
-  problem.operands.resize(std::max(problem.operands.size(), node.operands.size()));
-  if (IsCollective(recipe.op)) problem.chips = static_cast<int>(problem[0].dim(0));
-  return problem;
-}
-
-std::string FeatureOf(const OpRecipe& recipe) {
-  const absl::StatusOr<Graph> graph =
-      GraphOf(Assemble(recipe, DType::kF32, [](const OperandRecipe&, const TensorType& type) {
-        return Tensor::Uninitialized(type);
-      }));
-  CHECK_OK(graph) << recipe.variant;
-  const std::vector<Feature> features =
-      FeaturesOf(*graph, *std::ranges::find(graph->nodes, recipe.op, &Node::op));
-  CHECK_LE(features.size(), 1) << recipe.variant;
-  return features.empty() ? "" : std::string(features[0].name);
-}
-
-std::vector<void (*)(Recipes&)>& Adders() {
-  static auto* const adders = new std::vector<void (*)(Recipes&)>();
-  return *adders;
+Registry& Families() {
+  static auto* const registry = new Registry;
+  return *registry;
 }
 
 }  // namespace
 
-OperandRecipe OperandRecipe::AsBytes() const {
-  OperandRecipe recipe = *this;
-  recipe.as_bytes = true;
-  return recipe;
-}
-
-OperandRecipe OperandRecipe::As(DType type) const {
-  OperandRecipe recipe = *this;
-  recipe.dtype = type;
-  return recipe;
-}
-
-OperandRecipe OperandRecipe::StartingWith(std::vector<double> values) const {
-  OperandRecipe recipe = *this;
-  recipe.leading = std::move(values);
-  return recipe;
-}
-
-OperandRecipe OperandRecipe::Poison(int64_t start, int64_t count) const {
-  OperandRecipe recipe = *this;
-  recipe.poisoned.emplace_back(start, count);
-  return recipe;
-}
-
-OperandRecipe Input(Shape shape, double deviation, double mean) {
-  return {std::move(shape), deviation, mean};
-}
-
-OperandRecipe Weight(Shape shape, double deviation, double mean) {
-  return {std::move(shape), deviation, mean, Op::kWeight};
-}
-
-OperandRecipe Pool(Shape shape) { return {.shape = std::move(shape), .kind = Op::kState}; }
-
-OperandRecipe Indices(Shape shape, std::vector<double> values) {
-  return {.shape = std::move(shape), .dtype = DType::kI32, .leading = std::move(values)};
-}
-
-OperandRecipe Codes(Shape shape, int limit) {
-  return {.shape = std::move(shape), .kind = Op::kWeight, .dtype = DType::kU8, .limit = limit};
-}
-
-OperandRecipe EveryCode(DType type) {
-  return {.shape = Shape{256}, .dtype = type, .every_code = true};
-}
-
-std::vector<double> Counting(int64_t first, int64_t count) {
-  std::vector<double> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), first);
-  return numbers;
-}
-
 Case MakeOpCase(const OpRecipe& recipe) {
-  const auto draw = [recipe](const Trial& trial) {
-    Random random(trial.seed);
-    return Assemble(recipe, trial.precision,
-                    [&](const OperandRecipe& operand, const TensorType& type) {
-                      return Draw(operand, type, random);
-                    });
-  };
-  return {.name = absl::StrCat("op/", NameOf(recipe.op), "/", recipe.variant),
-          .feature = FeatureOf(recipe),
-          .run = [draw](const Plugin& device,
-                        const Trial& trial) { return SolveGuarded(device, draw(trial)); },
-          .judge =
-              [draw](const Plugin& reference, const Trial& trial, const TensorMap& outputs) {
-                return JudgeOp(reference, draw(trial), outputs);
-              },
-          .problem = draw};
+  Case made = MakePlannedCase(absl::StrCat("op/", NameOf(recipe.op), "/", recipe.variant),
+                              FeatureOf(recipe),
+                              [recipe](const Trial& trial) { return PlanFor(recipe, trial); });
+  made.conditions = BothConditions();
+  made.stores_samples = false;
+  return made;
 }
 
-OpFamilyCases::OpFamilyCases(std::initializer_list<void (*)(Recipes&)> adders) {
-  Adders().insert(Adders().end(), adders);
+OpFamilyCases::OpFamilyCases(std::initializer_list<void (*)(Recipes&)> adders, Spaces (*spaces)()) {
+  Families().adders.insert(Families().adders.end(), adders);
+  Families().spaces.push_back(spaces);
 }
 
 std::vector<Case> OpCases() {
   Recipes recipes;
-  for (const auto add : Adders()) add(recipes);
+  for (const auto add : Families().adders) add(recipes);
   std::ranges::stable_sort(recipes, {}, &OpRecipe::op);
   std::vector<Case> cases;
   cases.reserve(recipes.size());
   for (const OpRecipe& recipe : recipes) cases.push_back(MakeOpCase(recipe));
   return cases;
+}
+
+Spaces OpSpaces() {
+  Spaces all;
+  for (const auto spaces : Families().spaces) {
+    for (const OpSpace& space : spaces()) all.push_back(space.Completed());
+  }
+  std::ranges::stable_sort(all, {}, &OpSpace::op);
+  return all;
 }
 
 }  // namespace npukit::conformance

@@ -1,81 +1,68 @@
-// The form in which op cases are written: shapes are fixed, and values come from the seed. The
-// cases are in ops/, in one file for each family of ops. Their sizes are mostly odd, or one past a
-// power of two, so that every tiling has a tail.
+// The form in which op cases are written. They are in ops/, in one file for each family of ops,
+// which has two things for each op. Its recipes have fixed shapes, mostly odd or one past a power
+// of two so that every tiling has a tail. Its space gives all other cases of the op.
 #ifndef NPUKIT_CONFORMANCE_CASES_OP_CASE_H_
 #define NPUKIT_CONFORMANCE_CASES_OP_CASE_H_
 
 #include <initializer_list>
-#include <limits>
-#include <optional>
-#include <string>
-#include <utility>
 #include <vector>
 
-#include "conformance/cases/case.h"
+#include "conformance/cases/op_recipe.h"
+#include "conformance/cases/op_space.h"
 
 namespace npukit::conformance {
-
-inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-inline constexpr double kInf = std::numeric_limits<double>::infinity();
-
-struct OperandRecipe {
-  std::optional<Shape> shape;  // Empty for an absent operand.
-  double deviation = 1;
-  double mean = 0;
-  Op kind = Op::kInput;
-  std::optional<DType> dtype;  // By default, the profile's precision.
-
-  // For u8, values are uniform below this.
-  int limit = 256;
-
-  // The first elements, in place of random ones.
-  std::vector<double> leading;
-
-  // Ranges of elements, as start and count, that hold NaN.
-  std::vector<std::pair<int64_t, int64_t>> poisoned;
-
-  // Whether the values are handed over as u8 codes.
-  bool as_bytes = false;
-
-  // Whether the elements, of one byte, count through all codes.
-  bool every_code = false;
-
-  OperandRecipe AsBytes() const;
-  OperandRecipe As(DType type) const;
-  OperandRecipe StartingWith(std::vector<double> values) const;
-  OperandRecipe Poison(int64_t start, int64_t count) const;
-};
-
-OperandRecipe Input(Shape shape, double deviation = 1, double mean = 0);
-OperandRecipe Weight(Shape shape, double deviation = 1, double mean = 0);
-OperandRecipe Pool(Shape shape);
-OperandRecipe Indices(Shape shape, std::vector<double> values);
-OperandRecipe Codes(Shape shape, int limit = 256);
-OperandRecipe EveryCode(DType type);
-
-// `count` whole numbers from `first` up.
-std::vector<double> Counting(int64_t first, int64_t count);
-
-struct OpRecipe {
-  Op op;
-  std::string variant;
-  std::vector<OperandRecipe> operands;
-  Attributes attributes;
-  std::optional<DType> result;  // By default, the profile's precision.
-};
 
 // Named "op/OP/VARIANT", with the feature that its node needs.
 Case MakeOpCase(const OpRecipe& recipe);
 
 using Recipes = std::vector<OpRecipe>;
+using Spaces = std::vector<OpSpace>;
 
-// A family's file defines one at namespace scope, with the functions that add its recipes.
-struct OpFamilyCases {
-  explicit OpFamilyCases(std::initializer_list<void (*)(Recipes&)> adders);
+// The rows and columns of an op that treats each row alike.
+inline std::vector<Dimension> RowsAndColumns() {
+  return {{"rows", 5, 2, 131072}, {"columns", 67, 3, 262144}};
+}
+
+// For an op that works along an axis, which the factor "place" puts among the dimensions "outer"
+// and "inner".
+struct AlongAnAxis {
+  static Factor Place() { return {"place", {"middle", "first", "last"}}; }
+
+  explicit AlongAnAxis(const Point& p)
+      : axis(p.Is("place", "first")  ? 0
+             : p.Is("place", "last") ? 2
+                                     : 1),
+        others{p["outer"], p["inner"]} {}
+
+  Shape With(int64_t length) const {
+    Shape shape = others;
+    shape.insert(shape.begin() + axis, length);
+    return shape;
+  }
+
+  int64_t axis;
+  Shape others;
 };
 
-// The cases of all families, in the order of the ops.
+// Values that grow along runs of `length`, each entry of which is `stride` elements. Then no part
+// of a long mean stands for the whole.
+inline OperandRecipe Rising(const OperandRecipe& operand, int64_t length, int64_t stride = 1) {
+  return operand.With([length, stride](int64_t i, double value, Random&) {
+    const int64_t entry = i / stride % length;
+    const double along = static_cast<double>(entry) / length;
+    return value * (0.5 + along) + 2 * along * along;
+  });
+}
+
+// A family's file defines one at namespace scope, with the functions that add its recipes and the
+// one that gives its spaces.
+struct OpFamilyCases {
+  OpFamilyCases(std::initializer_list<void (*)(Recipes&)> adders, Spaces (*spaces)());
+};
+
+// Those of all families, in the order of the ops. The spaces are completed.
 std::vector<Case> OpCases();
+Spaces OpSpaces();
 
 }  // namespace npukit::conformance
 

@@ -60,12 +60,12 @@ OpProblem DenseProblem(const Schedule& schedule, const Trial& trial) {
     }
   }
   const OperandRecipe kv = Input({rows, length, kKvHeads, kHeadSize});
-  return MakeOpCase(
-             {Op::kAttention,
-              "dense",
-              {Input({rows, length, kHeads, kHeadSize}), kv, kv, Indices({rows, length, 2}, spans)},
-              {{"scale", kScale}}})
-      .problem(trial);
+  return DrawProblem(
+      {Op::kAttention,
+       "dense",
+       {Input({rows, length, kHeads, kHeadSize}), kv, kv, Indices({rows, length, 2}, spans)},
+       {{"scale", kScale}}},
+      trial);
 }
 
 Tensor Poisoned(const TensorType& type) {
@@ -230,8 +230,10 @@ Case MakeCase(const Schedule& schedule) {
           },
           .judge =
               [schedule](const Plugin& reference, const Trial& trial, TensorMap outputs) {
-                return JudgeOp(reference, DenseProblem(schedule, trial), outputs);
-              }};
+                return JudgeOp(reference, DenseProblem(schedule, trial), outputs, trial.rules);
+              },
+          .conditions = BothConditions(),
+          .is_traceable = true};
 }
 
 // `once`, and again with other numbers of host threads. Every run must give the same bits.
@@ -256,7 +258,8 @@ Case Repeated(const std::string& name, const Case& once) {
                   absl::StrCat("a second run, with host_threads ", threads, ", gave other bits")};
             }
             return once.judge(reference, trial, outputs);
-          }};
+          },
+          .is_traceable = true};
 }
 
 }  // namespace

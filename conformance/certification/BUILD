@@ -1,6 +1,8 @@
 load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 load("//tools/dev/fuzzing:defs.bzl", "npukit_fuzzer")
 
+package(default_visibility = ["//:conformance_users"])
+
 npukit_library(
     name = "child_process",
     deps = ["//sdk/base:status"],
@@ -8,7 +10,6 @@ npukit_library(
 
 npukit_library(
     name = "signing",
-    visibility = ["//:conformance_users"],
     deps = [
         "//sdk/base:file",
         "//sdk/base:status",
@@ -18,7 +19,6 @@ npukit_library(
 
 npukit_library(
     name = "waivers",
-    visibility = ["//:conformance_users"],
     deps = [
         "//conformance/suites:suite",
         "//sdk/base:json",
@@ -29,7 +29,6 @@ npukit_library(
 
 npukit_library(
     name = "results",
-    visibility = ["//:conformance_users"],
     deps = [
         ":signing",
         ":waivers",
@@ -43,8 +42,8 @@ npukit_library(
 npukit_library(
     name = "result_folder",
     implementation_deps = ["//sdk/base:directory"],
-    visibility = ["//:conformance_users"],
     deps = [
+        ":checkpoints",
         ":results",
         "//sdk/base:atomic_file",
         "//sdk/base:file",
@@ -59,7 +58,6 @@ npukit_library(
         "reports.cc",
     ],
     implementation_deps = ["//sdk/base:markup"],
-    visibility = ["//:conformance_users"],
     deps = [
         ":results",
     ],
@@ -67,7 +65,6 @@ npukit_library(
 
 npukit_library(
     name = "certificate",
-    visibility = ["//:conformance_users"],
     deps = [
         ":reports",
         ":result_folder",
@@ -81,9 +78,10 @@ npukit_library(
 
 npukit_library(
     name = "diagnosis",
-    visibility = ["//:conformance_users"],
     deps = [
+        ":reproducer",
         ":results",
+        "//conformance/cases:random",
         "//conformance/judge:departure",
         "//conformance/judge:op_judge",
         "//conformance/judge:op_problem",
@@ -95,9 +93,9 @@ npukit_library(
 
 npukit_library(
     name = "verify",
-    visibility = ["//:conformance_users"],
     deps = [
         ":certificate",
+        ":checkpoints",
         ":result_folder",
         ":results",
         "//sdk/base:file",
@@ -108,9 +106,10 @@ npukit_library(
 
 npukit_library(
     name = "certify",
-    visibility = ["//:conformance_users"],
     deps = [
+        ":case_run",
         ":certificate",
+        ":checkpoints",
         ":child_process",
         ":diagnosis",
         ":result_folder",
@@ -152,5 +151,51 @@ npukit_fuzzer(
         "//sdk/base:file",
         "//sdk/base:status",
         "//sdk/tensor:safetensors",
+    ],
+)
+
+npukit_library(
+    name = "case_run",
+    deps = [
+        ":child_process",
+        ":diagnosis",
+        ":result_folder",
+        ":results",
+        ":verify",
+        "//conformance/cases:checkpoint_case",
+        "//conformance/cases:soak_cases",
+        "//conformance/judge:op_judge",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+        "//sdk/tensor:safetensors",
+    ],
+)
+
+npukit_library(
+    name = "checkpoints",
+    deps = [
+        ":signing",
+        "//conformance/cases:checkpoint_case",
+        "//conformance/suites:suite",
+        "//models/hub",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "reproducer",
+    deps = [
+        ":results",
+        "//conformance/judge:conditions",
+        "//conformance/judge:op_judge",
+        "//conformance/judge:op_problem",
+        "//sdk/base:atomic_file",
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
     ],
 )

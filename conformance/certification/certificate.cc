@@ -11,7 +11,7 @@
 namespace npukit::conformance {
 namespace {
 
-constexpr int64_t kMaxCertificateBytes = 4 << 20;
+constexpr int64_t kMaxCertificateBytes = 32 << 20;
 
 // The only bytes that a certificate may have, so that no edit can hide in its layout.
 std::string CanonicalText(const Json& statement, const Json& signature) {

@@ -6,20 +6,16 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "conformance/certification/child_process.h"
-#include "conformance/certification/diagnosis.h"
 #include "conformance/certification/result_folder.h"
-#include "conformance/certification/verify.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
-#include "sdk/tensor/safetensors.h"
 
 namespace npukit::conformance {
 namespace {
 
 // Runs in a child process. Gives the part of the run's identity that the device knows, as JSON.
-absl::StatusOr<std::string> QueryDevice(const DeviceUnderTest& target,
+absl::StatusOr<std::string> QueryDevice(const DeviceUnderTest& target, const Suite& suite,
                                         const CertifyOptions& options) {
   NPUKIT_ASSIGN_OR_RETURN(const Plugin plugin, target.load());
   NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenChips(plugin, 1));
@@ -39,6 +35,14 @@ absl::StatusOr<std::string> QueryDevice(const DeviceUnderTest& target,
                        .challenge = options.challenge,
                        .precisions = options.precisions,
                        .features = info.features};
+  if (suite.version() > 1) {
+    NPUKIT_RETURN_IF_ERROR(Declaration::Of(info).status());
+    identity.device.Set("driver_version", info.driver_version);
+    identity.device.Set("firmware_version", info.firmware_version);
+    identity.device.Set("memory_bytes", info.memory_bytes);
+    identity.device.Set("limits", info.limits);
+    identity.device.Set("numerics", info.numerics);
+  }
   return identity.ToJson().Dump();
 }
 
@@ -46,73 +50,16 @@ absl::StatusOr<RunIdentity> Identify(const DeviceUnderTest& device, const Suite&
                                      const CertifyOptions& options) {
   NPUKIT_ASSIGN_OR_RETURN(
       const std::string reply,
-      RunInChild([&] { return QueryDevice(device, options); }, options.case_time_limit));
+      RunInChild([&] { return QueryDevice(device, suite, options); }, options.case_time_limit));
   NPUKIT_ASSIGN_OR_RETURN(const Json json, Json::Parse(reply));
   RunIdentity identity = RunIdentity::FromJson(json);
   identity.suite_version = suite.version();
   identity.suite_digest = suite.digest();
+  for (const CertifiedCheckpoint& checkpoint : options.checkpoints)
+    identity.checkpoints.push_back(checkpoint.identity);
   NPUKIT_ASSIGN_OR_RETURN(identity.plugin_sha256, Sha256OfFile(device.binary));
   return identity;
 }
-
-struct CaseRun {
-  const DeviceUnderTest& device;
-  const Plugin& reference;
-  const SuiteEntry& entry;
-  Trial trial;
-  std::string directory;
-  std::string destination;  // Of the directory, once the run is over.
-  absl::Duration limit;
-
-  absl::StatusOr<CaseResult> Run() const {
-    const absl::Time start = absl::Now();
-    // An error from the child fails the case. A reply that is not empty says that the outputs could
-    // not be saved: that is no fault of the device, so it stops the run instead.
-    const absl::StatusOr<std::string> reply = RunInChild([&] { return RunOnDevice(); }, limit);
-    CaseResult result{.name = entry.name, .seconds = absl::ToDoubleSeconds(absl::Now() - start)};
-    if (reply.ok()) {
-      if (!reply->empty()) return absl::FailedPreconditionError(*reply);
-      NPUKIT_ASSIGN_OR_RETURN(result.judgement, JudgeOutputs(reference, entry, trial, directory));
-    } else {
-      const std::string_view message = reply.status().message();
-      result.judgement.failure = message.empty() ? "the device failed without a message" : message;
-    }
-    result.outcome = result.judgement.passed() ? Outcome::kPass : Outcome::kFail;
-    if (result.judgement.passed()) return result;
-    const Reproducer reproducer{JoinPath(directory, "reproducer"), device.flags,
-                                JoinPath(destination, "reproducer")};
-    if (entry.test->problem) {
-      NPUKIT_ASSIGN_OR_RETURN(result.diagnosis, reproducer.Write(entry.test->problem(trial)));
-    } else if (reply.ok()) {
-      result.diagnosis = DiagnoseInChild(reproducer);
-    }
-    return result;
-  }
-
-  absl::StatusOr<std::string> RunOnDevice() const {
-    NPUKIT_ASSIGN_OR_RETURN(const Plugin plugin, device.load());
-    NPUKIT_ASSIGN_OR_RETURN(const TensorMap outputs, entry.test->run(plugin, trial));
-    if (!entry.test->judge) return "";
-    return std::string(SaveSafetensors(JoinPath(directory, kCaseOutputsFile), outputs).message());
-  }
-
-  Diagnosis DiagnoseInChild(const Reproducer& reproducer) const {
-    const absl::StatusOr<std::string> reply = RunInChild(
-        [&]() -> absl::StatusOr<std::string> {
-          NPUKIT_ASSIGN_OR_RETURN(const Plugin plugin, device.load());
-          const Workload workload = [&](const Plugin& on) { return entry.test->run(on, trial); };
-          CaseResult found;
-          NPUKIT_ASSIGN_OR_RETURN(found.diagnosis,
-                                  Diagnose(plugin, reference, workload, reproducer));
-          return found.ToJson().Dump();
-        },
-        limit);
-    const absl::StatusOr<Json> json = reply.ok() ? Json::Parse(*reply) : reply.status();
-    if (json.ok()) return CaseResult::FromJson(*json).diagnosis.value_or(Diagnosis{});
-    return {.detail =
-                absl::StrCat("The search for the first op stopped: ", json.status().message())};
-  }
-};
 
 absl::StatusOr<Results> IssueAndCommit(const ResultFolder& output, const RunIdentity& identity,
                                        const Issuer& issuer) {
@@ -122,20 +69,6 @@ absl::StatusOr<Results> IssueAndCommit(const ResultFolder& output, const RunIden
 }
 
 }  // namespace
-
-DeviceUnderTest DeviceUnderTest::FromLibrary(const std::string& path,
-                                             const DeviceOptions& options) {
-  std::vector<std::string> settings;
-  settings.reserve(options.settings.size());
-  for (const auto& [key, value] : options.settings)
-    settings.push_back(absl::StrCat(key, "=", value));
-  return {.load = [path, options]() -> absl::StatusOr<Plugin> {
-            NPUKIT_ASSIGN_OR_RETURN(const Plugin plugin, Plugin::Load(path));
-            return Plugin{plugin.api, options};
-          },
-          .binary = path,
-          .flags = SpellDevice(path, settings)};
-}
 
 absl::StatusOr<const Suite*> SuiteToRun(const std::string& folder, const CertifyOptions& options) {
   if (options.suite) return FindSuite(*options.suite);
@@ -155,8 +88,15 @@ absl::StatusOr<Results> Certify(const DeviceUnderTest& device, const Plugin& ref
     return InvalidArgument("there is no shard ", options.shard + 1, " of ", options.shards);
   }
   NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, SuiteToRun(folder, options));
-  NPUKIT_ASSIGN_OR_RETURN(const auto picked, suite->List(options.precisions, options.filter));
+  NPUKIT_ASSIGN_OR_RETURN(auto picked, suite->List(options.precisions, options.filter));
+  if (suite->version() == 1 && !options.checkpoints.empty())
+    return InvalidArgument("a certificate of suite 1 cannot hold checkpoints");
+  for (const std::string& profile : options.precisions) {
+    for (size_t i = 0; i < options.checkpoints.size(); ++i)
+      picked.push_back(EntryOf(options.checkpoints[i], i, profile, suite->version()));
+  }
   NPUKIT_ASSIGN_OR_RETURN(const RunIdentity identity, Identify(device, *suite, options));
+  NPUKIT_ASSIGN_OR_RETURN(const Declaration declaration, identity.Declared());
   using enum ResultFolder::Earlier;
   NPUKIT_ASSIGN_OR_RETURN(const auto output,
                           ResultFolder::Open(folder, identity, options.resume ? kKeep : kDiscard));
@@ -172,7 +112,8 @@ absl::StatusOr<Results> Certify(const DeviceUnderTest& device, const Plugin& ref
     const CaseRun run{.device = device,
                       .reference = reference,
                       .entry = entry,
-                      .trial = entry.TrialFor(identity.Seed()),
+                      .declaration = declaration,
+                      .run_seed = identity.Seed(),
                       .directory = directory,
                       .destination = CaseDirectory(folder, entry.name),
                       .limit = options.case_time_limit};

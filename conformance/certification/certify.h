@@ -10,23 +10,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "conformance/certification/case_run.h"
 #include "conformance/certification/certificate.h"
+#include "conformance/certification/checkpoints.h"
 #include "conformance/certification/results.h"
 
 namespace npukit::conformance {
-
-struct DeviceUnderTest {
-  // Called only in child processes, so that nothing the plug-in does can end the run.
-  std::function<absl::StatusOr<Plugin>()> load;
-
-  // The file that holds the device's code.
-  std::string binary;
-
-  // What names the device on npukit's command line, for the commands that replay failures.
-  std::string flags;
-
-  static DeviceUnderTest FromLibrary(const std::string& path, const DeviceOptions& options = {});
-};
 
 struct CertifyOptions {
   // By default the newest version, or with `resume`, that of the run in the folder.
@@ -35,6 +24,9 @@ struct CertifyOptions {
   std::vector<std::string> precisions = {"bf16"};
   std::string challenge;
   std::string filter;
+
+  // Each runs in each profile, whatever the filter.
+  std::vector<CertifiedCheckpoint> checkpoints;
 
   // Of the cases that the filter picks, every `shards`-th from this one, counted from 0.
   int shard = 0;

@@ -1,42 +1,63 @@
-// From a failure to one op that a vendor can replay.
+// From a failure to its cause, which is found by running again, and to one op.
 #ifndef NPUKIT_CONFORMANCE_CERTIFICATION_DIAGNOSIS_H_
 #define NPUKIT_CONFORMANCE_CERTIFICATION_DIAGNOSIS_H_
 
+#include <functional>
 #include <optional>
-#include <span>
-#include <string>
+#include <string_view>
 
-#include "absl/status/statusor.h"
-#include "conformance/certification/results.h"
-#include "conformance/judge/op_problem.h"
+#include "conformance/certification/reproducer.h"
 #include "conformance/judge/row_judge.h"
 
 namespace npukit::conformance {
 
-struct Reproducer {
-  std::string directory;
+// The same run gave another result.
+inline constexpr std::string_view kTransient = "transient";
 
-  // What names the device on npukit's command line, such as "--device ./libvendor.so".
-  std::string device_flags;
+// It is right until the executable is serialized and loaded.
+inline constexpr std::string_view kSerializer = "serializer";
 
-  // Where the directory will be when the command is run, if it is yet to move.
-  std::optional<std::string> destination;
+// It is right on a new executable, and wrong after other work.
+inline constexpr std::string_view kStaleState = "stale state";
 
-  // Saves `problem` in the directory.
-  absl::StatusOr<Diagnosis> Write(const OpProblem& problem) const;
+// The error is small, and for a product, is gone when no operand and no sum needs rounding.
+inline constexpr std::string_view kPrecision = "precision";
+
+// It is right when every value is an output.
+inline constexpr std::string_view kFusion = "fusion or reuse of memory";
+
+// One op is wrong within its graph, and right alone.
+inline constexpr std::string_view kContext = "context";
+
+// One op is wrong alone, every time, by more than rounding.
+inline constexpr std::string_view kLogic = "logic";
+
+struct Failure {
+  // Without any condition.
+  Workload workload;
+  std::function<absl::StatusOr<Judgement>(const TensorMap& outputs)> judge;
+  Rules rules;
+
+  // The run that failed, if that was more than `workload`; its outputs, unless it ended in an
+  // error; and the condition that it failed under.
+  Workload whole;
+  std::optional<TensorMap> outputs;
+  std::optional<Condition> condition;
+
+  // Set if the workload is this one op.
+  std::optional<OpProblem> problem;
+
+  // Whether every value of the workload can be made an output.
+  bool is_traceable = false;
+
+  // Whether it is too slow to run more than once again.
+  bool is_slow = false;
 };
 
-// Finds the first op of `workload` that departs, and writes its reproducer. The op is empty if none
-// does, and the detail then says so.
+// Writes a reproducer, and gives its command, only if one op alone shows the failure or is the
+// first to depart.
 absl::StatusOr<Diagnosis> Diagnose(const Plugin& device, const Plugin& reference,
-                                   const Workload& workload, const Reproducer& reproducer);
-
-// Runs one op on `device` and judges it. An error of the device is a failure.
-absl::StatusOr<Judgement> Replay(const Plugin& device, const Plugin& reference,
-                                 const OpProblem& problem);
-
-// The flags that name a device, quoted for a shell. Each option is KEY=VALUE.
-std::string SpellDevice(const std::string& name, std::span<const std::string> options);
+                                   const Failure& failure, const Reproducer& reproducer);
 
 }  // namespace npukit::conformance
 

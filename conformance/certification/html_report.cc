@@ -38,7 +38,7 @@ std::string Badge(std::string_view word, std::string_view text) {
                          word == "pass" || word == "fail" ? word : "other", text);
 }
 
-// "abi", "op", "state", or "model/" and a family of models.
+// "abi", "op", "size" and so on, or "model/" and a family of models.
 std::string FamilyOf(const CaseResult& result) {
   const std::vector<std::string> parts = absl::StrSplit(result.name, '/');
   return parts[1] == "model" ? absl::StrCat("model/", parts[2]) : parts[1];
@@ -101,6 +101,13 @@ std::string Chart(const Judgement& judgement) {
                       "</text></svg>");
 }
 
+// Thousands of charts would make the page slow.
+bool HasChartWhenPassed(const CaseResult& result) {
+  const std::string family = FamilyOf(result);
+  return family == "op" || family == "state" || family == "checkpoint" ||
+         family.starts_with("model/");
+}
+
 std::string Details(const CaseResult& result, std::string_view attributes) {
   const Judgement& judgement = result.judgement;
   return absl::StrFormat(
@@ -108,7 +115,7 @@ std::string Details(const CaseResult& result, std::string_view attributes) {
       Badge(NameOf(result.outcome), NameOf(result.outcome)), result.name,
       DescribeFigures(judgement),
       judgement.passed() ? "" : "<pre>" + EscapeMarkup(DescribeFailure(result)) + "</pre>",
-      Chart(judgement));
+      judgement.passed() && !HasChartWhenPassed(result) ? "" : Chart(judgement));
 }
 
 std::string Facts(const Results& results) {
@@ -120,6 +127,7 @@ std::string Facts(const Results& results) {
   };
   add("Vendor", run["device"]["vendor"].as_string());
   add("Version", run["device"]["version"].as_string());
+  for (const auto& [label, fact] : DescribeReach(run, results.Summary())) add(label, fact);
   add("Plug-in", "SHA-256 " + run["plugin_sha256"].as_string());
   add("Suite", absl::StrCat("version ", results.identity.suite_version));
   add("Suite&nbsp;digest", results.identity.suite_digest);
@@ -132,10 +140,22 @@ std::string Facts(const Results& results) {
   add("Claimed", absl::StrJoin(features[1], ", "));
   add("Not&nbsp;claimed", absl::StrJoin(features[0], ", "));
   for (const Waiver& waiver : results.waivers) {
-    add("Waiver", absl::StrCat(waiver.name, ", until ", absl::FormatCivilTime(waiver.expires), ": ",
-                               waiver.reason));
+    add("Waiver",
+        absl::StrCat(
+            waiver.name, ", until ", absl::FormatCivilTime(waiver.expires),
+            waiver.limit ? absl::StrCat(", up to ", *waiver.limit, " times its bound") : "", ": ",
+            waiver.reason));
   }
   return absl::StrCat("<table>", rows, "</table>\n");
+}
+
+// The coarsest of the profiles', which the heading shows so that no reader misses it.
+std::string GradeOf(const Results& results) {
+  const Json grades = results.Summary()["grades"];
+  for (const char* grade : {"coarse", "reduced", "exact"}) {
+    if (std::ranges::count(grades.items(), Json(grade)) > 0) return absl::StrCat(", grade ", grade);
+  }
+  return "";
 }
 
 }  // namespace
@@ -173,7 +193,7 @@ std::string HtmlReport(const Results& results) {
   return absl::StrCat("<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">",
                       R"(<meta name="viewport" content="width=device-width, initial-scale=1">)",
                       "<title>npukit conformance: ", name, "</title><style>", kStyle,
-                      "</style>\n<h1>", name, ": ", Badge(verdict, verdict),
+                      "</style>\n<h1>", name, ": ", Badge(verdict, verdict), GradeOf(results),
                       results.waivers.empty() ? "" : ", with waivers", "</h1>\n<table>", matrix,
                       "</table>\n", failed > 0 ? "<h2>Failures</h2>\n" : "", failures,
                       "<h2>Run</h2>\n", Facts(results), "<h2>Cases</h2>\n", lists, "</html>\n");

@@ -1,5 +1,6 @@
 #include "conformance/certification/reports.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -44,6 +45,45 @@ std::string JunitReport(const Results& results) {
   return xml + "</testsuite>\n</testsuites>\n";
 }
 
+std::vector<std::pair<std::string, std::string>> DescribeReach(const Json& run,
+                                                               const Json& summary) {
+  std::vector<std::pair<std::string, std::string>> facts;
+  const auto add = [&](const char* label, const std::string& fact) {
+    if (!fact.empty()) facts.emplace_back(label, fact);
+  };
+  const auto members = [](const Json& object) {
+    return absl::StrJoin(object.keys(), ", ", [&](std::string* out, const std::string& key) {
+      absl::StrAppend(out, key, " ",
+                      object[key].is_string() ? object[key].as_string() : object[key].Dump());
+    });
+  };
+  add("Driver", run["device"]["driver_version"].as_string());
+  add("Firmware", run["device"]["firmware_version"].as_string());
+  add("Grade", members(summary["grades"]));
+  add("Numerics", run["device"]["numerics"].as_string());
+  add("Limits", run["device"]["limits"].as_string());
+  add("Cases cut to a limit", members(summary["refusals"]));
+  add("Sizes passed", members(summary["sizes"]));
+  for (const Json& entry : summary["checkpoints"].items()) {
+    std::string fact =
+        absl::StrCat(entry["model"].as_string(), " at ", entry["precision"].as_string(), ": ",
+                     entry["outcome"].as_string());
+    if (const Json& agreement = entry["agreement"]; agreement.is_object()) {
+      absl::StrAppendFormat(&fact, ", worst KL %.2g, top-1 %.0f%%", agreement["max_kl"].as_double(),
+                            100 * agreement["top1"].as_double());
+    }
+    if (const Json& speed = entry["speed"]; speed.is_object()) {
+      const double seconds = speed["run_seconds"].as_double();
+      absl::StrAppendFormat(&fact, ", loaded in %.3g s and run in %.3g s",
+                            speed["load_seconds"].as_double(), seconds);
+      if (const double tokens = speed["tokens"].as_double(); tokens > 0)
+        absl::StrAppendFormat(&fact, " (%.3g tokens/s)", tokens / seconds);
+    }
+    add("Checkpoint", fact);
+  }
+  return facts;
+}
+
 std::string DescribeSummary(const Json& run, const Json& summary) {
   const RunIdentity identity = RunIdentity::FromJson(run);
   std::vector<std::string> counts;
@@ -63,9 +103,14 @@ std::string DescribeSummary(const Json& run, const Json& summary) {
     claims.push_back(absl::StrCat(features.keys()[i], " ", features.at(i).as_string()));
   }
   absl::StrAppend(&text, absl::StrJoin(claims, ", "), "\n");
+  for (const auto& [label, fact] : DescribeReach(run, summary))
+    absl::StrAppend(&text, absl::AsciiStrToLower(label), ": ", fact, "\n");
   for (const Json& waiver : summary["waivers"].items()) {
-    absl::StrAppend(&text, "waived until ", waiver["expires"].as_string(), ": ",
-                    waiver["case"].as_string(), ": ", waiver["reason"].as_string(), "\n");
+    absl::StrAppend(&text, "waived until ", waiver["expires"].as_string(),
+                    waiver.contains("limit")
+                        ? absl::StrCat(", up to ", waiver["limit"].as_double(), " times its bound")
+                        : "",
+                    ": ", waiver["case"].as_string(), ": ", waiver["reason"].as_string(), "\n");
   }
   return text;
 }
@@ -83,7 +128,11 @@ std::string DescribeFigures(const Judgement& judgement) {
 std::string DescribeFailure(const CaseResult& result) {
   std::string text = result.judgement.failure;
   if (const auto& diagnosis = result.diagnosis) {
-    if (!diagnosis->detail.empty()) absl::StrAppend(&text, "\n", diagnosis->detail);
+    if (!diagnosis->detail.empty()) {
+      absl::StrAppend(&text, "\n",
+                      diagnosis->cause.empty() ? "" : "Cause: " + diagnosis->cause + ". ",
+                      diagnosis->detail);
+    }
     if (!diagnosis->command.empty()) absl::StrAppend(&text, "\nTo replay it: ", diagnosis->command);
   }
   return text;

@@ -2,6 +2,8 @@
 #define NPUKIT_CONFORMANCE_CERTIFICATION_REPORTS_H_
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "conformance/certification/results.h"
 
@@ -22,6 +24,10 @@ std::string DescribeFigures(const Judgement& judgement);
 
 // The failure, and where it starts.
 std::string DescribeFailure(const CaseResult& result);
+
+// The declarations, grades, sizes and checkpoints, each with a label. Suite 1 has none.
+std::vector<std::pair<std::string, std::string>> DescribeReach(const Json& run,
+                                                               const Json& summary);
 
 }  // namespace npukit::conformance
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "conformance/certification/checkpoints.h"
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/directory.h"
 #include "sdk/base/file.h"
@@ -83,12 +84,16 @@ std::string CaseDirectory(const std::string& folder, std::string_view name) {
 
 absl::StatusOr<Results> LoadResults(const std::string& folder, const RunIdentity& identity) {
   NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, SuiteOf(identity));
-  NPUKIT_ASSIGN_OR_RETURN(const auto entries, suite->List(identity.precisions));
+  NPUKIT_ASSIGN_OR_RETURN(auto entries, suite->List(identity.precisions));
   Results results{.identity = identity, .optional_features = suite->optional_features()};
+  for (const std::string& profile : identity.precisions) {
+    for (size_t i = 0; i < identity.checkpoints.size(); ++i)
+      entries.push_back({.name = CheckpointCaseName(profile, i)});
+  }
   for (const SuiteEntry& entry : entries) {
     CaseResult& result = results.cases.emplace_back();
     const std::string path = JoinPath(CaseDirectory(folder, entry.name), kCaseResultFile);
-    if (!identity.Claims(entry.test->feature)) {
+    if (entry.test != nullptr && !identity.Claims(entry.test->feature)) {
       result.outcome = Outcome::kNotClaimed;
     } else if (IsFile(path)) {
       NPUKIT_ASSIGN_OR_RETURN(const Json json, Json::Load(path));

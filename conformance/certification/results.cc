@@ -41,6 +41,47 @@ Json Rounded(const std::vector<double>& values) {
   return array;
 }
 
+Json ObjectOf(const Sizes& sizes) {
+  Json object = Json::Object();
+  for (const auto& [key, size] : sizes) object.Set(key, size);
+  return object;
+}
+
+// What suite 2 added to the summary.
+void AddReach(const Results& results, Json& summary) {
+  const RunIdentity& identity = results.identity;
+  const Numerics numerics = identity.Declared().value_or(Declaration()).numerics;
+  Json grades = Json::Object();
+  for (const std::string& profile : identity.precisions) {
+    grades.Set(profile, numerics.Grade(PrecisionOfProfile(profile).value_or(DType::kF32)));
+  }
+  Sizes sizes;
+  Sizes refusals;
+  Json checkpoints = Json::Array();
+  for (const CaseResult& result : results.cases) {
+    if (const size_t at = result.name.find("/checkpoint/");
+        at != std::string::npos && result.outcome != Outcome::kNotRun) {
+      const Json all = result.ToJson();
+      Json entry = Json::Object(
+          {{"model",
+            identity.checkpoints[std::stoi(result.name.substr(result.name.rfind('/') + 1)) - 1]
+                                ["model"]},
+           {"precision", result.name.substr(0, at)}});
+      for (const char* key : {"outcome", "agreement", "speed"}) {
+        if (all.contains(key)) entry.Set(key, all[key]);
+      }
+      checkpoints.Append(entry);
+    }
+    if (result.outcome != Outcome::kPass) continue;
+    for (const auto& [key, size] : result.judgement.sizes) sizes[key] = std::max(sizes[key], size);
+    for (const std::string& key : result.judgement.refusals) ++refusals[key];
+  }
+  summary.Set("grades", grades);
+  summary.Set("sizes", ObjectOf(sizes));
+  summary.Set("refusals", ObjectOf(refusals));
+  summary.Set("checkpoints", checkpoints);
+}
+
 }  // namespace
 
 RunIdentity RunIdentity::FromJson(const Json& json) {
@@ -50,7 +91,8 @@ RunIdentity RunIdentity::FromJson(const Json& json) {
           .plugin_sha256 = json["plugin_sha256"].as_string(),
           .challenge = json["challenge"].as_string(),
           .precisions = StringsOf(json["precisions"]),
-          .features = StringsOf(json["features"])};
+          .features = StringsOf(json["features"]),
+          .checkpoints = {json["checkpoints"].items().begin(), json["checkpoints"].items().end()}};
 }
 
 Json RunIdentity::ToJson() const {
@@ -62,6 +104,7 @@ Json RunIdentity::ToJson() const {
   json.Set("seed", absl::StrFormat("%016x", Seed()));
   json.Set("precisions", Json::ArrayOf(precisions));
   json.Set("features", Json::ArrayOf(features));
+  if (!checkpoints.empty()) json.Set("checkpoints", Json::Array(checkpoints));
   return json;
 }
 
@@ -75,6 +118,14 @@ bool RunIdentity::Claims(std::string_view feature) const {
   return feature.empty() || std::ranges::count(features, feature) > 0;
 }
 
+absl::StatusOr<Declaration> RunIdentity::Declared() const {
+  if (suite_version == 1) return Declaration();
+  return Declaration::Of(DeviceInfo{.name = device["name"].as_string(),
+                                    .memory_bytes = device["memory_bytes"].as_int(),
+                                    .limits = device["limits"].as_string(),
+                                    .numerics = device["numerics"].as_string()});
+}
+
 absl::StatusOr<const Suite*> SuiteOf(const RunIdentity& identity) {
   NPUKIT_ASSIGN_OR_RETURN(const Suite* suite, FindSuite(identity.suite_version));
   if (identity.suite_digest == suite->digest()) return suite;
@@ -85,7 +136,9 @@ absl::StatusOr<const Suite*> SuiteOf(const RunIdentity& identity) {
 }
 
 absl::Status CheckSameRun(const Json& found, const Json& wanted) {
-  for (const std::string& key : wanted.keys()) {
+  std::vector<std::string> keys(wanted.keys().begin(), wanted.keys().end());
+  keys.emplace_back("checkpoints");
+  for (const std::string& key : keys) {
     if (found[key] == wanted[key]) continue;
     return InvalidArgument("its ", key, " is ", found[key].Dump(), ", not ", wanted[key].Dump());
   }
@@ -109,7 +162,14 @@ CaseResult CaseResult::FromJson(const Json& json) {
   }
   if (const Json& found = json["first_departure"]; found.is_object()) {
     result.diagnosis = {found["op"].as_string(), found["detail"].as_string(),
-                        found["command"].as_string()};
+                        found["command"].as_string(), found["cause"].as_string()};
+  }
+  for (const std::string& key : json["sizes"].keys())
+    result.judgement.sizes[key] = json["sizes"][key].as_int();
+  result.judgement.refusals = StringsOf(json["refusals"]);
+  if (const Json& speed = json["speed"]; speed.is_object()) {
+    result.judgement.speed = {speed["load_seconds"].as_double(), speed["run_seconds"].as_double(),
+                              speed["tokens"].as_double()};
   }
   return result;
 }
@@ -121,7 +181,15 @@ Json CaseResult::ToJson() const {
   if (diagnosis) {
     json.Set("first_departure", Json::Object({{"op", diagnosis->op},
                                               {"detail", diagnosis->detail},
-                                              {"command", diagnosis->command}}));
+                                              {"command", diagnosis->command},
+                                              {"cause", diagnosis->cause}}));
+  }
+  if (!judgement.sizes.empty()) json.Set("sizes", ObjectOf(judgement.sizes));
+  if (!judgement.refusals.empty()) json.Set("refusals", Json::ArrayOf(judgement.refusals));
+  if (const auto& speed = judgement.speed) {
+    json.Set("speed", Json::Object({{"load_seconds", Rounded(speed->load_seconds)},
+                                    {"run_seconds", Rounded(speed->run_seconds)},
+                                    {"tokens", Rounded(speed->tokens)}}));
   }
   if (const auto& agreement = judgement.agreement) {
     json.Set("agreement", Json::Object({{"max_kl", Rounded(agreement->max_kl)},
@@ -140,6 +208,9 @@ void Results::Waive(std::span<const Waiver> candidates, absl::CivilDay day) {
   for (const Waiver& waiver : candidates) {
     const auto found = std::ranges::find(cases, waiver.name, &CaseResult::name);
     if (found == cases.end() || found->outcome != Outcome::kFail || day > waiver.expires) continue;
+    // A failure with no error above its bound, such as a crash, has no size that a limit covers.
+    const double ratio = found->judgement.ratio;
+    if (waiver.limit && !(ratio > 1 && ratio <= *waiver.limit)) continue;
     found->outcome = Outcome::kWaived;
     waivers.push_back(waiver);
   }
@@ -165,8 +236,10 @@ Json Results::Summary() const {
   }
   Json excuses = Json::Array();
   for (const Waiver& waiver : waivers) excuses.Append(conformance::ToJson(waiver));
-  return Json::Object(
+  Json summary = Json::Object(
       {{"verdict", Verdict()}, {"counts", counts}, {"claims", claims}, {"waivers", excuses}});
+  if (identity.suite_version > 1) AddReach(*this, summary);
+  return summary;
 }
 
 }  // namespace npukit::conformance

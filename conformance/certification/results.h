@@ -21,11 +21,16 @@ namespace npukit::conformance {
 struct RunIdentity {
   int64_t suite_version = kNewestSuite;
   std::string suite_digest;
-  Json device;  // Its name, vendor, version, fingerprint and settings.
+
+  // Its name, vendor, version, fingerprint and settings. From suite 2 on, also the versions of its
+  // driver and firmware, and its memory, limits and numerics.
+  Json device;
+
   std::string plugin_sha256;
   std::string challenge;
   std::vector<std::string> precisions;
   std::vector<std::string> features;  // Those that the device declares.
+  std::vector<Json> checkpoints;
 
   static RunIdentity FromJson(const Json& json);
   Json ToJson() const;
@@ -34,6 +39,7 @@ struct RunIdentity {
   uint64_t Seed() const;
 
   bool Claims(std::string_view feature) const;
+  absl::StatusOr<Declaration> Declared() const;
 };
 
 // The suite that the run was of. It is Unimplemented if this npukit lacks that version, or has it
@@ -46,11 +52,13 @@ absl::Status CheckSameRun(const Json& found, const Json& wanted);
 enum class Outcome : uint8_t { kPass, kFail, kWaived, kNotClaimed, kNotRun };
 std::string_view NameOf(Outcome outcome);
 
-// The first op that a failure can be traced to.
 struct Diagnosis {
-  std::string op;
+  std::string op;  // The first that the failure can be traced to, if any.
   std::string detail;
-  std::string command;  // Replays the op alone.
+  std::string command;  // Replays that op alone, or else the case.
+
+  // What running again showed: one of the words in diagnosis.h, or empty.
+  std::string cause;
 };
 
 struct CaseResult {
@@ -67,7 +75,7 @@ struct CaseResult {
 struct Results {
   RunIdentity identity;
   std::vector<std::string> optional_features;  // The suite's.
-  std::vector<CaseResult> cases;               // The whole suite, in its order.
+  std::vector<CaseResult> cases;               // The whole suite in its order, then checkpoints.
   std::vector<Waiver> waivers;                 // Those that excuse a failure.
 
   // Marks the failures that `candidates` excuse on `day`.
@@ -78,7 +86,8 @@ struct Results {
   // "fail" if a case failed, otherwise "incomplete" if one was not run, otherwise "pass".
   std::string_view Verdict() const;
 
-  // The verdict, the counts, whether each optional feature is claimed, and the waivers.
+  // The verdict, the counts, whether each optional feature is claimed, and the waivers. From suite
+  // 2 on, also each profile's grade, the sizes that passed, the refusals and the checkpoints.
   Json Summary() const;
 };
 

@@ -1,5 +1,9 @@
 #include "conformance/certification/verify.h"
 
+#include <algorithm>
+#include <span>
+#include <utility>
+
 #include "conformance/certification/certificate.h"
 #include "conformance/certification/result_folder.h"
 #include "sdk/base/file.h"
@@ -9,19 +13,55 @@
 namespace npukit::conformance {
 namespace {
 
-absl::Status Rejudge(const std::string& folder, const Plugin& reference, const Suite& suite,
-                     Results& results) {
-  NPUKIT_ASSIGN_OR_RETURN(const auto entries, suite.List(results.identity.precisions));
-  for (size_t i = 0; i < entries.size(); ++i) {
-    CaseResult& result = results.cases[i];
-    if (result.outcome != Outcome::kPass) continue;
+absl::Status Rejudge(const std::string& folder, const Plugin& reference,
+                     std::span<const SuiteEntry> entries, Results& results) {
+  NPUKIT_ASSIGN_OR_RETURN(const Declaration declaration, results.identity.Declared());
+  for (const SuiteEntry& entry : entries) {
+    CaseResult& result = *std::ranges::find(results.cases, entry.name, &CaseResult::name);
+    // From suite 2 on, a waiver depends on how large the error is.
+    const bool may_be_waived = result.outcome == Outcome::kFail && entry.suite > 1;
+    if (result.outcome != Outcome::kPass && !may_be_waived) continue;
     NPUKIT_ASSIGN_OR_RETURN(
-        result.judgement,
-        JudgeOutputs(reference, entries[i], entries[i].TrialFor(results.identity.Seed()),
+        Judgement judgement,
+        JudgeOutputs(reference, entry, entry.TrialFor(results.identity.Seed(), declaration),
                      CaseDirectory(folder, result.name)));
+    if (may_be_waived) {
+      result.judgement.ratio = judgement.ratio;
+      continue;
+    }
+    // These decide nothing, and their last digits depend on the host.
+    judgement.agreement = result.judgement.agreement;
+    judgement.speed = result.judgement.speed;
+    result.judgement = std::move(judgement);
     if (!result.judgement.passed()) result.outcome = Outcome::kFail;
   }
   return absl::OkStatus();
+}
+
+// Adds the entries of the certificate's checkpoints that the verifier has.
+void MatchCheckpoints(const RunIdentity& identity, std::span<const CertifiedCheckpoint> known,
+                      std::vector<SuiteEntry>& entries, Verification& verification) {
+  const auto hashes = [](const Json& checkpoint) { return checkpoint["sha256"]; };
+  for (const CertifiedCheckpoint& checkpoint : known) {
+    if (std::ranges::none_of(identity.checkpoints, [&](const Json& stated) {
+          return hashes(stated) == hashes(checkpoint.identity);
+        })) {
+      verification.problems.push_back(
+          absl::StrCat("no checkpoint on the certificate has the files of ",
+                       checkpoint.identity["model"].as_string()));
+    }
+  }
+  for (size_t i = 0; i < identity.checkpoints.size(); ++i) {
+    const auto found = std::ranges::find_if(known, [&](const auto& each) {
+      return hashes(each.identity) == hashes(identity.checkpoints[i]);
+    });
+    if (found == known.end()) {
+      verification.unjudged.push_back(identity.checkpoints[i]["model"].as_string());
+      continue;
+    }
+    for (const std::string& profile : identity.precisions)
+      entries.push_back(EntryOf(*found, i, profile, identity.suite_version));
+  }
 }
 
 // Suite 1 alone gained optional features from one release to the next. A certificate from before
@@ -84,7 +124,9 @@ absl::StatusOr<Verification> VerifyResults(const std::string& folder, const Plug
                   [&](const std::string& feature) { return !summary["claims"].contains(feature); });
   }
   NPUKIT_ASSIGN_OR_RETURN(Results results, LoadResults(folder, identity));
-  NPUKIT_RETURN_IF_ERROR(Rejudge(folder, reference, *suite, results));
+  NPUKIT_ASSIGN_OR_RETURN(auto entries, suite->List(identity.precisions));
+  MatchCheckpoints(identity, expected.checkpoints, entries, verification);
+  NPUKIT_RETURN_IF_ERROR(Rejudge(folder, reference, entries, results));
   NPUKIT_ASSIGN_OR_RETURN(
       const auto waivers,
       ParseWaivers(summary["waivers"], JoinPath(folder, kCertificateFile), *suite));

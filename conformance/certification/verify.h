@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "conformance/certification/checkpoints.h"
 #include "conformance/certification/results.h"
 
 namespace npukit::conformance {
@@ -17,6 +18,9 @@ struct Expectations {
   std::optional<std::string> challenge;
   std::optional<std::string> plugin_sha256;
   absl::CivilDay today = Today();
+
+  // Each must be on the certificate, by its hashes, and its outputs are judged again.
+  std::vector<CertifiedCheckpoint> checkpoints;
 };
 
 struct Verification {
@@ -25,6 +29,9 @@ struct Verification {
 
   // Null if the folder is not intact.
   Json statement;
+
+  // The checkpoints whose results were taken on trust, since the verifier did not have them.
+  std::vector<std::string> unjudged;
 };
 
 absl::StatusOr<Verification> VerifyResults(const std::string& folder, const Plugin& reference,

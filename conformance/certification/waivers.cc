@@ -8,6 +8,13 @@
 #include "sdk/base/status.h"
 
 namespace npukit::conformance {
+namespace {
+
+// A device that is off by more must declare its numerics, which lowers its grade.
+constexpr double kDefaultLimit = 4;
+constexpr double kHighestLimit = 16;
+
+}  // namespace
 
 absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::string& source,
                                                  const Suite& suite) {
@@ -29,6 +36,13 @@ absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::st
     if (!absl::ParseCivilTime(fields.String("expires"), &waiver.expires)) {
       fields.Reject("expires", "it must be a date such as 2030-01-31");
     }
+    if (suite.version() > 1) {
+      waiver.limit = fields.Float("limit", kDefaultLimit);
+      if (!(*waiver.limit > 1 && *waiver.limit <= kHighestLimit)) {
+        fields.Reject("limit", absl::StrCat("it must be above 1 and at most ", kHighestLimit,
+                                            "; a coarser device declares its numerics"));
+      }
+    }
     NPUKIT_RETURN_IF_ERROR(fields.status());
     waivers.push_back(std::move(waiver));
   }
@@ -41,9 +55,11 @@ absl::StatusOr<std::vector<Waiver>> LoadWaivers(const std::string& path, const S
 }
 
 Json ToJson(const Waiver& waiver) {
-  return Json::Object({{"case", waiver.name},
-                       {"reason", waiver.reason},
-                       {"expires", absl::FormatCivilTime(waiver.expires)}});
+  Json json = Json::Object({{"case", waiver.name},
+                            {"reason", waiver.reason},
+                            {"expires", absl::FormatCivilTime(waiver.expires)}});
+  if (waiver.limit) json.Set("limit", *waiver.limit);
+  return json;
 }
 
 absl::CivilDay Today() { return absl::ToCivilDay(absl::Now(), absl::UTCTimeZone()); }

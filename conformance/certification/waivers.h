@@ -1,6 +1,7 @@
 #ifndef NPUKIT_CONFORMANCE_CERTIFICATION_WAIVERS_H_
 #define NPUKIT_CONFORMANCE_CERTIFICATION_WAIVERS_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,13 @@ struct Waiver {
   std::string name;
   std::string reason;
   absl::CivilDay expires;
+
+  // The largest error over bound that it excuses. Only a waiver of suite 1 has none.
+  std::optional<double> limit;
 };
 
-// `list` is [{"case": "bf16/op/...", "reason": "...", "expires": "2030-01-31"}, ...], and `source`
-// names it in errors. A waiver names a case of `suite` in full: there are no patterns.
+// `list` is [{"case": "bf16/op/...", "reason": "...", "expires": "2030-01-31", "limit": 2}, ...],
+// and `source` names it in errors. A waiver names a case of `suite` in full: there are no patterns.
 absl::StatusOr<std::vector<Waiver>> ParseWaivers(const Json& list, const std::string& source,
                                                  const Suite& suite);
 absl::StatusOr<std::vector<Waiver>> LoadWaivers(const std::string& path, const Suite& suite);

@@ -2,7 +2,10 @@ load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 package(default_visibility = ["//:conformance_users"])
 
-npukit_library(name = "judgement")
+npukit_library(
+    name = "judgement",
+    deps = ["//sdk/device:size_limits"],
+)
 
 npukit_library(
     name = "op_problem",
@@ -23,16 +26,23 @@ npukit_library(
 npukit_library(
     name = "op_judge",
     srcs = [
+        "bound_terms.cc",
+        "bound_terms.h",
         "bounds.cc",
         "bounds.h",
         "op_judge.cc",
+        "product_bounds.cc",
+        "product_bounds.h",
     ],
+    copts = ["-O2"],
     deps = [
         ":judgement",
         ":op_problem",
+        ":rules",
         "//sdk/base:status",
         "//sdk/ir:ops",
         "//sdk/quant:quantized_type",
+        "//sdk/tensor:layout",
     ],
 )
 
@@ -40,6 +50,7 @@ npukit_library(
     name = "row_judge",
     deps = [
         ":judgement",
+        ":rules",
         "//sdk/base:status",
         "//sdk/device",
         "//sdk/tensor",
@@ -50,6 +61,7 @@ npukit_library(
 npukit_library(
     name = "departure",
     deps = [
+        ":interposer",
         ":op_judge",
         ":op_problem",
         ":row_judge",
@@ -74,4 +86,31 @@ npukit_test(
         "//sdk/ir:text",
         "//sdk/tensor:layout",
     ],
+)
+
+npukit_library(
+    name = "conditions",
+    deps = [
+        ":interposer",
+        ":judgement",
+        ":op_problem",
+        ":row_judge",
+        "//sdk/base:status",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "interposer",
+    deps = [
+        ":row_judge",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//sdk/device:backend",
+    ],
+)
+
+npukit_library(
+    name = "rules",
+    deps = ["//sdk/device:numerics"],
 )

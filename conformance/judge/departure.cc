@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/cleanup/cleanup.h"
+#include "conformance/judge/interposer.h"
 #include "conformance/judge/op_judge.h"
 #include "sdk/base/status.h"
 #include "sdk/device/backend.h"
@@ -18,36 +18,9 @@ namespace {
 struct Search {
   const Plugin& device;
   const Plugin& reference;
+  const Rules& rules;
   int executions = 0;
   std::optional<Departure> found;
-};
-
-// The ABI has no way to hand a context to `open`.
-thread_local Search* current_search = nullptr;
-
-struct ForwardedBuffer : BackendBuffer {
-  static ForwardedBuffer& Of(BackendBuffer* buffer) {
-    return *static_cast<ForwardedBuffer*>(buffer);
-  }
-
-  absl::Status Write(int64_t offset, std::span<const std::byte> bytes) override {
-    return buffer.Write(offset, bytes);
-  }
-  absl::Status Read(int64_t offset, std::span<std::byte> bytes) override {
-    return buffer.Read(offset, bytes);
-  }
-  absl::Status CopyFrom(int64_t offset, BackendBuffer& source, int64_t source_offset,
-                        int64_t size) override {
-    return buffer.CopyFrom(offset, Of(&source).buffer, source_offset, size);
-  }
-
-  absl::StatusOr<Tensor> Snapshot(const TensorType& type) const {
-    if (constant_data != nullptr) return Tensor::View(type, constant_data, nullptr);
-    return buffer.ReadTensor(type);
-  }
-
-  Buffer buffer;
-  const void* constant_data = nullptr;
 };
 
 class ExaminedExecutable : public BackendExecutable {
@@ -97,12 +70,6 @@ class ExaminedExecutable : public BackendExecutable {
   }
 
  private:
-  static std::vector<Buffer> Unwrap(std::span<BackendBuffer* const> buffers) {
-    std::vector<Buffer> unwrapped;
-    for (BackendBuffer* buffer : buffers) unwrapped.push_back(ForwardedBuffer::Of(buffer).buffer);
-    return unwrapped;
-  }
-
   // Reads the outputs, and for each state, the result of its last kv_write.
   absl::Status Observe(std::span<const Buffer> parameters, std::span<const Buffer> results) {
     std::vector<Tensor>& values = values_[0];
@@ -160,7 +127,7 @@ class ExaminedExecutable : public BackendExecutable {
       values_[chip][id + i] = result;
     }
     NPUKIT_ASSIGN_OR_RETURN(const Judgement judgement,
-                            JudgeOp(search_.reference, problem, results));
+                            JudgeOp(search_.reference, problem, results, search_.rules));
     if (judgement.passed()) return absl::OkStatus();
     // A weight is borrowed from the workload, which is about to end.
     for (Operand& operand : problem.operands) {
@@ -183,50 +150,21 @@ class ExaminedExecutable : public BackendExecutable {
   std::vector<std::vector<Tensor>> values_;
 };
 
-class ExaminingBackend : public Backend {
- public:
-  ExaminingBackend(Search& search, Device device) : search_(search), device_(std::move(device)) {}
-
-  static absl::StatusOr<std::unique_ptr<Backend>> Open(const DeviceOptions& options) {
-    if (current_search == nullptr) return absl::InternalError("no search runs on this thread");
-    NPUKIT_ASSIGN_OR_RETURN(Device device, Device::Open({current_search->device.api, options}));
-    return std::make_unique<ExaminingBackend>(*current_search, std::move(device));
-  }
-
-  DeviceInfo Describe() const override {
-    DeviceInfo info = device_.info();
-    info.fingerprint = "examined";
-    return info;
-  }
-
-  absl::StatusOr<std::unique_ptr<BackendBuffer>> CreateBuffer(
-      const BufferOptions& options) override {
-    auto forwarded = std::make_unique<ForwardedBuffer>();
-    NPUKIT_ASSIGN_OR_RETURN(forwarded->buffer, device_.CreateBuffer(options));
-    forwarded->constant_data = options.constant_data;
-    return forwarded;
-  }
-
-  absl::StatusOr<std::unique_ptr<BackendExecutable>> Compile(const Graph& graph) override {
-    auto executable = std::make_unique<ExaminedExecutable>(search_, graph);
-    NPUKIT_RETURN_IF_ERROR(executable->Compile(device_));
-    return executable;
-  }
-
- private:
-  Search& search_;
-  Device device_;
-};
-
 }  // namespace
 
 absl::StatusOr<std::optional<Departure>> FindDeparture(const Plugin& device,
                                                        const Plugin& reference,
-                                                       const Workload& workload) {
-  Search search{device, reference};
-  current_search = &search;
-  const absl::Cleanup forget = [] { current_search = nullptr; };
-  absl::Status status = workload({BackendApi<&ExaminingBackend::Open>(), device.options}).status();
+                                                       const Workload& workload,
+                                                       const Rules& rules) {
+  Search search{device, reference, rules};
+  const Interposer examine =
+      [&](const Plugin&, const Device& opened,
+          const Graph& graph) -> absl::StatusOr<std::unique_ptr<BackendExecutable>> {
+    auto executable = std::make_unique<ExaminedExecutable>(search, graph);
+    NPUKIT_RETURN_IF_ERROR(executable->Compile(opened));
+    return executable;
+  };
+  absl::Status status = RunThrough(examine, device, workload).status();
   if (!search.found && !status.ok()) return status;
   return std::move(search.found);
 }

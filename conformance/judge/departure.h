@@ -22,11 +22,12 @@ struct Departure {
 
 // Runs `workload` on `device` with every value of every graph made an output, and judges each op on
 // the operands that the device gave it, so that earlier rounding does not count against it. Gives
-// nothing if every op is within its bounds, which points to a fault that only fusion brings out.
+// nothing if every op is within its bounds.
 // With several chips, whose values cannot be outputs, each op runs alone instead.
 absl::StatusOr<std::optional<Departure>> FindDeparture(const Plugin& device,
                                                        const Plugin& reference,
-                                                       const Workload& workload);
+                                                       const Workload& workload,
+                                                       const Rules& rules = {});
 
 }  // namespace npukit::conformance
 

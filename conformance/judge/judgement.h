@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "sdk/device/size_limits.h"
+
 namespace npukit::conformance {
 
 // How close a device's distributions over the vocabulary are to the reference's. For information.
@@ -12,6 +15,13 @@ struct Agreement {
   double max_kl = 0;  // In nats, of the worst row.
   double top1 = 0;    // The share of rows with the same best token.
   double top5 = 0;    // The mean share of the five best tokens that both have.
+};
+
+// On the wall clock, as the device's process measured it. For information.
+struct Speed {
+  double load_seconds = 0;
+  double run_seconds = 0;
+  double tokens = 0;
 };
 
 struct Judgement {
@@ -27,8 +37,23 @@ struct Judgement {
 
   std::optional<Agreement> agreement;
 
+  // Of an op's whole result, in the L2 norm.
+  double relative_error = 0;
+
+  // The sizes that the case ran at, and the declared limits past which it saw a refusal.
+  Sizes sizes;
+  std::vector<std::string> refusals;
+
+  std::optional<Speed> speed;
+
   bool passed() const { return failure.empty(); }
 };
+
+// An error of the device fails its case.
+inline Judgement FailureOf(const absl::Status& status) {
+  return {status.message().empty() ? "the device failed without a message"
+                                   : std::string(status.message())};
+}
 
 }  // namespace npukit::conformance
 

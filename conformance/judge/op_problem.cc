@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <new>
 #include <numeric>
@@ -18,21 +19,14 @@
 namespace npukit::conformance {
 namespace {
 
-constexpr int64_t kGuardBytes = 256;
 constexpr std::byte kGuard{0xFF};
 constexpr std::string_view kGraphFile = "graph.txt";
 constexpr std::string_view kOperandsFile = "operands.safetensors";
 constexpr int64_t kMaxGraphBytes = 1 << 20;
 
-struct Program {
-  Graph graph;
-  TensorMap parameters;
-};
-
-absl::StatusOr<Program> ProgramOf(const OpProblem& problem) {
+void AddProblem(const OpProblem& problem, const std::string& prefix, GraphBuilder& builder,
+                FilledGraph& program) {
   const OpDefinition& definition = DefinitionOf(problem.op);
-  GraphBuilder builder(std::string(definition.name), problem.chips);
-  Program program;
   Node node{.op = problem.op, .attributes = problem.attributes, .type = {problem.result}};
   for (size_t i = 0; i < problem.operands.size(); ++i) {
     const Operand& operand = problem.operands[i];
@@ -42,8 +36,8 @@ absl::StatusOr<Program> ProgramOf(const OpProblem& problem) {
     }
     Node parameter{.op = operand.kind,
                    .type = operand.value.type(),
-                   .name = definition.variadic ? absl::StrCat("x", i)
-                                               : std::string(definition.operands[i].name)};
+                   .name = definition.variadic ? absl::StrCat(prefix, "x", i)
+                                               : absl::StrCat(prefix, definition.operands[i].name)};
     if (problem.chips > 1) {
       parameter.attributes["sharded"] = int64_t{1};
       parameter.type = operand.value.Row(0).type();
@@ -52,9 +46,16 @@ absl::StatusOr<Program> ProgramOf(const OpProblem& problem) {
     node.operands.push_back(builder.Add(std::move(parameter)));
   }
   const ValueId y = builder.Add(std::move(node));
-  if (!definition.updates_state) builder.AddOutput(kFirstResult, y);
+  if (!definition.updates_state) builder.AddOutput(prefix + kFirstResult, y);
   for (int i = 0; i < FurtherResults(problem.op); ++i)
-    builder.AddOutput(definition.further_results[i].name, builder.Result(y, i + 1));
+    builder.AddOutput(absl::StrCat(prefix, definition.further_results[i].name),
+                      builder.Result(y, i + 1));
+}
+
+absl::StatusOr<FilledGraph> ProgramOf(const OpProblem& problem) {
+  GraphBuilder builder(std::string(NameOf(problem.op)), problem.chips);
+  FilledGraph program;
+  AddProblem(problem, "", builder, program);
   NPUKIT_ASSIGN_OR_RETURN(program.graph, std::move(builder).Finish());
   return program;
 }
@@ -74,7 +75,7 @@ absl::Status CheckUntouched(const Buffer& buffer, std::span<const std::byte> con
   if (std::count(bytes.end() - kGuardBytes, bytes.end(), kGuard) != kGuardBytes) {
     return absl::InternalError(absl::StrCat("the device wrote past the end of \"", name, "\""));
   }
-  if (!std::ranges::equal(contents, std::span(bytes).first(contents.size()))) {
+  if (!contents.empty() && std::memcmp(contents.data(), bytes.data(), contents.size()) != 0) {
     return absl::InternalError(absl::StrCat("the device changed the operand \"", name, "\""));
   }
   return absl::OkStatus();
@@ -86,8 +87,17 @@ OpProblem OpProblem::Of(const Node& node, std::vector<Operand> operands) {
   return {node.op, std::move(operands), node.attributes, node.type.dtype};
 }
 
+absl::StatusOr<FilledGraph> JoinProblems(std::span<const OpProblem> problems) {
+  GraphBuilder builder("joined", problems[0].chips);
+  FilledGraph program;
+  for (size_t i = 0; i < problems.size(); ++i)
+    AddProblem(problems[i], absl::StrCat(i, "."), builder, program);
+  NPUKIT_ASSIGN_OR_RETURN(program.graph, std::move(builder).Finish());
+  return program;
+}
+
 absl::StatusOr<Graph> GraphOf(const OpProblem& problem) {
-  NPUKIT_ASSIGN_OR_RETURN(Program program, ProgramOf(problem));
+  NPUKIT_ASSIGN_OR_RETURN(FilledGraph program, ProgramOf(problem));
   return std::move(program.graph);
 }
 
@@ -110,7 +120,7 @@ absl::StatusOr<Buffer> Upload(const Device& device, std::span<const std::byte> b
 }
 
 absl::StatusOr<TensorMap> Solve(const Plugin& plugin, const OpProblem& problem) {
-  NPUKIT_ASSIGN_OR_RETURN(const Program program, ProgramOf(problem));
+  NPUKIT_ASSIGN_OR_RETURN(const FilledGraph program, ProgramOf(problem));
   NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenChips(plugin, problem.chips));
   NPUKIT_ASSIGN_OR_RETURN(TensorMap values, RunGraph(device, program.graph, program.parameters));
   TensorMap results;
@@ -120,7 +130,7 @@ absl::StatusOr<TensorMap> Solve(const Plugin& plugin, const OpProblem& problem) 
 }
 
 absl::StatusOr<TensorMap> SolveGuarded(const Plugin& plugin, const OpProblem& problem) {
-  NPUKIT_ASSIGN_OR_RETURN(const Program program, ProgramOf(problem));
+  NPUKIT_ASSIGN_OR_RETURN(const FilledGraph program, ProgramOf(problem));
   const std::vector<Node>& nodes = program.graph.nodes;
   NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenChips(plugin, problem.chips));
   NPUKIT_ASSIGN_OR_RETURN(const Executable executable, device.Compile(program.graph));
@@ -166,7 +176,7 @@ absl::Status CheckProblemMayReplace(const std::string& directory) {
   if (!IsFile(directory) && !IsDirectory(directory)) return absl::OkStatus();
   NPUKIT_ASSIGN_OR_RETURN(const auto names, ListDirectory(directory));
   for (const std::string& name : names) {
-    if (name == kGraphFile || name == kOperandsFile) continue;
+    if (name == kGraphFile || name == kOperandsFile || name == kCaseReproducerFile) continue;
     return InvalidArgument(directory, " holds ", name, "; name a new folder for the reproducer");
   }
   return absl::OkStatus();
@@ -174,7 +184,7 @@ absl::Status CheckProblemMayReplace(const std::string& directory) {
 
 absl::Status SaveProblem(const OpProblem& problem, const std::string& directory) {
   NPUKIT_RETURN_IF_ERROR(CheckProblemMayReplace(directory));
-  NPUKIT_ASSIGN_OR_RETURN(const Program program, ProgramOf(problem));
+  NPUKIT_ASSIGN_OR_RETURN(const FilledGraph program, ProgramOf(problem));
   NPUKIT_ASSIGN_OR_RETURN(const auto folder, AtomicDirectory::Create(directory));
   NPUKIT_RETURN_IF_ERROR(WriteFile(JoinPath(folder->staging(), kGraphFile), ToText(program.graph)));
   NPUKIT_RETURN_IF_ERROR(

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -46,6 +47,16 @@ struct OpProblem {
 // The key of an op's first result, or of the state that it updates. A further result has its name.
 inline constexpr const char* kFirstResult = "y";
 
+// A graph with a value for each of its parameters.
+struct FilledGraph {
+  Graph graph;
+  TensorMap parameters;
+};
+
+// One graph of several ops that have nothing in common. The names of the i-th one's parameters and
+// outputs start with "i.".
+absl::StatusOr<FilledGraph> JoinProblems(std::span<const OpProblem> problems);
+
 // The graph of the op alone, after one parameter for each operand that is present.
 absl::StatusOr<Graph> GraphOf(const OpProblem& problem);
 
@@ -61,9 +72,14 @@ absl::StatusOr<Buffer> Upload(const Device& device, std::span<const std::byte> b
 // The op's results.
 absl::StatusOr<TensorMap> Solve(const Plugin& plugin, const OpProblem& problem);
 
+inline constexpr int64_t kGuardBytes = 256;
+
 // As Solve, for a device that is not trusted. Each result's buffer starts as NaNs, and it is an
 // error to change an input or the guard bytes that follow each value.
 absl::StatusOr<TensorMap> SolveGuarded(const Plugin& plugin, const OpProblem& problem);
+
+// The one file of a reproducer that names a whole case.
+inline constexpr std::string_view kCaseReproducerFile = "case.json";
 
 // A folder with graph.txt and operands.safetensors. It replaces only another of its kind.
 absl::Status CheckProblemMayReplace(const std::string& directory);

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_format.h"
@@ -33,10 +34,11 @@ class Rows {
   size_t width_ = 1;
 };
 
-// A feature map comes with its channels first, but its rows are pixels. A channel that ReLU has
-// almost emptied is too short for its relative error to mean anything.
-Rows RowsOf(const std::string& name, const Tensor& tensor) {
-  if (name != "last_hidden_state" || tensor.rank() != 4) return Rows(tensor);
+// A tensor of four axes is a feature map. Its channels come first, but its rows are pixels: a
+// channel that ReLU has almost emptied is too short for its relative error to mean anything.
+Rows RowsOf(const std::string& name, const Tensor& tensor, const Rules& rules) {
+  if (tensor.rank() != 4 || (rules.of_suite_1() && name != "last_hidden_state"))
+    return Rows(tensor);
   return Rows(Transpose(tensor, std::array<int64_t, 4>{0, 2, 3, 1}));
 }
 
@@ -109,8 +111,15 @@ Agreement MeasureAgreement(const Rows& actual, const Rows& exact) {
   return agreement;
 }
 
-absl::Status JudgeTensor(const std::string& name, const Rows& actual, const Rows& exact,
-                         const Rows& rounded, DType precision, Judgement& judgement) {
+// A run of the reference that is not exact, and how many times its error a device may show.
+struct Yardstick {
+  TensorMap outputs;
+  double multiple;
+};
+
+// Raises the bound of each row to what `rounded` allows. False if that run overflowed.
+bool RaiseBounds(const Rows& rounded, const Rows& exact, double multiple,
+                 std::vector<double>& bounds) {
   const double usual = MeanSquaredLength(exact);
   std::vector<double> noise(exact.size());
   for (size_t row = 0; row < exact.size(); ++row) {
@@ -118,13 +127,18 @@ absl::Status JudgeTensor(const std::string& name, const Rows& actual, const Rows
   }
   const double typical =
       std::sqrt(std::inner_product(noise.begin(), noise.end(), noise.begin(), 0.0) / noise.size());
-  if (!std::isfinite(typical)) {
-    return InvalidArgument(name, " overflows ", NameOf(precision),
-                           " on the reference itself; choose a wider precision");
+  for (size_t row = 0; row < exact.size(); ++row) {
+    bounds[row] = std::max(bounds[row], multiple * std::max(noise[row], typical));
   }
+  return std::isfinite(typical);
+}
+
+void JudgeTensor(const std::string& name, const Rows& actual, const Rows& exact,
+                 const std::vector<double>& bounds, Judgement& judgement) {
+  const double usual = MeanSquaredLength(exact);
   for (size_t row = 0; row < exact.size(); ++row) {
     const double error = RelativeError(actual[row], exact[row], usual);
-    const double bound = NoiseMultiple(precision) * std::max(noise[row], typical);
+    const double bound = bounds[row];
     judgement.errors.push_back(error);
     judgement.bounds.push_back(bound);
     if (error > 0) judgement.ratio = std::max(judgement.ratio, error / bound);
@@ -138,7 +152,6 @@ absl::Status JudgeTensor(const std::string& name, const Rows& actual, const Rows
             : absl::StrFormat("row %d of %s has a NaN or an infinity, unlike the reference", row,
                               name);
   }
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -148,19 +161,34 @@ absl::Status JudgeTensor(const std::string& name, const Rows& actual, const Rows
 double NoiseMultiple(DType precision) { return precision == DType::kF32 ? 32 : 4; }
 
 absl::StatusOr<Judgement> JudgeRows(const Plugin& reference, const Workload& workload,
-                                    DType precision, const TensorMap& actual) {
+                                    DType precision, const TensorMap& actual, const Rules& rules) {
+  NPUKIT_ASSIGN_OR_RETURN(const TensorMap exact, workload(reference));
+  std::vector<Yardstick> yardsticks;
   Plugin rounding = reference;
   rounding.options.settings["round"] = "1";
-  NPUKIT_ASSIGN_OR_RETURN(const TensorMap exact, workload(reference));
-  NPUKIT_ASSIGN_OR_RETURN(const TensorMap rounded, workload(rounding));
+  NPUKIT_ASSIGN_OR_RETURN(TensorMap rounded, workload(rounding));
+  yardsticks.push_back({std::move(rounded), NoiseMultiple(precision)});
+  // Even the default numerics let fp32 sums truncate, though that cannot show at 16 bits.
+  if (!rules.of_suite_1() && (precision == DType::kF32 || rules.numerics != Numerics())) {
+    rounding.options.settings["numerics"] = rules.numerics.ToText();
+    NPUKIT_ASSIGN_OR_RETURN(TensorMap declared, workload(rounding));
+    yardsticks.push_back({std::move(declared), NoiseMultiple(DType::kBF16)});
+  }
   Judgement judgement;
   for (const auto& [name, tensor] : exact) {
     const auto found = actual.find(name);
     if (found == actual.end() || found->second.type() != tensor.type()) {
       return Judgement{absl::StrCat("there is no ", name, " of ", ToString(tensor.type()))};
     }
-    NPUKIT_RETURN_IF_ERROR(JudgeTensor(name, RowsOf(name, found->second), RowsOf(name, tensor),
-                                       RowsOf(name, rounded.at(name)), precision, judgement));
+    const Rows exact_rows = RowsOf(name, tensor, rules);
+    std::vector<double> bounds(exact_rows.size());
+    for (const auto& [outputs, multiple] : yardsticks) {
+      if (RaiseBounds(RowsOf(name, outputs.at(name), rules), exact_rows, multiple, bounds))
+        continue;
+      return InvalidArgument(name, " overflows ", NameOf(precision),
+                             " on the reference itself; choose a wider precision");
+    }
+    JudgeTensor(name, RowsOf(name, found->second, rules), exact_rows, bounds, judgement);
     if (name == "logits" && tensor.rank() > 0 && tensor.dim(-1) >= kLeastRowWidth &&
         std::isfinite(judgement.ratio)) {
       judgement.agreement = MeasureAgreement(Rows(found->second), Rows(tensor));

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "conformance/judge/judgement.h"
+#include "conformance/judge/rules.h"
 #include "sdk/device/device.h"
 #include "sdk/tensor/tensor.h"
 
@@ -23,9 +24,11 @@ double NoiseMultiple(DType precision);
 
 // Runs `workload` on the reference, once unrounded and once rounding every value to its declared
 // type. Each row of each tensor of `actual` may differ from the first, in relative L2 norm, by a
-// multiple of what the second does: in that row or in the typical row, whichever is more.
+// multiple of what the second does: in that row or in the typical row, whichever is more. From
+// suite 2 on, a third run makes the errors that the device's numerics allow, and may raise that.
 absl::StatusOr<Judgement> JudgeRows(const Plugin& reference, const Workload& workload,
-                                    DType precision, const TensorMap& actual);
+                                    DType precision, const TensorMap& actual,
+                                    const Rules& rules = {});
 
 }  // namespace npukit::conformance
 

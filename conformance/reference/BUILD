@@ -20,6 +20,7 @@ npukit_plugin(
         ":host_buffer",
         "//sdk/base:status",
         "//sdk/device:backend",
+        "//sdk/device:numerics",
         "//sdk/device:optional_features",
         "//sdk/ir:graph",
         "//sdk/ir:liveness",

@@ -1,14 +1,17 @@
 // The reference device: an interpreter over the float64 kernels. With the setting `round=1` it
 // rounds each result to its declared type; otherwise only outputs, states and 8-bit floats are
-// rounded.
+// rounded. With `numerics`, it also errs as a device that declares those may.
 #include <algorithm>
 #include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "ATen/Parallel.h"
 #include "ATen/ops/from_blob.h"
 #include "c10/core/InferenceMode.h"
 #include "conformance/reference/host_buffer.h"
+#include "conformance/reference/ops/declared.h"
 #include "conformance/reference/ops/family.h"
 #include "sdk/base/status.h"
 #include "sdk/device/backend.h"
@@ -25,6 +28,7 @@ using Replicas = std::vector<at::Tensor>;
 
 struct Options {
   bool round = false;
+  std::optional<Numerics> numerics;
 };
 
 using Kernel = absl::StatusOr<Results> (*)(const Node& node, Operands in);
@@ -57,7 +61,7 @@ bool ChipsAgree(const Replicas& value) {
 
 class Interpreter : public BackendExecutable {
  public:
-  Interpreter(const Graph& graph, Options options)
+  Interpreter(const Graph& graph, const Options& options)
       : graph_(graph), options_(options), last_use_(AnalyzeLiveness(graph).last_use) {}
 
   absl::Status Execute(std::span<BackendBuffer* const> parameters,
@@ -106,8 +110,12 @@ class Interpreter : public BackendExecutable {
 
   // Sets the values of the op at `id` on the chips from `chip` on.
   absl::Status Run(ValueId id, Operands in, int chip, std::vector<Replicas>& values) const {
+    const Node& node = graph_.nodes[id];
+    const Kernel kernel = KernelOf(node.op);
     NPUKIT_ASSIGN_OR_RETURN(const Results results,
-                            KernelOf(graph_.nodes[id].op)(graph_.nodes[id], in));
+                            options_.numerics
+                                ? EvaluateAsDeclared(graph_, node, in, *options_.numerics, kernel)
+                                : kernel(node, in));
     for (const at::Tensor& result : results.values) {
       const DType dtype = graph_.type(id).dtype;
       Replicas& value = values[id++];
@@ -144,14 +152,18 @@ class Interpreter : public BackendExecutable {
 
 class ReferenceBackend : public Backend {
  public:
-  explicit ReferenceBackend(Options options) : options_(options) {}
+  explicit ReferenceBackend(Options options) : options_(std::move(options)) {}
 
   static absl::StatusOr<std::unique_ptr<Backend>> Open(const DeviceOptions& device) {
     Options options;
     for (const auto& [key, value] : device.settings) {
+      if (key == "numerics") {
+        NPUKIT_ASSIGN_OR_RETURN(options.numerics, Numerics::Parse(value));
+        continue;
+      }
       if (key != "round" || (value != "0" && value != "1")) {
         return Unsupported("the reference device has no setting ", key, "=", value,
-                           "; it takes round=0 or round=1");
+                           "; it takes round=0, round=1 and numerics");
       }
       options.round = value == "1";
     }

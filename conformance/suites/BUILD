@@ -21,27 +21,20 @@ genrule(
 npukit_library(
     name = "definition",
     implementation_deps = [
-        "//conformance/cases:abi_cases",
-        "//conformance/cases:exported_cases",
         "//conformance/cases:model_recipes",
-        "//conformance/cases:op_case",
-        "//conformance/cases:state_cases",
         "//sdk/base:json",
         "//sdk/base:status",
         "//sdk/device:optional_features",
     ],
     textual_hdrs = ["frozen.inc"],
     visibility = ["//:conformance_users"],
+    deps = ["//conformance/cases:catalogue"],
 )
 
 npukit_library(
     name = "suite",
     implementation_deps = [
-        "//conformance/cases:abi_cases",
-        "//conformance/cases:exported_cases",
         "//conformance/cases:model_cases",
-        "//conformance/cases:op_case",
-        "//conformance/cases:state_cases",
         "//sdk/base:checksum",
         "//sdk/base:json",
         "//sdk/base:status",
@@ -50,6 +43,7 @@ npukit_library(
     deps = [
         ":definition",
         "//conformance/cases:case",
+        "//conformance/cases:catalogue",
     ],
 )
 

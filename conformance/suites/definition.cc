@@ -5,11 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "conformance/cases/abi_cases.h"
-#include "conformance/cases/exported_cases.h"
+#include "conformance/cases/catalogue.h"
 #include "conformance/cases/model_recipes.h"
-#include "conformance/cases/op_case.h"
-#include "conformance/cases/state_cases.h"
 #include "sdk/base/json.h"
 #include "sdk/base/status.h"
 #include "sdk/device/optional_features.h"
@@ -55,12 +52,9 @@ absl::StatusOr<SuiteDefinition> OpenDefinition() {
                       "\n");
     }
   };
-  // From the simplest to the most involved, so that the first failure is the easiest to act on.
-  list(AbiCases());
-  list(OpCases());
-  list(StateCases());
+  list(CasesBeforeModels());
   list(models.cases);
-  list(ExportedCases());
+  list(CasesAfterModels());
 
   Json recipes;
   for (const NamedRecipe& each : models.cases) recipes.Set(each.name, each.recipe);

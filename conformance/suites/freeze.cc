@@ -24,7 +24,8 @@ absl::Status Freeze(const std::string& folder) {
   NPUKIT_ASSIGN_OR_RETURN(const Suite suite, Suite::Create(kNewestSuite, definition));
   std::string pins;
   for (const Case& test : suite.cases()) {
-    NPUKIT_ASSIGN_OR_RETURN(const Pin pin, WithContext(MeasurePin(test, Reference()), test.name));
+    NPUKIT_ASSIGN_OR_RETURN(const Pin pin,
+                            WithContext(MeasurePin(test, kNewestSuite, Reference()), test.name));
     absl::StrAppend(&pins, pin.Line(), "\n");
   }
   if (std::error_code error; !std::filesystem::create_directory(folder, error)) {

@@ -158,11 +158,11 @@ std::string Pin::Line() const {
                          log_bounds[2]);
 }
 
-absl::StatusOr<Pin> MeasurePin(const Case& test, const Plugin& reference) {
+absl::StatusOr<Pin> MeasurePin(const Case& test, int64_t suite, const Plugin& reference) {
   Pin pin{.name = test.name};
   const NpukitDeviceApi api = StartRecording(*reference.api);
   for (size_t i = 0; i < kPrecisions.size(); ++i) {
-    const Trial trial{kPrecisions[i], Checksum(test.name, i)};
+    const Trial trial{kPrecisions[i], Checksum(test.name, i), {.suite = suite}};
     NPUKIT_ASSIGN_OR_RETURN(const TensorMap outputs, test.run({&api, reference.options}, trial));
     if (!test.judge) continue;
     NPUKIT_ASSIGN_OR_RETURN(const Judgement judgement, test.judge(reference, trial, outputs));

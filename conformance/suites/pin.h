@@ -30,7 +30,7 @@ struct Pin {
 };
 
 // Runs and judges the case on the reference, with a fixed seed. One call at a time.
-absl::StatusOr<Pin> MeasurePin(const Case& test, const Plugin& reference);
+absl::StatusOr<Pin> MeasurePin(const Case& test, int64_t suite, const Plugin& reference);
 
 // Says how `found` differs from `pinned`, if by more than the arithmetic of two hosts can.
 absl::Status CheckPin(const Pin& found, const Pin& pinned);

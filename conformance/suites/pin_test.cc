@@ -21,7 +21,7 @@ void ExpectAsReleased(int64_t version) {
   ASSERT_EQ(lines.size(), suite->cases().size());
   for (size_t i = 0; i < lines.size(); ++i) {
     ASSERT_OK_AND_ASSIGN(const Pin pinned, Pin::Parse(lines[i]));
-    const absl::StatusOr<Pin> found = MeasurePin(suite->cases()[i], Reference());
+    const absl::StatusOr<Pin> found = MeasurePin(suite->cases()[i], version, Reference());
     EXPECT_OK(found.ok() ? CheckPin(*found, pinned) : found.status())
         << "This change alters " << pinned.name << " of suite " << version
         << ", which is frozen: certificates that were issued rest on it. Keep that case as it "
@@ -39,7 +39,7 @@ Case CaseOf(const Suite& suite, const std::string& name) {
 }
 
 absl::Status Compare(const Case& edited, const Case& original) {
-  return CheckPin(*MeasurePin(edited, Reference()), *MeasurePin(original, Reference()));
+  return CheckPin(*MeasurePin(edited, 1, Reference()), *MeasurePin(original, 1, Reference()));
 }
 
 TEST(PinTest, SeesOtherInputs) {

@@ -7,16 +7,14 @@
 #include <mutex>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "conformance/cases/abi_cases.h"
-#include "conformance/cases/exported_cases.h"
+#include "conformance/cases/catalogue.h"
 #include "conformance/cases/model_cases.h"
-#include "conformance/cases/op_case.h"
-#include "conformance/cases/state_cases.h"
 #include "sdk/base/checksum.h"
 #include "sdk/base/json.h"
 #include "sdk/base/status.h"
@@ -31,10 +29,24 @@ std::vector<std::string> Lines(std::string_view text) {
 // The cases that are written in code, by name.
 std::map<std::string, Case> Catalogue() {
   std::map<std::string, Case> catalogue;
-  for (const auto& cases : {AbiCases(), OpCases(), StateCases(), ExportedCases()}) {
+  for (const auto& cases : {CasesBeforeModels(), CasesAfterModels()}) {
     for (const Case& each : cases) catalogue.emplace(each.name, each);
   }
   return catalogue;
+}
+
+void ImposeConditions(Case& test) {
+  if (test.conditions.empty()) return;
+  test.run_plainly = test.run;
+  test.run = [run = test.run, conditions = test.conditions](const Plugin& device,
+                                                            const Trial& trial) {
+    return RunUnderEach(conditions, device, [&](const Plugin& on) { return run(on, trial); });
+  };
+  test.judge = [judge = test.judge](const Plugin& reference, const Trial& trial,
+                                    const TensorMap& outputs) {
+    return JudgeEachRun(outputs,
+                        [&](const TensorMap& run) { return judge(reference, trial, run); });
+  };
 }
 
 absl::StatusOr<Suite> LoadSuite(int64_t version) {
@@ -51,13 +63,6 @@ absl::StatusOr<Suite> LoadSuite(int64_t version) {
   return Suite::Create(version, open);
 }
 
-absl::StatusOr<DType> PrecisionOf(std::string_view profile) {
-  if (profile == "fp32") return DType::kF32;
-  if (profile == "bf16") return DType::kBF16;
-  if (profile == "fp16") return DType::kF16;
-  return InvalidArgument("the precision is \"", profile, "\"; it must be fp32, bf16 or fp16");
-}
-
 bool Picks(const std::string& pattern, const SuiteEntry& entry) {
   return fnmatch(pattern.c_str(), entry.name.c_str(), FNM_LEADING_DIR) == 0 ||
          fnmatch(pattern.c_str(), entry.test->name.c_str(), FNM_LEADING_DIR) == 0;
@@ -65,14 +70,40 @@ bool Picks(const std::string& pattern, const SuiteEntry& entry) {
 
 }  // namespace
 
+absl::StatusOr<Declaration> Declaration::Of(const DeviceInfo& info) {
+  const std::string subject = absl::StrCat("device ", info.name);
+  Declaration declaration{.memory_bytes = info.memory_bytes};
+  NPUKIT_ASSIGN_OR_RETURN(declaration.numerics,
+                          WithContext(Numerics::Parse(info.numerics), subject));
+  NPUKIT_ASSIGN_OR_RETURN(declaration.limits, WithContext(Limits::Parse(info.limits), subject));
+  return declaration;
+}
+
+absl::StatusOr<Declaration> Declaration::Of(const Plugin& plugin) {
+  NPUKIT_ASSIGN_OR_RETURN(const Device device, Device::Open(plugin));
+  return Of(device.info());
+}
+
+absl::StatusOr<DType> PrecisionOfProfile(std::string_view profile) {
+  if (profile == "fp32") return DType::kF32;
+  if (profile == "bf16") return DType::kBF16;
+  if (profile == "fp16") return DType::kF16;
+  return InvalidArgument("the precision is \"", profile, "\"; it must be fp32, bf16 or fp16");
+}
+
 std::vector<std::string> AllProfiles() { return {"fp32", "bf16", "fp16"}; }
 
 std::string SuiteEntry::Line() const {
   return test->feature.empty() ? name : absl::StrCat(name, " ", test->feature);
 }
 
-Trial SuiteEntry::TrialFor(uint64_t run_seed) const {
-  return {precision, Checksum(name, run_seed)};
+Trial SuiteEntry::TrialFor(uint64_t run_seed, const Declaration& declaration) const {
+  Trial trial{precision, Checksum(name, run_seed), {.suite = suite}};
+  if (trial.rules.of_suite_1()) return trial;
+  trial.rules.numerics = declaration.numerics;
+  trial.limits = declaration.limits;
+  trial.memory_bytes = declaration.memory_bytes;
+  return trial;
 }
 
 absl::StatusOr<Suite> Suite::Create(int64_t version, const SuiteDefinition& definition) {
@@ -86,11 +117,12 @@ absl::StatusOr<Suite> Suite::Create(int64_t version, const SuiteDefinition& defi
   }
   NPUKIT_ASSIGN_OR_RETURN(const Json models, Json::Parse(definition.models));
   const std::map<std::string, Case> catalogue = Catalogue();
+  std::set<std::string> listed;
   for (const std::string& line : Lines(definition.cases)) {
     const std::pair<std::string, std::string> parts = absl::StrSplit(line, ' ');
     const auto& [name, feature] = parts;
     const std::string subject = absl::StrCat("suite ", version, " lists ", name);
-    if (std::ranges::count(suite.cases_, name, &Case::name) > 0) {
+    if (!listed.insert(name).second) {
       return InvalidArgument(subject, " twice");
     }
     if (!feature.empty() && std::ranges::count(suite.optional_features_, feature) == 0) {
@@ -105,6 +137,7 @@ absl::StatusOr<Suite> Suite::Create(int64_t version, const SuiteDefinition& defi
       return InvalidArgument(subject, ", which has no recipe and is not in conformance/cases");
     }
     suite.cases_.back().feature = feature;
+    if (version > 1) ImposeConditions(suite.cases_.back());
   }
   return suite;
 }
@@ -114,11 +147,12 @@ absl::StatusOr<std::vector<SuiteEntry>> Suite::List(std::span<const std::string>
   if (profiles.empty()) return InvalidArgument("name a precision: fp32, bf16 or fp16");
   std::vector<SuiteEntry> entries;
   for (const std::string& profile : profiles) {
-    NPUKIT_ASSIGN_OR_RETURN(const DType precision, PrecisionOf(profile));
+    NPUKIT_ASSIGN_OR_RETURN(const DType precision, PrecisionOfProfile(profile));
     if (std::ranges::count(profiles, profile) > 1)
       return InvalidArgument(profile, " is named twice");
     for (const Case& test : cases_) {
-      entries.push_back({absl::StrCat(profile, "/", test.name), profile, precision, &test});
+      entries.push_back(
+          {absl::StrCat(profile, "/", test.name), profile, precision, &test, version_});
     }
   }
   std::vector<std::string> patterns = absl::StrSplit(filter, ',', absl::SkipEmpty());

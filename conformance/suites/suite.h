@@ -15,11 +15,20 @@
 
 namespace npukit::conformance {
 
-// Open until it has a folder here. docs/certification.md says how to freeze it.
-inline constexpr int64_t kNewestSuite = 2;
-
 // fp32, bf16 and fp16.
 std::vector<std::string> AllProfiles();
+absl::StatusOr<DType> PrecisionOfProfile(std::string_view profile);
+
+// What a device says of itself that bears on its cases.
+struct Declaration {
+  // An error names the word that is wrong.
+  static absl::StatusOr<Declaration> Of(const DeviceInfo& info);
+  static absl::StatusOr<Declaration> Of(const Plugin& plugin);
+
+  Numerics numerics;
+  Limits limits;
+  int64_t memory_bytes = Trial().memory_bytes;
+};
 
 // A case in one profile.
 struct SuiteEntry {
@@ -27,12 +36,13 @@ struct SuiteEntry {
   std::string profile;
   DType precision;
   const Case* test;  // Owned by the suite.
+  int64_t suite;
 
   // The name, and after a space the feature, if there is one.
   std::string Line() const;
 
   // Each case has a seed of its own, so it does not matter which others run.
-  Trial TrialFor(uint64_t run_seed) const;
+  Trial TrialFor(uint64_t run_seed, const Declaration& declaration = {}) const;
 };
 
 class Suite {

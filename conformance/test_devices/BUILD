@@ -6,6 +6,8 @@ npukit_library(
     name = "variant",
     srcs = [
         "blind_faults.cc",
+        "deferred.cc",
+        "deferred.h",
         "deployment_faults.cc",
         "legal_variants.cc",
         "small_faults.cc",
@@ -70,6 +72,7 @@ npukit_library(
         ":test_device",
         ":variant",
         "//conformance/certification:certify",
+        "//sdk/ir:ops",
     ],
 )
 
@@ -81,6 +84,7 @@ cc_binary(
         ":variant",
         "//conformance/certification:certify",
         "//sdk/base:status",
+        "//sdk/device:numerics",
         "//sdk/ir:ops",
         "@conda//:abseil",
     ],

@@ -43,21 +43,30 @@ void Multiply(Step& step, const Tensor& b, bool transposed) {
   }
 }
 
-Tensor Dequantize(const Step& step) {
+// One row of the weight at a time, since the whole may be huge.
+void MultiplyQuantized(Step& step) {
   const int64_t bits = step.node.Int("bits");
   const auto codes = step.in[1].values<uint8_t>();
   const auto scales = step.in[4].values<float>();
   const auto zeros = step.in[5].values<uint8_t>();
-  std::vector<float> weight;
-  for (size_t byte = 0; byte < codes.size(); ++byte) {
-    const size_t group = byte / (codes.size() / scales.size());
-    const int zero = zeros.empty() ? 1 << (bits - 1) : zeros[group];
-    for (int64_t shift = 0; shift < 8; shift += bits) {
-      const int code = (codes[byte] >> shift) % (1 << bits);
-      weight.push_back(InnerRound(step, (code - zero) * scales[group]));
+  const int64_t n = step.in[1].dim(0);
+  const int64_t k = step.in[0].dim(-1);
+  const int64_t groups = std::ssize(scales) / n;
+  step.out = Tensor::Uninitialized({DType::kF32, step.node.type.shape});
+  const std::span<float> y = step.out.mutable_values<float>();
+  std::vector<float> weight(k);
+  for (int64_t row = 0; row < n; ++row) {
+    for (int64_t group = row * groups, i = 0; i < k; ++group) {
+      const int zero = zeros.empty() ? 1 << (bits - 1) : zeros[group];
+      for (const int64_t end = i + k / groups; i < end; ++i) {
+        const int64_t bit = (row * k + i) * bits;
+        const int code = codes[bit / 8] >> bit % 8 & ((1 << bits) - 1);
+        weight[i] = InnerRound(step, (code - zero) * scales[group]);
+      }
     }
+    for (int64_t i = row; i < std::ssize(y); i += n)
+      y[i] = Dot(step, Data(step.in[0]) + i / n * k, weight.data(), 1, k);
   }
-  return Tensor::FromFloats({step.in[1].dim(0), step.in[0].dim(-1)}, weight);
 }
 
 void Unary(Step& step) {
@@ -218,8 +227,10 @@ absl::Status RunKernel(Step& step) {
       WriteTokens(step);
       return absl::OkStatus();
     case Op::kLinear:
+      Multiply(step, step.in[1], true);
+      return Finish(step);
     case Op::kQuantizedLinear:
-      Multiply(step, step.node.op == Op::kLinear ? step.in[1] : Dequantize(step), true);
+      MultiplyQuantized(step);
       return Finish(step);
     case Op::kConv:
       Convolve(step);

@@ -241,9 +241,11 @@ npukit_library(
     deps = [
         ":command",
         ":device_flags",
+        ":verdict",
         "//conformance/certification:certify",
         "//conformance/certification:diagnosis",
         "//conformance/certification:reports",
+        "//conformance/certification:reproducer",
         "//conformance/certification:result_folder",
         "//sdk/base:file",
         "//sdk/base:status",
@@ -257,6 +259,7 @@ npukit_library(
     deps = [
         ":command",
         ":device_flags",
+        ":verdict",
         "//conformance/certification:reports",
         "//conformance/certification:signing",
         "//conformance/certification:verify",
@@ -272,6 +275,7 @@ npukit_library(
         ":command",
         ":model_flags",
         ":verdict",
+        "//conformance/cases:checkpoint_case",
         "//conformance/certification:diagnosis",
         "//conformance/judge:row_judge",
         "//models/pipeline:example_inputs",
@@ -290,6 +294,7 @@ npukit_library(
         ":device_flags",
         ":verdict",
         "//conformance/certification:diagnosis",
+        "//conformance/certification:reproducer",
         "//sdk/base:status",
         "//sdk/ir:ops",
     ],
@@ -300,8 +305,11 @@ npukit_library(
     name = "verdict",
     deps = [
         ":command",
+        "//conformance/certification:checkpoints",
         "//conformance/certification:reports",
         "//conformance/certification:results",
+        "//models/hub:progress_bar",
+        "//sdk/base:status",
     ],
 )
 

@@ -2,17 +2,19 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "conformance/certification/diagnosis.h"
 #include "conformance/certification/reports.h"
+#include "conformance/certification/reproducer.h"
 #include "conformance/certification/result_folder.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "tools/cli/command.h"
 #include "tools/cli/device_flags.h"
+#include "tools/cli/verdict.h"
 
 namespace npukit::conformance {
 namespace {
@@ -37,6 +39,8 @@ class CertifyCommand final : public Command {
     flags.Add("--precision", &precisions_, "fp32, bf16 (default) or fp16, or several with commas");
     flags.Add("--challenge", &options_.challenge,
               "The certifier's text, which is mixed into the seed");
+    flags.Add("--model", &models_,
+              "A checkpoint to add to the certificate, as `check` runs it; repeatable");
     flags.Add("--waivers", &waivers_, "A JSON file of failures to excuse");
     flags.Add("--sign", &key_, "An Ed25519 private key, as a PEM file");
     flags.Add("--json", &json_, "Print one JSON object");
@@ -60,6 +64,14 @@ class CertifyCommand final : public Command {
     if (output_.empty()) return InvalidArgument("-o is required: the result folder to write");
     NPUKIT_ASSIGN_OR_RETURN(const Results results,
                             merge_ ? Merge(shards_, output_, options_.issuer) : RunSuite());
+    for (const Waiver& waiver : options_.issuer.waivers) {
+      const auto found = std::ranges::find(results.cases, waiver.name, &CaseResult::name);
+      if (!waiver.limit || found == results.cases.end() || found->outcome != Outcome::kFail ||
+          waiver.expires < options_.issuer.today)
+        continue;
+      std::cerr << "npukit: the waiver of " << waiver.name << " covers only an error of up to "
+                << *waiver.limit << " times its bound\n";
+    }
     Json summary = results.Summary();
     if (json_) {
       summary.Set("output", output_);
@@ -77,6 +89,8 @@ class CertifyCommand final : public Command {
     if (!merge_ && !shards_.empty()) {
       return InvalidArgument("\"", shards_[0], "\" is unexpected; name the device with --device");
     }
+    if (merge_ && !models_.empty())
+      return InvalidArgument("--merge runs nothing; give --model to each shard's run");
     options_.precisions = absl::StrSplit(precisions_, ',');
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(shard_, absl::MaxSplits('/', 1));
@@ -131,6 +145,7 @@ class CertifyCommand final : public Command {
   absl::StatusOr<Results> RunSuite() {
     NPUKIT_ASSIGN_OR_RETURN(const std::string reference_path, ReferencePluginPath());
     NPUKIT_ASSIGN_OR_RETURN(const Plugin reference, Plugin::Load(reference_path));
+    NPUKIT_ASSIGN_OR_RETURN(options_.checkpoints, OpenCheckpoints(models_, reference));
     const std::string& name = device_.device;
     const bool built_in = name == "sim" || name.starts_with("sim:");
     options_.on_result = ShowProgress;
@@ -151,6 +166,7 @@ class CertifyCommand final : public Command {
   std::string key_;
   std::optional<double> time_limit_;
   std::vector<std::string> shards_;
+  std::vector<std::string> models_;
   bool list_ = false;
   bool merge_ = false;
   bool json_ = false;

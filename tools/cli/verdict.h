@@ -1,6 +1,10 @@
 #ifndef NPUKIT_TOOLS_CLI_VERDICT_H_
 #define NPUKIT_TOOLS_CLI_VERDICT_H_
 
+#include <string>
+#include <vector>
+
+#include "conformance/certification/checkpoints.h"
 #include "conformance/certification/results.h"
 #include "tools/cli/command.h"
 
@@ -13,6 +17,10 @@ struct VerdictPrinter {
 
   bool json = false;
 };
+
+// The values of --model. Downloads what is needed, with progress on stderr.
+absl::StatusOr<std::vector<conformance::CertifiedCheckpoint>> OpenCheckpoints(
+    const std::vector<std::string>& names, const Plugin& reference);
 
 }  // namespace npukit
 

@@ -7,6 +7,7 @@
 #include "sdk/base/status.h"
 #include "tools/cli/command.h"
 #include "tools/cli/device_flags.h"
+#include "tools/cli/verdict.h"
 
 namespace npukit {
 namespace {
@@ -21,6 +22,8 @@ class VerifyCommand final : public Command {
     flags.Add("--plugin", &plugin_, "Insist that the result is of this file, which is not loaded");
     flags.Declare("--challenge", Flags::Kind::kString, "Insist on this challenge",
                   [this](const Json& text) { expected_.challenge = text.as_string(); });
+    flags.Add("--model", &models_,
+              "A checkpoint of the certificate, to judge its outputs again; repeatable");
     flags.Add("--json", &json_, "Print one JSON object");
   }
 
@@ -32,12 +35,14 @@ class VerifyCommand final : public Command {
       NPUKIT_ASSIGN_OR_RETURN(expected_.plugin_sha256, conformance::Sha256OfFile(plugin_));
     }
     NPUKIT_ASSIGN_OR_RETURN(const Plugin reference, FindPlugin("reference"));
+    NPUKIT_ASSIGN_OR_RETURN(expected_.checkpoints, OpenCheckpoints(models_, reference));
     NPUKIT_ASSIGN_OR_RETURN(const auto found,
                             conformance::VerifyResults(folder_, reference, expected_));
-    const auto& [problems, statement] = found;
+    const auto& [problems, statement, unjudged] = found;
     if (json_) {
       PrintJson(Json::Object({{"verdict", problems.empty() ? "pass" : "fail"},
                               {"problems", Json::ArrayOf(problems)},
+                              {"checkpoints_not_judged", Json::ArrayOf(unjudged)},
                               {"signer", statement["signer"]},
                               {"run", statement["run"]},
                               {"summary", statement["summary"]}}));
@@ -46,6 +51,8 @@ class VerifyCommand final : public Command {
       std::cout << conformance::DescribeSummary(statement["run"], statement["summary"])
                 << "verified; "
                 << (signer.is_null() ? "not signed" : "signed by " + signer.as_string()) << '\n';
+      for (const std::string& model : unjudged)
+        std::cout << "the result of " << model << " was not judged again; --model does that\n";
     } else {
       for (size_t i = 0; i < std::min(problems.size(), kMaxProblemsShown); ++i) {
         std::cout << problems[i] << '\n';
@@ -61,6 +68,7 @@ class VerifyCommand final : public Command {
   std::string folder_;
   std::string signer_;
   std::string plugin_;
+  std::vector<std::string> models_;
   bool json_ = false;
 };
 

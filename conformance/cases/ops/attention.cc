@@ -104,9 +104,106 @@ void AddPaged(Recipes& recipes) {
   OpRecipe& narrow = add("f8", 4, {6, 2, 7, 17}, Spans({9, {23}}), {3, 5, 0, 4, 1});
   narrow.operands[1] = narrow.operands[2] = narrow.operands[1].As(kF8E4M3).Poison(476, 238);
 }
+
+// The queries are the last of `keys` positions from `first` on. Whatever the mask, the last query
+// of row 0 sees them all, and of three or more, the first sees only the last two.
+OperandRecipe SpansAt(const Point& p, int64_t queries, int64_t keys, int64_t first) {
+  Random random(p.seed);
+  Numbers spans;
+  for (int64_t i = 0; i < p["batch"] * queries; ++i) {
+    const int64_t length = keys - (i < queries ? 0 : random.Below(keys / 2 + 1));
+    int64_t end = std::max<int64_t>(1, length - (queries - 1 - i % queries));
+    int64_t start = p.Is("mask", "window") ? std::max<int64_t>(0, end - 1 - keys / 3) : 0;
+    if (p.Is("mask", "scattered")) {
+      start = random.Below(keys);
+      end = start + random.Below(keys - start + 1);
+    }
+    if (i == queries - 1 || (i == 0 && queries > 2)) {
+      start = i == queries - 1 ? 0 : std::max<int64_t>(0, keys - 2);
+      end = keys;
+    }
+    spans.push_back(first + start);
+    spans.push_back(first + end);
+  }
+  return Indices({p["batch"], queries, 2}, spans);
+}
+
+// "tokens" adds to both the queries and the keys, as a prompt does.
+// At a whole point each third head attends evenly, and odd columns of v have only a few values that
+// are not zero. Such a column is wrong by its whole size if one of those keys is left out.
+OpRecipe Attention(const Point& p, bool paged, const std::string& variant) {
+  const int64_t batch = p["batch"];
+  const int64_t queries = p["queries"] + p["tokens"] - 1;
+  const int64_t keys = p["keys"] + p["tokens"] - 1;
+  const int64_t heads = p["kv_heads"] * p["group"];
+  const int64_t depth = p["depth"];
+  const int64_t width = variant == "value_width" ? depth / 2 + (depth < 4 ? 3 : 1) : depth;
+  const int64_t first = paged ? p["position"] - 1 : 0;
+  const int64_t entries = paged ? (keys + p["block"] - 2) / p["block"] + 1 : 0;
+  const int64_t blocks = paged ? batch * entries + p["spare_blocks"] - 1 : 0;
+  const auto cached = [&](int64_t size) {
+    const OperandRecipe x = p.Terms(paged ? Pool({blocks, p["kv_heads"], p["block"], size}) : Input({batch, keys, p["kv_heads"], size}));
+    return variant == "f8" ? x.As(kF8E4M3) : x;
+  };
+  OpRecipe recipe{.operands = {p.SparseTerms(Input({batch, queries, heads, depth}), depth), cached(depth), cached(width), SpansAt(p, queries, keys, first), {}},
+                  .attributes = {{"scale", p.whole ? PowerOfTwoBelow(2 / std::sqrt(depth)) : 2 / std::sqrt(depth)}}};
+  if (p.whole) {
+    recipe.operands[0] = recipe.operands[0].With([depth](int64_t i, double value, Random&) { return i / depth % 3 == 2 ? 0 : value; });
+    recipe.operands[2] = recipe.operands[2].With([width, keys](int64_t i, double value, Random& random) {
+      return i % width % 2 == 0 || random.Below(keys) < 8 ? value : 0;
+    });
+  }
+  // A bias reaches from position 0.
+  if (first < 512) recipe.operands[4] = Input({p.Is("bias_rows", "one") ? 1 : batch, heads, queries, first + keys}, p.whole ? 0.125 : 1);
+  if (!paged) return recipe;
+  const std::vector<int32_t> order = Random(p.seed).Permutation(blocks);
+  Numbers table(order.begin(), order.begin() + batch * entries);
+  // The last key lies in the last block.
+  double& last = table[(first + keys - 1) / p["block"] % entries];
+  std::ranges::replace(table, blocks - 1, double{last});
+  last = blocks - 1;
+  recipe.operands.push_back(Indices({batch, entries}, table));
+  return recipe;
+}
+
+OpRecipe KvWrite(const Point& p, bool narrow) {
+  const int64_t tokens = p["batch"] * p["tokens"];
+  const int64_t blocks = tokens / p["block"] + p["spare_blocks"];
+  const int64_t slots = blocks * p["block"];
+  const int64_t gap = p.Is("order", "scattered") ? slots / tokens : 1;
+  const bool padded = p.Is("padding", "some");
+  const OperandRecipe pool = Pool({blocks, p["heads"], p["block"], p["head_size"]});
+  const OperandRecipe x = Input({p["batch"], p["tokens"], p["heads"], p["head_size"]});
+  return {.operands = {narrow ? pool.As(kF8E4M3) : pool, p.Is("written", "wide") ? x.As(kF32) : x,
+                       Indices({p["batch"], p["tokens"]}, {}).With([=](int64_t i, double, Random&) {
+                         return padded && i % 3 == 1 ? -1 : slots - 1 - (tokens - 1 - i) * gap;
+                       })}};
+}
+
+Spaces FamilySpaces() {
+  const std::vector<Dimension> dense = {{"batch", 2, 1, 512},   {"queries", 5, 3, 8192}, {"keys", 37, 5, 131072}, {"tokens", 1, 1, 1024, 1, 2},
+                                        {"kv_heads", 2, 1, 128}, {"group", 3, 2, 128},    {"depth", 16, 8, 576}};
+  std::vector<Dimension> paged = dense;
+  paged.insert(paged.end(), {{"block", 8, 3, 4096}, {"spare_blocks", 3, 1, 65536}, {"position", 12, 1, 1 << 20, 1, 0}});
+  const std::vector<Factor> factors = {{"mask", {"causal", "window", "scattered"}}, {"softcap", {"0", "3.5"}}, {"bias_rows", {"one", "each"}}};
+  std::vector<Factor> flash = factors;
+  flash.push_back({"partition", {"0", "16", "1000"}});
+  Spaces spaces;
+  for (const std::string variant : {"", "value_width", "f8"}) {
+    spaces.push_back({kAttention, dense, factors, [variant](const Point& p) { return Attention(p, false, variant); }, variant, variant.empty()});
+    spaces.push_back({kPagedAttention, paged, flash, [variant](const Point& p) { return Attention(p, true, variant); }, variant, false});
+    if (variant == "value_width") continue;
+    spaces.push_back({kKvWrite,
+                      {{"batch", 2, 1, 512}, {"tokens", 5, 3, 65536}, {"heads", 2, 1, 128}, {"head_size", 17, 2, 576},
+                       {"block", 4, 3, 4096}, {"spare_blocks", 3, 1, 131072}},
+                      {{"order", {"consecutive", "scattered"}}, {"padding", {"none", "some"}}, {"written", {"plain", "wide"}}},
+                      [variant](const Point& p) { return KvWrite(p, variant == "f8"); }, variant, false});
+  }
+  return spaces;
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddDense, AddPaged});
+const OpFamilyCases kCases({AddDense, AddPaged}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

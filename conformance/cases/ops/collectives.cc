@@ -16,9 +16,16 @@ void AddCollectives(Recipes& recipes) {
       {kAllGather, "two_chips", {Weight({2, 3, 5, 17})}, {{"chips", 2}}},
   });
 }
+
+Spaces FamilySpaces() {
+  const std::vector<Dimension> dimensions = {{"rows", 5, 1, 65536}, {"columns", 67, 3, 65536}};
+  const auto make = [](const Point& p) { return OpRecipe{.operands = {Weight({2, p["rows"], p["columns"]})}}; };
+  return {{.op = kAllReduce, .dimensions = dimensions, .make = make, .has_independent_rows = false},
+          {.op = kAllGather, .dimensions = dimensions, .factors = {{"chips", {"2"}}}, .make = make, .has_independent_rows = false}};
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddCollectives});
+const OpFamilyCases kCases({AddCollectives}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

@@ -1,5 +1,6 @@
 // Cases for the ops that treat each element alone.
 #include <numbers>
+#include <utility>
 
 #include "conformance/cases/op_case.h"
 
@@ -69,9 +70,40 @@ void AddFloat8(Recipes& recipes) {
     recipes.push_back({kCast, "from_" + name, {EveryCode(format)}, {}, kF32});
   }
 }
+
+Spaces FamilySpaces() {
+  const auto x = [](const Point& p, double deviation = 1) { return Input({p["rows"], p["columns"]}, deviation); };
+  Spaces spaces = {
+      {kCast, RowsAndColumns(), {}, [x](const Point& p) { return OpRecipe{.operands = {x(p)}}; }},
+      {kCast, RowsAndColumns(), {{"format", {"f8_e4m3", "f8_e5m2"}}},
+       [x](const Point& p) { return OpRecipe{.operands = {x(p)}, .result = DTypeNamed(p.levels.at("format"))}; }, "f8"},
+      {kAffine, RowsAndColumns(), {{"scale", {"1.37", "1", "-0.0883883476"}}, {"shift", {"0", "-0.3"}}},
+       [x](const Point& p) { return OpRecipe{.operands = {x(p)}}; }},
+      {kActivation, RowsAndColumns(), {}, [x](const Point& p) { return OpRecipe{.operands = {x(p, 2)}}; }},
+      {kGated, RowsAndColumns(), {}, [x](const Point& p) { return OpRecipe{.operands = {x(p, 2), x(p)}}; }},
+      {kUnary, RowsAndColumns(), {}, [x](const Point& p) {
+         if (p.Is("function", "log") || p.Is("function", "sqrt")) {
+           return OpRecipe{.operands = {x(p).With([](int64_t, double value, Random&) { return 0.125 + value * value; })}};
+         }
+         return OpRecipe{.operands = {p.Is("function", "exp") ? x(p, 2) : x(p, 2).KeepingItsRange()}};
+       }},
+  };
+  for (const Op op : {kAdd, kSub, kMul, kDiv}) {
+    spaces.push_back({op, RowsAndColumns(), {{"second", {"full", "row", "column", "scalar"}}, {"order", {"plain", "swapped"}}},
+                      [x](const Point& p) {
+                        OpRecipe recipe{.operands = {x(p), x(p)}};
+                        if (p.Is("second", "row")) recipe.operands[1] = Weight({p["columns"]});
+                        if (p.Is("second", "column")) recipe.operands[1] = Input({p["rows"], 1});
+                        if (p.Is("second", "scalar")) recipe.operands[1] = Weight({});
+                        if (p.Is("order", "swapped")) std::swap(recipe.operands[0], recipe.operands[1]);
+                        return recipe;
+                      }});
+  }
+  return spaces;
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddElementwise, AddScalarMath, AddFloat8});
+const OpFamilyCases kCases({AddElementwise, AddScalarMath, AddFloat8}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

@@ -1,5 +1,7 @@
 // Cases for the ops that rearrange elements.
 
+#include <algorithm>
+
 #include "conformance/cases/op_case.h"
 
 namespace npukit::conformance {
@@ -44,9 +46,57 @@ void AddFloat8(Recipes& recipes) {
       {kGather, "f8", {x, Indices({4}, {2, -1, 0, 3})}},
   });
 }
+
+Spaces FamilySpaces() {
+  const Dimension outer = {"outer", 3, 2, 65536};
+  const Dimension inner = {"inner", 17, 2, 65536};
+  const auto length = [](const char* name, int64_t usual) { return Dimension{name, usual, 2, 131072}; };
+  return {
+      {kReshape, {outer, length("length", 7), inner}, {}, [](const Point& p) {
+         return OpRecipe{.operands = {Input({p["outer"], p["length"], p["inner"]})},
+                         .attributes = {{"shape", Shape{p["outer"], p["length"] * p["inner"]}}}};
+       }},
+      {kTranspose, {outer, length("length", 7), inner}, {{"order", {"021", "102", "120", "201", "210", "012"}}}, [](const Point& p) {
+         Shape perm;
+         for (const char digit : p.levels.at("order")) perm.push_back(digit - '0');
+         return OpRecipe{.operands = {Input({p["outer"], p["length"], p["inner"]})}, .attributes = {{"perm", perm}}};
+       }},
+      {kSlice, {outer, length("skipped", 4), length("kept", 5), inner}, {AlongAnAxis::Place(), {"end", {"cut", "kept"}}}, [](const Point& p) {
+         const AlongAnAxis along(p);
+         const int64_t start = p["skipped"] == 1 ? 0 : p["skipped"];
+         return OpRecipe{.operands = {Input(along.With(start + p["kept"] + p.Is("end", "cut")))},
+                         .attributes = {{"axis", along.axis}, {"start", start}, {"size", p["kept"]}}};
+       }},
+      {kConcat, {outer, length("first", 5), length("second", 2), inner}, {AlongAnAxis::Place(), {"operands", {"2", "1", "5"}}}, [](const Point& p) {
+         const AlongAnAxis along(p);
+         OpRecipe recipe{.attributes = {{"axis", along.axis}}};
+         // The seed may pick one operand for a ladder of the second.
+         const int count = std::max(std::stoi(p.levels.at("operands")), p["second"] > 2 ? 2 : 1);
+         for (int i = 0; i < count; ++i) recipe.operands.push_back(Input(along.With(i == 0 ? p["first"] : i == 1 ? p["second"] : i)));
+         return recipe;
+       }},
+      {kPad, {outer, length("length", 5), length("added", 3), inner}, {AlongAnAxis::Place(), {"side", {"both", "start", "end"}}}, [](const Point& p) {
+         const AlongAnAxis along(p);
+         return OpRecipe{.operands = {Input(along.With(p["length"]))},
+                         .attributes = {{"axis", along.axis}, {"before", p.Is("side", "end") ? 0 : p["added"]},
+                                        {"after", p.Is("side", "start") ? 0 : p["added"] + 1}}};
+       }},
+      {kGather, {{"indices", 19, 7, 131072}, {"table_rows", 37, 5, 262144}, {"width", 33, 2, 65536}},
+       {{"table", {"weight", "input"}}, {"range", {"inside", "outside"}}}, [](const Point& p) {
+         const int64_t rows = p["table_rows"];
+         const bool outside = p.Is("range", "outside");
+         const OperandRecipe indices = Indices({p["indices"]}, {}).With([=](int64_t i, double, Random& random) -> double {
+           if (outside && i % 4 == 3) return i % 8 == 3 ? rows + random.Below(3) : -1 - random.Below(rows);
+           return i == 0 ? rows - 1 : i % 2 == 0 ? random.Below(rows) : rows - 1 - random.Below(rows / 5 + 1);
+         });
+         const Shape table = {rows, p["width"]};
+         return OpRecipe{.operands = {p.Is("table", "input") ? Input(table) : Weight(table), indices}};
+       }},
+  };
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddMovement, AddFloat8});
+const OpFamilyCases kCases({AddMovement, AddFloat8}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

@@ -1,5 +1,7 @@
 // Cases for the reductions and norms.
 
+#include <span>
+
 #include "conformance/cases/op_case.h"
 
 namespace npukit::conformance {
@@ -62,9 +64,45 @@ void AddChannelNorms(Recipes& recipes) {
   batch_norm("rows", Input({131, 5}), 0.5);
   batch_norm("small_variance", Input({3, 7, 9}, 0.03), 1e-3);
 }
+
+Spaces FamilySpaces() {
+  const Factor epsilon = {"epsilon", {"1e-6", "1e-12", "0.01"}};
+  const auto gain = [](const Point& p) { return Weight({p["columns"]}, 0.3, 1); };
+  const auto rows = [](const Point& p) { return Rising(Input({p["rows"], p["columns"]}), p["columns"]); };
+  const std::vector<Dimension> of_a_norm = {{"rows", 5, 2, 131072}, {"columns", 67, 3, 32768}};
+  return {
+      {kMean, {{"outer", 3, 2, 65536}, {"length", 37, 3, 65536}, {"inner", 5, 2, 65536}}, {AlongAnAxis::Place()}, [](const Point& p) {
+         const AlongAnAxis along(p);
+         const Shape shape = along.With(p["length"]);
+         return OpRecipe{.operands = {Rising(Input(shape), p["length"], NumElements(std::span(shape).subspan(along.axis + 1)))},
+                         .attributes = {{"axis", along.axis}}};
+       }},
+      {kSoftmax, RowsAndColumns(), {{"scores", {"plain", "masked"}}}, [rows](const Point& p) {
+         const int64_t columns = p["columns"];
+         const bool masked = p.Is("scores", "masked");
+         // The start of each row but the first is masked, as a window leaves it.
+         return OpRecipe{.operands = {rows(p).With([=](int64_t i, double value, Random&) {
+           return masked && i >= columns && i % columns < columns / 2 ? -kInf : value;
+         })}};
+       }},
+      {kRmsNorm, of_a_norm, {epsilon}, [=](const Point& p) { return OpRecipe{.operands = {rows(p), gain(p)}}; }},
+      {kLayerNorm, of_a_norm, {epsilon}, [=](const Point& p) { return OpRecipe{.operands = {rows(p), gain(p), Weight({p["columns"]})}}; }},
+      {kGroupNorm, {{"batch", 2, 1, 512}, {"pixels", 15, 3, 65536}, {"group_count", 3, 2, 512}, {"group_channels", 5, 2, 512}}, {epsilon},
+       [](const Point& p) {
+         const int64_t channels = p["group_count"] * p["group_channels"];
+         return OpRecipe{.operands = {Rising(Input({p["batch"], p["pixels"], channels}), p["pixels"], channels),
+                                      Weight({channels}, 0.3, 1), Weight({channels})},
+                         .attributes = {{"groups", p["group_count"]}}};
+       }},
+      {kBatchNorm, of_a_norm, {epsilon}, [=](const Point& p) {
+         const Shape vector = {p["columns"]};
+         return OpRecipe{.operands = {rows(p), gain(p), Weight(vector), Weight(vector), Weight(vector, 0.2, 1)}};
+       }},
+  };
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddReductions, AddChannelNorms});
+const OpFamilyCases kCases({AddReductions, AddChannelNorms}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

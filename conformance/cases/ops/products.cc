@@ -1,6 +1,8 @@
 // Cases for matrix products and convolution. No image is square, and no attribute is the same along
 // both of its axes unless models have it so.
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "conformance/cases/op_case.h"
 
@@ -102,9 +104,87 @@ void AddConvolutions(Recipes& recipes) {
       {kConv, "nan_stays_under_its_windows", {Input({2, 4, 5, 2}).Poison(38, 2), Filters({3, 3, 3, 2})}, {{"padding", same}}},
   });
 }
+
+// The operands of a product after its weights.
+void AddEpilogue(const Point& p, const Shape& result, OpRecipe& recipe) {
+  recipe.operands.push_back(p.Terms(Weight({result.back()})));
+  recipe.operands.push_back(p.Terms(Input(result)));
+}
+
+// "depth" is the length of a group, so that a ladder of groups makes a long sum too.
+OpSpace QuantizedSpace(const char* variant, int64_t bits, const std::string& element) {
+  const bool integer = element == "uint";
+  OpSpace space = {kQuantizedLinear,
+                   {{"rows", 5, 3, 8192}, {"columns", 45, 3, 262144}, {"depth", 22, 2, 32768, 2}, {"group_count", 3, 1, 2048}}};
+  if (!integer) space.factors = {{"rows_of_a_block", {"1", "7"}}};
+  space.variant = variant;
+  space.make = [=](const Point& p) {
+    const int64_t n = p["columns"];
+    const int64_t k = p["depth"] * p["group_count"];
+    const int64_t block_rows = p.Is("rows_of_a_block", "7") ? 7 : 1;
+    const Shape blocks = {(n + block_rows - 1) / block_rows, p["group_count"]};
+    const double scale = PowerOfTwoBelow((integer ? 4.0 / (1 << bits) : 1) / std::sqrt(k));
+    // In fp16 the scales of a long sum would be subnormal.
+    OperandRecipe scales = Weight(blocks, std::max(scale, 0x1p-12) / 4, std::max(scale, 0x1p-12));
+    if (p.whole) scales = scales.With([mean = scales.mean](int64_t, double value, Random&) { return value > mean ? 2 * mean : mean; });
+    OpRecipe recipe{.operands = {p.SparseTerms(Input({p["rows"], k}), k),
+                                 element == "e4m3" ? p.Terms(Weight({n, k})).As(kF8E4M3).AsBytes() : Codes({n, k * bits / 8})},
+                    .attributes = {{"bits", bits}, {"element", element}, {"block_rows", block_rows}}};
+    AddEpilogue(p, {p["rows"], n}, recipe);
+    recipe.operands.push_back(scales);
+    if (integer) recipe.operands.push_back(Codes(blocks, 1 << bits));
+    return recipe;
+  };
+  return space;
+}
+
+OpRecipe Convolution(const Point& p) {
+  const Shape kernel = {p["kernel_height"], p["kernel_width"]};
+  const Shape stride = p.Is("strides", "1") ? Shape{1, 1} : p.Is("strides", "2") ? Shape{2, 2} : Shape{3, 2};
+  const Shape dilation = p.Is("dilations", "1") ? Shape{1, 1} : Shape{2, 3};
+  const Shape reach = {(kernel[0] - 1) * dilation[0], (kernel[1] - 1) * dilation[1]};
+  Shape padding = {0, 0, 0, 0};
+  if (p.Is("border", "same")) padding = {reach[0] / 2, reach[0] / 2, reach[1] / 2, reach[1] / 2};
+  if (p.Is("border", "uneven")) padding = {0, std::min<int64_t>(reach[0], 1), reach[1], 0};
+  // The dimensions "height" and "width" are the result's.
+  const Shape x = {p["batch"], (p["height"] - 1) * stride[0] + 1 + reach[0] - padding[0] - padding[1],
+                   (p["width"] - 1) * stride[1] + 1 + reach[1] - padding[2] - padding[3], p["depth"] * p["group_count"]};
+  const Shape filters = {p["filters"] * p["group_count"], kernel[0], kernel[1], p["depth"]};
+  OpRecipe recipe{.operands = {p.Terms(Input(x)), p.SparseTerms(Filters(filters), NumElements(filters) / filters[0])},
+                  .attributes = {{"stride", stride}, {"dilation", dilation}, {"padding", padding}, {"groups", p["group_count"]}}};
+  AddEpilogue(p, {p["batch"], p["height"], p["width"], filters[0]}, recipe);
+  return recipe;
+}
+
+Spaces FamilySpaces() {
+  const std::vector<Dimension> matrices = {{"rows", 5, 3, 131072}, {"columns", 45, 3, 262144}, {"depth", 67, 3, 131072}};
+  std::vector<Dimension> batched = matrices;
+  batched.insert(batched.begin(), {"batch", 2, 1, 65536});
+  return {
+      {kLinear, matrices, {{"matrix", {"weight", "input"}}}, [](const Point& p) {
+         OperandRecipe weight = Filters({p["columns"], p["depth"]});
+         if (p.Is("matrix", "input")) weight.kind = kInput;
+         OpRecipe recipe{.operands = {p.Terms(Input({p["rows"], p["depth"]})), p.SparseTerms(weight, p["depth"])}};
+         AddEpilogue(p, {p["rows"], p["columns"]}, recipe);
+         return recipe;
+       }},
+      QuantizedSpace("w4", 4, "uint"), QuantizedSpace("w8", 8, "uint"),
+      QuantizedSpace("fp4", 4, "e2m1"), QuantizedSpace("fp8", 8, "e4m3"),
+      {kMatmul, batched, {{"transpose_b", {"0", "1"}}}, [](const Point& p) {
+         Shape b = {p["batch"], p["depth"], p["columns"]};
+         if (p.Is("transpose_b", "1")) std::swap(b[1], b[2]);
+         return OpRecipe{.operands = {p.SparseTerms(Input({p["batch"], p["rows"], p["depth"]}), p["depth"]),
+                                      p.Terms(Input(b, 1 / std::sqrt(p["depth"])))}};
+       }},
+      {kConv,
+       {{"batch", 2, 1, 512}, {"height", 5, 2, 2048}, {"width", 4, 1, 131072}, {"depth", 3, 1, 4096}, {"filters", 3, 3, 4096},
+        {"group_count", 2, 1, 8192}, {"kernel_height", 2, 1, 32}, {"kernel_width", 3, 2, 128}},
+       {{"strides", {"1", "2", "uneven"}}, {"dilations", {"1", "uneven"}}, {"border", {"none", "same", "uneven"}}}, Convolution},
+  };
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddProducts, AddFloatCodes, AddConvolutions});
+const OpFamilyCases kCases({AddProducts, AddFloatCodes, AddConvolutions}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

@@ -26,9 +26,32 @@ void AddPixels(Recipes& recipes) {
       {kUpsample, "signal", {Input({2, 1, 67, 1})}, {{"size", Shape{1, 201}}}},
   });
 }
+
+Spaces FamilySpaces() {
+  const std::vector<Dimension> image = {{"batch", 2, 1, 512}, {"height", 5, 2, 2048}, {"width", 4, 2, 32768}, {"channels", 19, 2, 4096}};
+  std::vector<Dimension> windows = image;
+  windows.insert(windows.end(), {{"window_height", 2, 1, 64}, {"window_width", 3, 2, 256}});
+  return {
+      {kPool, windows, {{"strides", {"1", "uneven"}}, {"border", {"none", "padded"}}}, [](const Point& p) {
+         const Shape window = {p["window_height"], p["window_width"]};
+         const Shape stride = p.Is("strides", "1") ? Shape{1, 1} : Shape{2, 3};
+         const Shape padding = p.Is("border", "none") ? Shape{0, 0, 0, 0} : Shape{window[0] / 2, 0, window[1] / 3, window[1] / 2};
+         // Mostly negative, so that padding must not count for a maximum.
+         const Shape x = {p["batch"], (p["height"] - 1) * stride[0] + window[0], (p["width"] - 1) * stride[1] + window[1], p["channels"]};
+         return OpRecipe{.operands = {Rising(Input(x, 1, -2), x[1] * x[2], x[3])},
+                         .attributes = {{"window", window}, {"stride", stride}, {"padding", padding}}};
+       }},
+      {kUpsample, image, {{"factor", {"2", "1", "uneven"}}}, [](const Point& p) {
+         Shape size = {p["height"], p["width"]};
+         if (p.Is("factor", "2")) size = {2 * size[0], 2 * size[1]};
+         if (p.Is("factor", "uneven")) size = {size[0] * 5 / 3 + 1, size[1] * 7 / 3};
+         return OpRecipe{.operands = {Input({p["batch"], p["height"], p["width"], p["channels"]})}, .attributes = {{"size", size}}};
+       }},
+  };
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddPixels});
+const OpFamilyCases kCases({AddPixels}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

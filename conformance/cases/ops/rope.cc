@@ -27,9 +27,30 @@ void AddRope(Recipes& recipes) {
       {kRope, "partial", {Input({3, 1, 2, 21}), Input({3, 1, 2, 5}).As(kF32)}},
   });
 }
+
+Spaces FamilySpaces() {
+  const Dimension batch = {"batch", 2, 1, 512};
+  const Dimension tokens = {"tokens", 7, 2, 65536};
+  const Dimension pairs = {"pairs", 9, 2, 256};
+  return {
+      {kRopeTable, {batch, tokens, pairs, {"position", 40, 40, 1 << 20, 1, 0}},
+       {{"scale", {"1", "1.19"}}, {"frequency_rows", {"one", "each"}}}, [](const Point& p) {
+         const OperandRecipe positions = Indices({p["batch"], p["tokens"]}, {}).With(
+             [tokens = p["tokens"], first = p["position"] - 1](int64_t i, double, Random&) { return first + i % tokens + i / tokens % 7 * 3; });
+         // From 1 down, by a rule that needs no libm.
+         const OperandRecipe frequencies = Weight({p.Is("frequency_rows", "one") ? 1 : p["batch"], p["pairs"]}).As(kF32).With(
+             [pairs = p["pairs"]](int64_t i, double value, Random&) { return i == 0 ? 1 : std::ldexp(0.7 + value / 16, -(i % pairs * 16 / pairs)); });
+         return OpRecipe{.operands = {positions, frequencies.KeepingItsRange()}};
+       }},
+      {kRope, {batch, tokens, {"heads", 3, 1, 128}, pairs}, {{"rotated", {"all", "part"}}}, [](const Point& p) {
+         const int64_t size = 2 * p["pairs"] + (p.Is("rotated", "all") ? 0 : p["pairs"] / 4 + 1);
+         return OpRecipe{.operands = {Input({p["batch"], p["tokens"], p["heads"], size}), Input({p["batch"], p["tokens"], 2, p["pairs"]})}};
+       }},
+  };
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddRope});
+const OpFamilyCases kCases({AddRope}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

@@ -39,9 +39,21 @@ void AddTopK(Recipes& recipes) {
       {kTopK, "special_values_ascending", {special}, {{"k", 13}, {"order", "ascending"}}},
   });
 }
+
+Spaces FamilySpaces() {
+  return {
+      {kSelect, RowsAndColumns(), {{"other", {"full", "scalar"}}, {"condition_rows", {"each", "one"}}}, [](const Point& p) {
+         const OperandRecipe x = Input({p["rows"], p["columns"]});
+         return OpRecipe{.operands = {p.Is("condition_rows", "one") ? Input({p["columns"]}) : x, x, p.Is("other", "full") ? x : Weight({})}};
+       }},
+      {kTopK, {{"rows", 5, 2, 65536}, {"dropped", 60, 3, 262144}, {"kept", 7, 2, 4096}}, {}, [](const Point& p) {
+         return OpRecipe{.operands = {Input({p["rows"], p["kept"] + p["dropped"] - 1})}, .attributes = {{"k", p["kept"]}}};
+       }},
+  };
+}
 // clang-format on
 
-const OpFamilyCases kCases({AddSelect, AddTopK});
+const OpFamilyCases kCases({AddSelect, AddTopK}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

@@ -1,0 +1,16 @@
+#ifndef NPUKIT_CONFORMANCE_CASES_GRAPH_CASES_H_
+#define NPUKIT_CONFORMANCE_CASES_GRAPH_CASES_H_
+
+#include <vector>
+
+#include "conformance/cases/case.h"
+
+namespace npukit::conformance {
+
+// "drawn/graph/N", graphs whose ops and wiring come from the seed, in which a wrong fusion or reuse
+// of memory shows; and "size/graph/nodes", with as many nodes and buffers as a large model has.
+std::vector<Case> GraphCases();
+
+}  // namespace npukit::conformance
+
+#endif  // NPUKIT_CONFORMANCE_CASES_GRAPH_CASES_H_

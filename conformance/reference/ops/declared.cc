@@ -1,0 +1,133 @@
+#include "conformance/reference/ops/declared.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "ATen/ops/arange.h"
+#include "ATen/ops/constant_pad_nd.h"
+#include "sdk/base/status.h"
+
+namespace npukit::reference {
+
+namespace {
+
+// Runs of `block` along the last axis keep `bits` fraction bits of their largest.
+at::Tensor RoundedToBits(const at::Tensor& given, int bits, int64_t block, Rounding rounding) {
+  const at::Tensor x = Wide(given);
+  at::Tensor top = x.abs();
+  if (block > 1) {
+    const int64_t width = x.size(-1);
+    top = at::constant_pad_nd(top, {0, (block - width % block) % block}).unflatten(-1, {-1, block});
+    top = top.amax(-1, true).expand_as(top).flatten(-2).narrow(-1, 0, width);
+  }
+  const at::Tensor step = top.clamp(0x1p-126, 0x1p127).log2().floor().sub(bits).exp2();
+  const at::Tensor steps = x.div(step);
+  return (rounding == Rounding::kNearest ? steps.round() : steps.trunc()).mul(step);
+}
+
+// From -1 to 1, with no pattern that a layer could pick up, and the same on every run.
+at::Tensor Scatter(const at::Tensor& like) {
+  return at::arange(like.numel(), at::kDouble)
+      .square()
+      .mul(std::numbers::phi)
+      .sin()
+      .reshape(like.sizes());
+}
+
+at::Tensor RowRms(const at::Tensor& y) { return y.square().mean(-1, true).sqrt(); }
+
+// How many terms the op's longest sums have. 0 if it is no product.
+double Depth(const Node& node, Operands in) {
+  switch (node.op) {
+    case Op::kLinear:
+    case Op::kQuantizedLinear:
+    case Op::kMatmul:
+      return in[0].size(-1);
+    case Op::kConv:
+      return in[1].select(0, 0).numel();
+    case Op::kAttention:
+    case Op::kPagedAttention:
+      return in[0].size(-1) +
+             (in[3].defined() ? in[3].diff().max().clamp_min(0).item<int64_t>() : in[1].size(1));
+    default:
+      return 0;
+  }
+}
+
+// A unit in the last place is on average 0.72 * 2^-bits of a partial sum, and the partial sums walk
+// from 0 to the result. Rounding to nearest errs by a unit over the root of 12, at random.
+// Truncation takes half a unit off each partial sum, whose mean is half of the result plus a part
+// that is independent of it, of 1/12 of its variance.
+at::Tensor Accumulated(const at::Tensor& y, double depth, const Numerics& numerics) {
+  const double roundings = std::ceil(depth / numerics.accumulate_every);
+  const double unit = std::ldexp(0.72, -numerics.accumulator_bits);
+  const at::Tensor noise = Scatter(y).mul(RowRms(y)).mul(std::numbers::sqrt2);
+  if (numerics.accumulator_rounding == Rounding::kNearest)
+    return y.add(noise, unit * std::sqrt(roundings / 24));
+  const double loss = std::min(1.0, roundings * unit / 2);
+  return y.mul(1 - loss / 2).add(noise, loss / std::sqrt(12));
+}
+
+// An approximation errs on one side, by anything up to its declared error.
+at::Tensor Approximated(const at::Tensor& y, const Node& node, const Numerics& numerics) {
+  const auto off = [&](std::string_view function, const auto& measure) {
+    const double error = numerics.Function(function).error;
+    return error == 0 ? y : y.add(Scatter(y).add(1).mul(measure()), error / 2);
+  };
+  const auto relative = [&] { return y; };
+  const auto mixed = [&] { return y.abs().clamp_min(1); };
+  if (node.attributes.contains("activation")) return off(node.String("activation"), mixed);
+  switch (node.op) {
+    case Op::kUnary: {
+      const std::string& function = node.String("function");
+      return function == "exp" || function == "sqrt" ? off(function, relative)
+                                                     : off(function, mixed);
+    }
+    case Op::kRopeTable:
+      return off(numerics.Function("sin").error > numerics.Function("cos").error ? "sin" : "cos",
+                 mixed);
+    case Op::kSoftmax:
+      return off("exp", relative);
+    case Op::kAttention:
+    case Op::kPagedAttention: {
+      const double capping = std::max(0.0, node.Float("softcap")) * numerics.Function("tanh").error;
+      return y.add(Scatter(y).mul(RowRms(y)), numerics.Function("exp").error + capping);
+    }
+    default:
+      return node.attributes.contains("epsilon") ? off("sqrt", relative) : y;
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Results> EvaluateAsDeclared(const Graph& graph, const Node& node, Operands in,
+                                           const Numerics& numerics, Evaluator evaluate) {
+  const double depth = Depth(node, in);
+  std::vector<at::Tensor> operands(in.begin(), in.end());
+  // One bit fewer in the first operand stands for the rounding of the second, which may be huge.
+  const bool rounds_operands = depth > 0 && (numerics.operand_bits < 23 || numerics.block_size > 1);
+  const bool rounds_second =
+      rounds_operands && (numerics.block_size > 1 ||
+                          numerics.operand_bits < FractionBits(graph.type(node.operands[1]).dtype));
+  const auto as_operand = [&](const at::Tensor& x) {
+    return RoundedToBits(x, numerics.operand_bits - rounds_second, numerics.block_size,
+                         numerics.rounding);
+  };
+  if (rounds_operands) operands[0] = as_operand(operands[0]);
+  NPUKIT_ASSIGN_OR_RETURN(Results results, evaluate(node, operands));
+  at::Tensor& y = results.values[0];
+  const DType dtype = node.type.dtype;
+  if (UpdatesState(node.op) || !IsFloat(dtype) || IsFloat8(dtype) || y.dim() == 0) return results;
+  y = Approximated(y, node, numerics);
+  if (depth > 0) y = Accumulated(y, depth, numerics);
+  // And so for attention's second product.
+  if (rounds_operands && node.attributes.contains("softcap")) y = as_operand(y);
+  if (!numerics.StoresExactly(dtype))
+    y = RoundedToBits(y, numerics.StorageBits(dtype), 1, numerics.rounding);
+  if (numerics.flushes_subnormals && dtype == DType::kF16)
+    y = y.masked_fill(y.abs().lt(0x1p-14), 0);
+  return results;
+}
+
+}  // namespace npukit::reference

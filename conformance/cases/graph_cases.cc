@@ -29,8 +29,9 @@ class GraphDrawer {
               {random_.Below(2) == 0 ? 1 : 2 + random_.Below(40), 32 + random_.Below(40)}} {}
 
   absl::StatusOr<FilledGraph> Draw() && {
-    values_.push_back(Linear(Parameter(Op::kInput, type_.shape)));
-    values_.push_back(Linear(Parameter(Op::kInput, type_.shape)));
+    // The judge's measure is the rounding of inner values, so every output needs some before it.
+    for (int i = 0; i < 2; ++i)
+      values_.push_back(Linear(Linear(Linear(Parameter(Op::kInput, type_.shape)))));
     for (int i = 0; i < kStepsOfADrawnGraph; ++i) values_.push_back(Step());
     for (size_t i = 0; i < values_.size(); ++i) {
       if (std::ranges::count(used_, values_[i]) == 0 || random_.Below(6) == 0)

@@ -5,11 +5,12 @@ load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
 npukit_library(
     name = "variant",
     srcs = [
-        "blind_faults.cc",
         "deferred.cc",
         "deferred.h",
         "deployment_faults.cc",
+        "first_blind_faults.cc",
         "legal_variants.cc",
+        "second_blind_faults.cc",
         "small_faults.cc",
         "variant.cc",
     ],

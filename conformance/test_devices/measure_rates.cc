@@ -22,7 +22,7 @@
 ABSL_FLAG(std::vector<std::string>, precision, {"bf16"}, "The profiles to run.");
 ABSL_FLAG(std::string, filter, "", "The cases to run; by default, all.");
 ABSL_FLAG(std::vector<std::string>, faults,
-          std::vector<std::string>({"small", "deployment", "blind"}),
+          std::vector<std::string>({"small", "deployment", "blind1", "blind2"}),
           "The faulty devices to run: those groups, or names.");
 ABSL_FLAG(bool, coarsest, false,
           "Whether they declare the coarsest numerics. Faults of rounding are then left out.");
@@ -118,7 +118,10 @@ class Meter {
 
 absl::StatusOr<std::vector<Variant>> ChosenFaults() {
   const std::map<std::string, std::span<const Variant>> groups = {
-      {"small", SmallFaults()}, {"deployment", DeploymentFaults()}, {"blind", BlindFaults()}};
+      {"small", SmallFaults()},
+      {"deployment", DeploymentFaults()},
+      {"blind1", FirstBlindFaults()},
+      {"blind2", SecondBlindFaults()}};
   std::vector<Variant> chosen;
   for (const std::string& name : absl::GetFlag(FLAGS_faults)) {
     if (groups.contains(name)) {

@@ -6,7 +6,8 @@ namespace npukit::conformance {
 
 std::vector<Variant> FaultyVariants() {
   std::vector<Variant> all;
-  for (const auto part : {SmallFaults(), DeploymentFaults(), BlindFaults()})
+  for (const auto part :
+       {SmallFaults(), DeploymentFaults(), FirstBlindFaults(), SecondBlindFaults()})
     all.insert(all.end(), part.begin(), part.end());
   return all;
 }

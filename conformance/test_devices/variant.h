@@ -134,10 +134,11 @@ std::span<const Variant> SmallFaults();
 // Faults that need size, time or a reload, and faults of declarations and of the optional ABI.
 std::span<const Variant> DeploymentFaults();
 
-// Faults that were written from the public documents alone, without the cases in view.
-std::span<const Variant> BlindFaults();
+// Two sets of faults that were written from the public documents alone, without the cases in view.
+std::span<const Variant> FirstBlindFaults();
+std::span<const Variant> SecondBlindFaults();
 
-// All three.
+// All of those.
 std::vector<Variant> FaultyVariants();
 
 std::optional<Variant> VariantNamed(std::string_view name);

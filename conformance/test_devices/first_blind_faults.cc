@@ -504,6 +504,6 @@ constexpr Variant kFaults[] = {
 
 }  // namespace
 
-std::span<const Variant> BlindFaults() { return kFaults; }
+std::span<const Variant> FirstBlindFaults() { return kFaults; }
 
 }  // namespace npukit::conformance

@@ -408,11 +408,12 @@ TEST_F(CliTest, AFullDiskLeavesTheEarlierPackage) {
 }
 
 TEST_F(CliTest, CertifiesInShardsAndVerifies) {
-  EXPECT_EQ(RunJson("certify --shard 1/2 -o a --challenge c")["verdict"], Json("incomplete"));
+  EXPECT_EQ(RunJson("certify --suite 1 --shard 1/2 -o a --challenge c")["verdict"],
+            Json("incomplete"));
   EXPECT_EQ(Run("verify a").status, 1);
-  RunJson("certify --shard 2/2 -o b --challenge c");
+  RunJson("certify --suite 1 --shard 2/2 -o b --challenge c");
   const Json merged = RunJson("certify --merge a b -o all");
-  EXPECT_EQ(merged["counts"]["pass"], Json(RunJson("certify --list")["cases"].size()));
+  EXPECT_EQ(merged["counts"]["pass"], Json(293));
   EXPECT_EQ(RunJson("verify all --challenge c")["verdict"], Json("pass"));
   Write("all/junit.xml", "");
   EXPECT_EQ(Run("verify all").status, 1);
@@ -420,10 +421,33 @@ TEST_F(CliTest, CertifiesInShardsAndVerifies) {
   ExpectRefusal("certify --device model/config.json -o out", "shared library");
   ExpectRefusal("certify --shard 0/2 -o out", "from 1 to N");
   ExpectRefusal("certify --suite 99 -o out", "no suite version 99 in this npukit; it has 1, 2");
-  ExpectRefusal("certify --suite 1 --merge a b -o out", "--suite is 1, but a is of suite version");
+  ExpectRefusal("certify --suite 2 --merge a b -o out", "--suite is 2, but a is of suite version");
   const Json first = RunJson("certify --suite 1 --list");
   EXPECT_EQ(first["suite_version"], Json(1));
   EXPECT_EQ(first["cases"].size(), 293);
+}
+
+TEST_F(CliTest, ACertificateTakesCheckpoints) {
+  const Json result = RunJson("certify --filter abi/device --model model -o with");
+  const Json& entry = result["checkpoints"].at(0);
+  EXPECT_EQ(entry["outcome"], Json("pass"));
+  EXPECT_LT(entry["agreement"]["max_kl"].as_double(), 0.01);
+  EXPECT_EQ(entry["speed"]["tokens"].as_double(), 40);
+  EXPECT_EQ(result["run"]["checkpoints"].at(0)["sha256"]["config.json"].as_string().size(), 64);
+  const auto verify = [&](const std::string& flags) {
+    return Json::Parse(Run("verify with --json " + flags).out).value_or(Json());
+  };
+  EXPECT_EQ(verify("")["checkpoints_not_judged"].size(), 1);
+  EXPECT_EQ(verify("--model model")["checkpoints_not_judged"].size(), 0);
+  EXPECT_EQ(verify("--model model")["problems"], verify("")["problems"]);
+
+  std::filesystem::copy("conformance/test_devices/libtest_devices.so", Path("wrong.so"));
+  const Result faulty =
+      Run("certify --filter abi/device --model model -o wrong --device wrong.so --device-option "
+          "variant=interleaved_rope");
+  EXPECT_EQ(faulty.status, 1);
+  EXPECT_THAT(faulty.err, testing::HasSubstr("The first op to depart is rope"));
+  ExpectRefusal("certify --suite 1 --model model -o out", "suite 1 cannot hold checkpoints");
 }
 
 TEST_F(CliTest, CheckNamesTheFaultyOpAndReplayShowsIt) {

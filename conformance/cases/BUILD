@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "npukit_library")
+load("//third_party:rules.bzl", "npukit_library", "npukit_test")
 
 package(default_visibility = ["//conformance:__subpackages__"])
 
@@ -289,5 +289,17 @@ npukit_library(
         "//models/pipeline:model",
         "//models/pipeline:source",
         "//sdk/base:status",
+    ],
+)
+
+npukit_test(
+    name = "derived_cases_test",
+    deps = [
+        ":derived_cases",
+        ":op_case",
+        ":plan",
+        ":size_cases",
+        "//sdk/base:testing",
+        "//sdk/ir:ops",
     ],
 )

@@ -60,6 +60,49 @@ class Checks {
     return ExpectContents(buffer, expected, "a write changes only its range");
   }
 
+  absl::Status Overwrites() {
+    for (const int64_t size : {64, 4096, 70'001}) {
+      NPUKIT_ASSIGN_OR_RETURN(const Buffer buffer, Upload(device_, Noise(size)));
+      NPUKIT_ASSIGN_OR_RETURN(const Buffer zeros, device_.CreateBuffer({.size = size}));
+      Bytes expected = Noise(size / 8);
+      expected.resize(size);
+      NPUKIT_RETURN_IF_ERROR(buffer.Write(0, expected));
+      NPUKIT_RETURN_IF_ERROR(buffer.Write(size, std::span(expected).first(0)));
+      NPUKIT_RETURN_IF_ERROR(
+          ExpectContents(buffer, expected, "zeros are written as other bytes are"));
+      NPUKIT_RETURN_IF_ERROR(buffer.CopyFrom(0, zeros, 0, size));
+      NPUKIT_RETURN_IF_ERROR(ExpectContents(buffer, Bytes(size),
+                                            "a buffer that was never written is copied as zeros"));
+    }
+    return absl::OkStatus();
+  }
+
+  // As tied embeddings are; and an output then becomes an input, in a buffer that is too large.
+  absl::Status SharedParameters() {
+    GraphBuilder b("doubling");
+    b.AddOutput("y", b.Add({Op::kAdd, {b.Input("a", type_), b.Input("b", type_)}, {}, type_}));
+    NPUKIT_ASSIGN_OR_RETURN(const Graph graph, std::move(b).Finish());
+    NPUKIT_ASSIGN_OR_RETURN(const Executable executable, device_.Compile(graph));
+    const auto filled = [&](float value) {
+      return Tensor::FromFloats({kElements}, std::vector<float>(kElements, value)).As(type_.dtype);
+    };
+    NPUKIT_ASSIGN_OR_RETURN(Buffer x, Upload(device_, filled(3).bytes()));
+    NPUKIT_ASSIGN_OR_RETURN(Buffer y, Upload(device_, Noise(3 * type_.bytes())));
+    for (int i = 0; i < 4; ++i, std::swap(x, y))
+      NPUKIT_RETURN_IF_ERROR(executable.Execute(std::array{x, x}, {&y, 1}));
+    return ExpectValue(x, filled(48),
+                       "one buffer may be two parameters, and an output the next input");
+  }
+
+  absl::Status AfterAnotherCloses() {
+    NPUKIT_RETURN_IF_ERROR(Works());
+    NPUKIT_RETURN_IF_ERROR(RoundTrip());
+    NPUKIT_RETURN_IF_ERROR(Works());
+    NPUKIT_ASSIGN_OR_RETURN(const std::string bytes, Serialized());
+    NPUKIT_ASSIGN_OR_RETURN(const Executable loaded, device_.Load(bytes));
+    return Adds(loaded);
+  }
+
   absl::Status Copies() {
     const Bytes original = Noise(301);
     Bytes expected = Noise(517);
@@ -323,6 +366,8 @@ constexpr std::pair<std::string_view, absl::Status (Checks::*)()> kChecks[] = {
     {"buffers/start_as_zeros", &Checks::Zeros},
     {"buffers/ranges", &Checks::Ranges},
     {"buffers/copies", &Checks::Copies},
+    {"buffers/overwrites", &Checks::Overwrites},
+    {"buffers/shared_parameters", &Checks::SharedParameters},
     {"buffers/guard_bytes", &Checks::GuardBytes},
     {"buffers/repeated_outputs", &Checks::RepeatedOutputs},
     {"errors/out_of_memory", &Checks::OutOfMemory},
@@ -335,6 +380,7 @@ constexpr std::pair<std::string_view, absl::Status (Checks::*)()> kChecks[] = {
     {"serialization/damaged", &Checks::DamagedExecutable},
     {"lifetimes/executables", &Checks::ExecutableLifetimes},
     {"lifetimes/devices", &Checks::DeviceLifetimes},
+    {"lifetimes/after_another_closes", &Checks::AfterAnotherCloses},
     {"threads/any_thread", &Checks::AnyThread},
     {"threads/overlapping_devices", &Checks::OverlappingDevices},
 };

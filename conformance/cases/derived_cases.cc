@@ -122,6 +122,9 @@ constexpr Extreme kExtremes[] = {
     // Past the range of fp16, or if that is the type, near its end.
     {"large",
      [](double value, bool is_f16, Random&) { return value * (is_f16 ? 0x1p10 : 0x1p20); }},
+    // As scores are where all of a row is masked.
+    {"very_negative", [](double value, bool is_f16,
+                         Random&) { return -(1 + std::abs(value)) * (is_f16 ? 0x1p12 : 0x1p30); }},
     // Subnormal in fp16. In the other types, far below fp16's range, and some subnormal.
     {"small",
      [](double value, bool is_f16, Random& random) {
@@ -150,6 +153,7 @@ void AddExtremes(const OpSpace& space, const std::string& feature, std::vector<C
           operand.dtype.value_or(DType::kF32) != DType::kF32)
         continue;
       for (const Extreme& extreme : kExtremes) {
+        if (i > 0 && extreme.name == std::string_view("very_negative")) continue;
         const auto planner = [usual, i, &extreme](const Trial& trial) {
           OpRecipe recipe = usual;
           const bool is_f16 = recipe.operands[i].dtype.value_or(trial.precision) == DType::kF16;

@@ -15,28 +15,64 @@ namespace npukit::conformance {
 
 namespace {
 
-constexpr int kDrawnGraphs = 32;
-constexpr int kStepsOfADrawnGraph = 14;
+// What a compiler may fuse with its neighbour. Those from kConv on need the feature `convolution`.
+enum class Step : uint8_t {
+  kLinear,
+  kBiasedLinear,
+  kResidualLinear,
+  kAdd,
+  kSub,
+  kMul,
+  kAffine,
+  kActivation,
+  kGated,
+  kRmsNorm,
+  kLayerNorm,
+  kSoftmax,
+  kMatmul,
+  kTranspose,
+  kSlice,
+  kPad,
+  kConv,
+  kBatchNorm,
+  kGroupNorm,
+  kPool,
+  kUpsample,
+  kCount
+};
 
-// Every value of a drawn graph is a matrix of one shape, with values of about 1, so any op may
-// follow any other. Operands come from the last few values, and so are often used again.
+using Pairs = std::vector<std::pair<Step, Step>>;
+constexpr size_t kPairsOfAGraph = 12;
+
+enum class Form : uint8_t { kVector, kMatrix, kCube, kImage };
+
+// A graph in which each pair of steps occurs with nothing between. Their inputs are a few values
+// that are used again and again, and some of the values between them are outputs too.
 class GraphDrawer {
  public:
-  explicit GraphDrawer(const Trial& trial)
-      : trial_(trial),
-        random_(trial.seed),
-        type_{trial.precision,
-              {random_.Below(2) == 0 ? 1 : 2 + random_.Below(40), 32 + random_.Below(40)}} {}
+  GraphDrawer(const Trial& trial, Form form) : trial_(trial), random_(trial.seed) {
+    const int64_t side = form == Form::kImage  ? 6 + random_.Below(3)
+                         : form == Form::kCube ? 9 + random_.Below(4)
+                                               : 24 + random_.Below(48);
+    shape_ = form == Form::kImage  ? Shape{1, side, side, side}
+             : form == Form::kCube ? Shape{side, side, side}
+                                   : Shape{form == Form::kVector ? 1 : 2 + random_.Below(20), side};
+  }
 
-  absl::StatusOr<FilledGraph> Draw() && {
+  absl::StatusOr<FilledGraph> Draw(const Pairs& pairs) && {
     // The judge's measure is the rounding of inner values, so every output needs some before it.
     for (int i = 0; i < 2; ++i)
-      values_.push_back(Linear(Linear(Linear(Parameter(Op::kInput, type_.shape)))));
-    for (int i = 0; i < kStepsOfADrawnGraph; ++i) values_.push_back(Step());
-    for (size_t i = 0; i < values_.size(); ++i) {
-      if (std::ranges::count(used_, values_[i]) == 0 || random_.Below(6) == 0)
-        builder_.AddOutput(absl::StrCat("value_", i), values_[i]);
+      shared_.push_back(Linear(Linear(Linear(Parameter(Op::kInput, shape_)))));
+    for (const auto& [first, second] : pairs) {
+      const ValueId x = Like(shape_);
+      // A twin on the same operand must not be taken for a common subexpression.
+      if (random_.Below(3) == 0) Output(Take(first, x));
+      const ValueId between = Take(first, x);
+      const ValueId y = Take(second, between);
+      Output(y);
+      if (random_.Below(8) == 0) Output(between);
     }
+    builder_.AddOutput("shared", shared_[0]);
     NPUKIT_ASSIGN_OR_RETURN(program_.graph, std::move(builder_).Finish());
     return std::move(program_);
   }
@@ -48,84 +84,146 @@ class GraphDrawer {
     Trial own = trial_;
     own.seed += 1 + program_.parameters.size();
     program_.parameters[name] = DrawProblem(recipe, own)[0];
-    return builder_.Add({.op = kind, .type = {type_.dtype, shape}, .name = name});
+    return builder_.Add({.op = kind, .type = {trial_.precision, shape}, .name = name});
   }
 
   ValueId Apply(Op op, std::vector<ValueId> operands, Attributes attributes = {}) {
-    return builder_.Add({op, std::move(operands), std::move(attributes), {type_.dtype}});
+    return builder_.Add({op, std::move(operands), std::move(attributes), {trial_.precision}});
   }
 
-  ValueId Recent() {
-    const int64_t back =
-        random_.Below(2) == 0 ? 0 : random_.Below(std::min<int64_t>(4, std::ssize(values_)));
-    return used_.emplace_back(values_.end()[-1 - back]);
+  ValueId Like(const Shape& shape) {
+    return shape == shape_ ? shared_[random_.Below(2)] : Parameter(Op::kInput, shape);
   }
 
-  ValueId Linear(ValueId x, const char* activation = "none", ValueId bias = kNoValue,
+  ValueId Linear(ValueId x, Attributes attributes = {}, ValueId bias = kNoValue,
                  ValueId residual = kNoValue) {
-    const int64_t width = type_.dim(1);
+    const int64_t width = builder_.type(x).dim(-1);
     return Apply(Op::kLinear,
                  {x, Parameter(Op::kWeight, {width, width}, 1 / std::sqrt(width)), bias, residual},
-                 {{"activation", activation}});
+                 std::move(attributes));
   }
 
-  ValueId Step() {
-    const ValueId x = Recent();
-    const int64_t width = type_.dim(1);
-    const auto vector = [&](double mean) { return Parameter(Op::kWeight, {width}, 0.3, mean); };
-    const char* activation = std::array{"silu", "gelu", "relu", "tanh"}[random_.Below(4)];
-    switch (random_.Below(14)) {
-      case 0:
-      case 1:
+  // A last product spreads the error of a few elements over rows that are long enough to judge.
+  void Output(ValueId x) {
+    const TensorType type = builder_.type(x);
+    const int64_t depth = type.elements() / type.dim(type.rank() == 4 ? 1 : 0);
+    const bool whole = depth < kLeastRowWidth;
+    const ValueId rows =
+        builder_.Reshape(x, {whole ? 1 : type.elements() / depth, whole ? type.elements() : depth});
+    const int64_t width = builder_.type(rows).dim(1);
+    builder_.AddOutput(absl::StrCat("value_", outputs_++),
+                       Apply(Op::kLinear, {rows, Parameter(Op::kWeight, {2 * kLeastRowWidth, width},
+                                                           1 / std::sqrt(width))}));
+  }
+
+  ValueId Take(Step step, ValueId x) {
+    const Shape shape = builder_.type(x).shape;
+    const int64_t rank = std::ssize(shape);
+    const int64_t width = shape.back();
+    const Attributes activation = {
+        {"activation", std::array{"silu", "gelu", "relu", "tanh"}[random_.Below(4)]}};
+    const Attributes epsilon = {{"epsilon", random_.Below(2) == 0 ? 0.01 : 0.2}};
+    const bool heads = random_.Below(2) == 0;
+    // An axis that is longer than 1, and for an image, mostly its height or width.
+    const int64_t axis = rank == 4           ? 1 + random_.Below(5) / 2
+                         : shape[0] == 1     ? 1
+                         : shape.back() == 1 ? 0
+                                             : random_.Below(rank);
+    const auto vector = [&](double mean) { return Parameter(Op::kWeight, {width}, 0.25, mean); };
+    switch (step) {
+      case Step::kLinear:
         return Linear(x);
-      case 2: {
-        const ValueId bias = vector(0);
-        return Linear(x, activation, bias, random_.Below(2) == 0 ? Recent() : kNoValue);
+      case Step::kBiasedLinear:
+        return Linear(x, heads ? activation : Attributes(), vector(0));
+      case Step::kResidualLinear:
+        return Linear(x, {}, kNoValue, Like(shape));
+      case Step::kAdd:
+      case Step::kSub:
+      case Step::kMul: {
+        std::vector<ValueId> operands = {x, heads ? vector(1) : Like(shape)};
+        if (random_.Below(2) == 0) std::swap(operands[0], operands[1]);
+        return Apply(step == Step::kAdd   ? Op::kAdd
+                     : step == Step::kSub ? Op::kSub
+                                          : Op::kMul,
+                     operands);
       }
-      case 3:
-        return Apply(Op::kAdd, {x, Recent()});
-      case 4:
-        return Apply(Op::kSub, {vector(0), x});
-      case 5:
-        return Apply(random_.Below(2) == 0 ? Op::kAdd : Op::kMul, {x, vector(1)});
-      case 6:
+      case Step::kAffine:
         return Apply(Op::kAffine, {x},
-                     {{"scale", 0.6 + random_.Below(8) / 10.0}, {"shift", random_.Below(3) / 4.0}});
-      case 7:
-        return Apply(Op::kActivation, {x}, {{"activation", activation}});
-      case 8:
-        return Apply(Op::kGated, {x, Parameter(Op::kInput, type_.shape)},
-                     {{"activation", activation}});
-      case 9:
-        return Apply(Op::kRmsNorm, {x, vector(1)}, {{"epsilon", 0.01}});
-      case 10:
-        return Apply(Op::kLayerNorm, {x, vector(1)}, {{"epsilon", 0.01}});
-      case 11: {
-        const int64_t cut = 1 + random_.Below(width - 1);
-        return Apply(Op::kConcat,
-                     {Apply(Op::kSlice, {x}, {{"axis", 1}, {"start", cut}, {"size", width - cut}}),
-                      Apply(Op::kSlice, {Recent()}, {{"axis", 1}, {"size", cut}})},
-                     {{"axis", 1}});
+                     {{"scale", heads ? 1.3 : -0.7}, {"shift", random_.Below(4) / 4.0}});
+      case Step::kActivation:
+        return Apply(Op::kActivation, {x}, activation);
+      case Step::kGated:
+        return heads ? Apply(Op::kGated, {x, Like(shape)}, activation)
+                     : Apply(Op::kGated, {Like(shape), x}, activation);
+      case Step::kRmsNorm:
+        return Apply(Op::kRmsNorm, {x, vector(1)}, epsilon);
+      case Step::kLayerNorm:
+        return Apply(Op::kLayerNorm, {x, vector(1), vector(0)}, epsilon);
+      case Step::kSoftmax:
+        return Apply(Op::kSoftmax, {x});
+      case Step::kMatmul: {
+        Shape other = shape;
+        other[rank - 2] = width;
+        return Apply(Op::kMatmul, {x, Parameter(Op::kInput, other, 1 / std::sqrt(width))},
+                     {{"transpose_b", int64_t{heads}}});
       }
-      case 12:
-        return builder_.Reshape(Apply(Op::kTranspose, {x}, {{"perm", Shape{1, 0}}}), type_.shape);
-      default: {
-        const ValueId scores = Apply(Op::kMatmul, {x, Recent()}, {{"transpose_b", 1}});
-        const ValueId weights =
-            Apply(Op::kSoftmax, {Apply(Op::kAffine, {scores}, {{"scale", 2.0 / width}})});
-        return Apply(Op::kMatmul, {weights, Recent()});
+      case Step::kTranspose: {
+        // The batch of an image stays first, and a vector stays a row.
+        const int64_t kept = shape[0] == 1;
+        Shape perm(kept, 0);
+        for (const int32_t moved : random_.Permutation(rank - kept)) perm.push_back(kept + moved);
+        if (std::ranges::is_sorted(perm)) std::reverse(perm.begin() + kept, perm.end());
+        return Apply(Op::kTranspose, {x}, {{"perm", perm}});
       }
+      case Step::kSlice:
+        return Apply(Op::kSlice, {x},
+                     {{"axis", axis},
+                      {"start", int64_t{heads && shape[axis] > 2}},
+                      {"size", shape[axis] - (shape[axis] > 2)}});
+      case Step::kPad:
+        return Apply(Op::kPad, {x}, {{"axis", axis}, {"before", int64_t{heads}}, {"after", 1}});
+      case Step::kConv:
+        return Apply(Op::kConv,
+                     {x, Parameter(Op::kWeight, {width, 3, 3, width}, 1 / std::sqrt(9 * width)),
+                      random_.Below(2) == 0 ? vector(0) : kNoValue},
+                     {{"padding", Shape(4, heads)}});
+      case Step::kBatchNorm:
+        return Apply(Op::kBatchNorm, {x, vector(1), vector(0), vector(0), vector(1)}, epsilon);
+      case Step::kGroupNorm:
+        return Apply(Op::kGroupNorm, {x, vector(1), vector(0)},
+                     {*epsilon.begin(), {"groups", heads ? 1 : width}});
+      case Step::kPool:
+        return Apply(Op::kPool, {x},
+                     {{"reduction", heads ? "max" : "mean"}, {"window", Shape{3, 3}}});
+      default:
+        return Apply(Op::kUpsample, {x}, {{"size", Shape{2 * shape[1], 2 * shape[2]}}});
     }
   }
 
   const Trial& trial_;
   Random random_;
-  TensorType type_;
+  Shape shape_;
   GraphBuilder builder_{"drawn"};
   FilledGraph program_;
-  std::vector<ValueId> values_;
-  std::vector<ValueId> used_;
+  std::vector<ValueId> shared_;
+  int outputs_ = 0;
 };
+
+// Every pair of the steps that the form allows, a graph's worth at a time. Images take only the
+// pairs that need them, each three times over, since they have more to draw.
+std::vector<Pairs> AllPairs(Form form) {
+  const int general = static_cast<int>(Step::kConv);
+  const int count = form == Form::kImage ? static_cast<int>(Step::kCount) : general;
+  std::vector<Pairs> graphs(1);
+  for (int i = 0; i < count * count * (form == Form::kImage ? 3 : 1); ++i) {
+    const int first = i / count % count;
+    const int second = i % count;
+    if (form == Form::kImage && std::max(first, second) < general) continue;
+    if (graphs.back().size() == kPairsOfAGraph) graphs.emplace_back();
+    graphs.back().emplace_back(static_cast<Step>(first), static_cast<Step>(second));
+  }
+  return graphs;
+}
 
 absl::StatusOr<TensorMap> RunProgram(const Plugin& plugin,
                                      const absl::StatusOr<FilledGraph>& program) {
@@ -169,11 +267,18 @@ absl::StatusOr<FilledGraph> LongChain(const Trial& trial) {
 
 std::vector<Case> GraphCases() {
   std::vector<Case> cases;
-  for (int i = 1; i <= kDrawnGraphs; ++i) {
-    cases.push_back(MakeRowJudgedCase(absl::StrCat("drawn/graph/", i), "",
-                                      [](const Plugin& plugin, const Trial& trial) {
-                                        return RunProgram(plugin, GraphDrawer(trial).Draw());
-                                      }));
+  for (const auto& [form, name] : {std::pair{Form::kVector, "vector"},
+                                   {Form::kMatrix, "matrix"},
+                                   {Form::kCube, "cube"},
+                                   {Form::kImage, "image"}}) {
+    const std::vector<Pairs> graphs = AllPairs(form);
+    for (size_t i = 0; i < graphs.size(); ++i) {
+      cases.push_back(MakeRowJudgedCase(
+          absl::StrCat("drawn/graph/", name, "_", i + 1), form == Form::kImage ? "convolution" : "",
+          [form = form, pairs = graphs[i]](const Plugin& plugin, const Trial& trial) {
+            return RunProgram(plugin, GraphDrawer(trial, form).Draw(pairs));
+          }));
+    }
   }
   Case chain =
       MakeRowJudgedCase("size/graph/nodes", "", [](const Plugin& plugin, const Trial& trial) {

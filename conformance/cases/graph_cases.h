@@ -7,7 +7,7 @@
 
 namespace npukit::conformance {
 
-// "drawn/graph/N", graphs whose ops and wiring come from the seed, in which a wrong fusion or reuse
+// "drawn/graph/...", graphs in which every op follows every other, in which a wrong fusion or reuse
 // of memory shows; and "size/graph/nodes", with as many nodes and buffers as a large model has.
 std::vector<Case> GraphCases();
 

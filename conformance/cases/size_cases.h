@@ -2,6 +2,7 @@
 #define NPUKIT_CONFORMANCE_CASES_SIZE_CASES_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,9 @@ namespace npukit::conformance {
 struct Rung {
   std::string name;
   int64_t size = 0;
+
+  // Which it is, of a rung that is run in several forms.
+  std::optional<int> form;
 };
 
 // From the usual size to past the reach. A rung named "past_N" lies a quarter beyond that power of

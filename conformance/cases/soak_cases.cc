@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/time/clock.h"
 #include "conformance/cases/expectations.h"
 #include "conformance/cases/growth_watch.h"
 #include "conformance/cases/op_case.h"
@@ -28,6 +29,7 @@ constexpr int64_t kFewerRounds = 4'400;
 constexpr int kBufferSets = 2;
 constexpr int kValueSets = 3;
 constexpr int kRewriteEvery = 16;
+constexpr int64_t kSteadyRounds = 5000;
 
 std::string PromiseOf(Op op) {
   return absl::StrCat("the op ", NameOf(op),
@@ -43,10 +45,11 @@ std::vector<OpProblem> ProblemsOf(const Spaces& spaces, const Trial& trial, int 
       own.seed += problems.size() * kValueSets + set;
       Point point = space.PointAt(&Dimension::lean);
       point.seed = own.seed;
-      for (const Dimension& dimension : space.dimensions) {
-        if (dimension.name == "depth" || dimension.name == "columns")
-          point.sizes[dimension.name] = 8;
+      // A sum in another order shows only if it is long enough, and is not rounded to 16 bits.
+      for (const auto& [dimension, size] : {std::pair{"depth", 36}, {"columns", 5}}) {
+        if (point.sizes.contains(dimension)) point.sizes[dimension] = size;
       }
+      if (point.sizes.contains("depth")) point.levels[kTypes] = kWideResult;
       return DrawProblem(space.RecipeAt(point), own);
     };
     OpProblem problem = draw(value_set);
@@ -70,11 +73,13 @@ class Repeater {
     GrowthWatch watch(device_, rounds);
     std::array<int, kBufferSets> held = {};
     for (int64_t round = 0; round < rounds; ++round) {
-      const int buffers = round % kBufferSets;
-      if (round % kRewriteEvery < kBufferSets) {
-        held[buffers] = (round / kRewriteEvery + buffers) % kValueSets;
-        NPUKIT_RETURN_IF_ERROR(Rewrite(buffers, held[buffers]));
-      }
+      // For a while nothing changes, which a device must not come to rely on.
+      const bool steady =
+          round >= rounds / 2 && round < rounds / 2 + std::min(rounds / 4, kSteadyRounds);
+      const int buffers = steady ? 0 : round % kBufferSets;
+      const bool renews = !steady && round % kRewriteEvery < kBufferSets;
+      if (renews) held[buffers] = (round / kRewriteEvery + buffers) % kValueSets;
+      NPUKIT_RETURN_IF_ERROR(Rewrite(buffers, held[buffers], renews));
       NPUKIT_RETURN_IF_ERROR(
           WithContext(Repeat(buffers, held[buffers]), absl::StrCat("execution ", round + 1)));
       NPUKIT_RETURN_IF_ERROR(watch.Note(round, "executions"));
@@ -130,10 +135,11 @@ class Repeater {
     return absl::OkStatus();
   }
 
-  absl::Status Rewrite(int buffers, int values) const {
+  // The states every time, so that each execution has something to write.
+  absl::Status Rewrite(int buffers, int values, bool inputs_too) const {
     auto buffer = parameters_[buffers].begin();
     for (const Node& node : graph_.nodes) {
-      if (node.op == Op::kInput || node.op == Op::kState) {
+      if ((node.op == Op::kInput && inputs_too) || node.op == Op::kState) {
         NPUKIT_RETURN_IF_ERROR(
             buffer->Write(0, programs_[values].parameters.at(node.name).bytes()));
       }
@@ -226,7 +232,12 @@ absl::Status SmallBuffers(const Plugin&, const ShiftProgram& program, const Tria
       NPUKIT_ASSIGN_OR_RETURN(buffer, program.device().CreateBuffer({.size = std::ssize(bytes)}));
       NPUKIT_RETURN_IF_ERROR(
           ExpectContents(buffer, std::span(zeros).first(bytes.size()), "a new buffer holds zeros"));
-      return buffer.Write(0, bytes);
+      NPUKIT_RETURN_IF_ERROR(buffer.Write(0, bytes));
+      auto& [lasting, held] = alive[std::min(round, kLasting - 1)];
+      held = std::span(noise).subspan(random.Below(2048), held.size());
+      NPUKIT_RETURN_IF_ERROR(lasting.Write(0, held));
+      return ExpectContents(lasting, held,
+                            "a buffer that is written again and again holds the last");
     };
     NPUKIT_RETURN_IF_ERROR(WithContext(replace(), absl::StrCat("buffer ", round + 1)));
     NPUKIT_RETURN_IF_ERROR(watch.Note(round, "buffers"));
@@ -267,7 +278,8 @@ absl::Status LargeBuffers(const Plugin&, const ShiftProgram& program, const Tria
   return absl::OkStatus();
 }
 
-// Compiling can be slow, so few are compiled, and all stay alive. Many more are loaded.
+// A few hundred stay alive, while many more are loaded. Compiling can be slow, so as many more are
+// compiled as there is time for.
 absl::Status Executables(const Plugin&, const ShiftProgram& program, const Trial&) {
   constexpr int kCompiled = 300;
   const auto shift = [](int64_t i) { return static_cast<int>(i % kCompiled) - kCompiled / 2; };
@@ -280,10 +292,14 @@ absl::Status Executables(const Plugin&, const ShiftProgram& program, const Trial
     NPUKIT_ASSIGN_OR_RETURN(serialized.emplace_back(), compiled.back().Serialize());
   }
   GrowthWatch watch(program.device(), kFewerRounds);
+  const absl::Time deadline = absl::Now() + absl::Seconds(20);
   const auto load = [&](int64_t round) {
     NPUKIT_ASSIGN_OR_RETURN(const Executable loaded,
                             program.device().Load(serialized[round % kCompiled]));
     NPUKIT_RETURN_IF_ERROR(program.Check(loaded, shift(round)));
+    if (absl::Now() < deadline) {
+      NPUKIT_ASSIGN_OR_RETURN(compiled[round % kCompiled], program.Compile(shift(round)));
+    }
     return program.Check(compiled[round * 7 % kCompiled], shift(round * 7));
   };
   for (int64_t round = 0; round < kFewerRounds; ++round) {

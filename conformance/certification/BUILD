@@ -130,6 +130,7 @@ npukit_test(
     ],
     deps = [
         ":certify",
+        ":reproducer",
         ":result_folder",
         ":verify",
         "//conformance/reference:testing",

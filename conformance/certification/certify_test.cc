@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "conformance/certification/reproducer.h"
 #include "conformance/certification/result_folder.h"
 #include "conformance/certification/verify.h"
 #include "conformance/reference/testing.h"
@@ -300,7 +301,7 @@ TEST(CertifyTest, WaiversExcuseOneCaseUntilTheyExpire) {
                         const std::string& day) {
     return ParseWaivers(
         Json::Array({Json::Object({{"case", name}, {"reason", reason}, {"expires", day}})}),
-        "w.json", **FindSuite(kNewestSuite));
+        "w.json", **FindSuite(1));
   };
   const std::string name = "bf16/op/activation/gelu";
   EXPECT_ERROR(parse("bf16/*", "r", "2030-01-31"), "whole name");
@@ -311,7 +312,7 @@ TEST(CertifyTest, WaiversExcuseOneCaseUntilTheyExpire) {
   const std::string folder = MakeScratchDirectory();
   const auto run_on = [&](absl::CivilDay day) {
     return *RunVariant("gelu_is_tanh", folder,
-                       {.filter = name, .issuer = {.waivers = waivers, .today = day}});
+                       {.suite = 1, .filter = name, .issuer = {.waivers = waivers, .today = day}});
   };
   EXPECT_EQ(run_on(last + 1).Verdict(), "fail");
   EXPECT_THAT(Contents(JoinPath(folder, kJunitFile)), HasSubstr("failures=\"1\""));
@@ -322,6 +323,81 @@ TEST(CertifyTest, WaiversExcuseOneCaseUntilTheyExpire) {
   EXPECT_THAT(Contents(JoinPath(folder, kReportFile)), HasSubstr("&lt;tanh&gt; unit"));
   EXPECT_THAT(Problems(folder, {.today = last}), Not(HasSubstr("fails")));
   EXPECT_THAT(Problems(folder, {.today = last + 1}), HasSubstr("expired on 2030-01-31"));
+}
+
+TEST(CertifyTest, AWaiverOfSuite2CoversOnlySoMuchError) {
+  const auto waiver = [](const std::string& name, double limit) {
+    return ParseWaivers(
+        Json::Array({Json::Object(
+            {{"case", name}, {"reason", "r"}, {"expires", "2100-01-01"}, {"limit", limit}})}),
+        "w.json", **FindSuite(2));
+  };
+  const std::string folder = MakeScratchDirectory();
+  const auto waived = [&](const char* variant, const std::string& name, double limit) {
+    return RunVariant(variant, folder,
+                      {.filter = name, .issuer = {.waivers = *waiver(name, limit)}})
+        ->Count(Outcome::kWaived);
+  };
+  // Truncation errs by up to twice as much as rounding.
+  const std::string add = "bf16/op/add/ragged";
+  EXPECT_ERROR(waiver(add, 300), "at most 16");
+  EXPECT_EQ(waived("add_truncates", add, 1.2), 0);
+  EXPECT_EQ(waived("add_truncates", add, 2.1), 1);
+  EXPECT_THAT(Problems(folder), Not(HasSubstr("fails")));
+  EXPECT_EQ(waived("crash", "bf16/op/softmax/ragged", 16), 0);
+
+  // Nor does it help to understate the error.
+  const std::string name = "bf16/op/linear/deep";
+  ASSERT_OK_AND_ASSIGN(const Results results,
+                       RunVariant("dropped_tail_of_k", folder, {.filter = name}));
+  const std::string path = JoinPath(CaseDirectory(folder, name), kCaseResultFile);
+  Json understated = *Json::Load(path);
+  understated.Set("ratio", 1.1);
+  ASSERT_OK(WriteFile(path, understated.Dump()));
+  EXPECT_EQ(IssueCertificate(folder, results.identity, {.waivers = *waiver(name, 1.2)})
+                ->Count(Outcome::kWaived),
+            1);
+  EXPECT_THAT(Problems(folder), HasSubstr(name + " fails"));
+}
+
+TEST(CertifyTest, TheCertificateStatesTheDeclarationAndIsJudgedByIt) {
+  const std::string folder = MakeScratchDirectory();
+  const auto certify = [&](const std::string& numerics) {
+    return Certify(DeviceUnderTest::FromLibrary(
+                       "conformance/test_devices/libtest_devices.so",
+                       {.settings = {{"variant", "add_truncates"}, {"numerics", numerics}}}),
+                   Reference(), folder, {.filter = "op/add,size/add/columns/past_2048"});
+  };
+  EXPECT_ERROR(certify("rounding=up"), "the numerics have \"rounding=up\"");
+  ASSERT_OK_AND_ASSIGN(const Results results, certify("rounding=toward_zero"));
+  EXPECT_EQ(results.Count(Outcome::kFail), 0);
+  EXPECT_EQ(results.Summary()["grades"]["bf16"], Json("coarse"));
+  EXPECT_EQ(results.identity.device["driver_version"], Json("2.5"));
+  EXPECT_THAT(Contents(JoinPath(folder, kReportFile)), HasSubstr("grade coarse"));
+  EXPECT_THAT(Problems(folder), Not(HasSubstr("fails")));
+
+  RunIdentity flattering = results.identity;
+  flattering.device.Set("numerics", "");
+  ASSERT_OK(IssueCertificate(folder, flattering, {}));
+  EXPECT_THAT(Problems(folder), HasSubstr("size/add/columns/past_2048 fails"));
+}
+
+TEST(CertifyTest, AnAbiFailureHasValuesAndAReproducer) {
+  const std::string folder = MakeScratchDirectory();
+  const std::string name = "bf16/abi/buffers/start_as_zeros";
+  ASSERT_OK_AND_ASSIGN(const Results results,
+                       RunVariant("dirty_buffers", folder, {.filter = name}));
+  const CaseResult& failed = *std::ranges::find(results.cases, name, &CaseResult::name);
+  EXPECT_THAT(failed.judgement.failure,
+              HasSubstr("byte 4098 of a buffer of 4099 is 0x01, not 0x00"));
+  const auto replay = [&](const char* variant) {
+    const Plugin device{Plugin::Load("conformance/test_devices/libtest_devices.so")->api,
+                        {.settings = {{"variant", variant}}}};
+    return ReplayFolder(device, Reference(), JoinPath(CaseDirectory(folder, name), "reproducer"), 2)
+        ->judgement.failure;
+  };
+  EXPECT_EQ(replay("dirty_buffers"), failed.judgement.failure);
+  EXPECT_EQ(replay("fused"), "");
 }
 
 TEST(CertifyTest, RefusesWhatCannotRunAndWritesNothing) {

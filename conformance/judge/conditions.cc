@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -31,6 +32,9 @@ constexpr Wording kWordings[] = {
 // Of each executable. Later executions follow one another, which is disturbance enough.
 constexpr int kDisturbedExecutions = 2;
 
+// A graph of more nodes has one neighbour, with all the changes, since compiling it takes long.
+constexpr size_t kSmallGraph = 16;
+
 using MadeExecutable = absl::StatusOr<std::unique_ptr<BackendExecutable>>;
 
 class Forwarded : public BackendExecutable {
@@ -50,7 +54,10 @@ class Forwarded : public BackendExecutable {
 absl::StatusOr<std::string> Serialized(const Plugin& plugin, const Graph& graph) {
   NPUKIT_ASSIGN_OR_RETURN(const Device compiler, Device::Open(plugin));
   NPUKIT_ASSIGN_OR_RETURN(const Executable executable, compiler.Compile(graph));
-  return executable.Serialize();
+  NPUKIT_ASSIGN_OR_RETURN(const std::string bytes, executable.Serialize());
+  // One that was loaded serializes as well as one that was compiled.
+  NPUKIT_ASSIGN_OR_RETURN(const Executable loaded, compiler.Load(bytes));
+  return loaded.Serialize();
 }
 
 MadeExecutable Reload(const Plugin& plugin, const Device& device, const Graph& graph) {
@@ -65,22 +72,57 @@ MadeExecutable Refresh(const Plugin&, const Device& device, const Graph& graph) 
   return std::make_unique<Forwarded>([&device, &graph] { return device.Compile(graph); });
 }
 
-// The same ops on the same types, which a cache of kernels must not take for the same work.
-Graph WithOtherAttributes(Graph graph) {
-  for (Node& node : graph.nodes) {
-    for (const AttributeDefinition& attribute : DefinitionOf(node.op).attributes) {
-      Attribute& value = node.attributes.find(attribute.name)->second;
-      const Attribute old = value;
-      const std::vector<std::string_view>& choices = attribute.choices;
-      if (auto* number = std::get_if<double>(&value)) *number = 2 * *number + 0.5;
-      if (!choices.empty() && attribute.op_set == 1) {
-        const auto at = std::ranges::find(choices, std::get<std::string>(value)) - choices.begin();
-        value = std::string(choices[(at + 1) % choices.size()]);
-      }
-      if (value != old && InferType(graph, node).value_or(TensorType()) != node.type) value = old;
+// Values that an attribute might have in place of its own.
+std::vector<Attribute> OtherValues(const AttributeDefinition& attribute, const Attribute& value) {
+  std::vector<Attribute> others;
+  if (const auto* number = std::get_if<double>(&value)) others = {2 * *number + 0.5};
+  if (const auto* number = std::get_if<int64_t>(&value))
+    others = {*number > 0 ? *number - 1 : 1, *number + 1};
+  if (const auto* list = std::get_if<Shape>(&value)) {
+    for (size_t i = 1; i < list->size(); ++i) {
+      Shape swapped = *list;
+      std::swap(swapped[i - 1], swapped[i]);
+      others.emplace_back(swapped);
     }
   }
-  return graph;
+  if (const auto& choices = attribute.choices; !choices.empty()) {
+    const auto at = std::ranges::find(choices, std::get<std::string>(value)) - choices.begin();
+    others = {std::string(choices[(at + 1) % choices.size()])};
+  }
+  return others;
+}
+
+// Graphs of the same ops on the same types, which a cache of kernels must not take for this one.
+// Each differs in the attributes of one name, or in the order of its nodes' first two operands.
+std::vector<Graph> NeighboursOf(const Graph& graph) {
+  std::map<std::string, Graph> neighbours;
+  for (size_t id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (!Computes(node.op) || IsCollective(node.op)) continue;
+    const auto offer = [&](std::string_view kind, const Node& other) {
+      if (other == node || InferType(graph, other).value_or(TensorType()) != node.type) return;
+      neighbours.try_emplace(graph.nodes.size() > kSmallGraph ? "" : std::string(kind), graph)
+          .first->second.nodes[id] = other;
+    };
+    if (node.operands.size() == 2 && node.op != Op::kGather) {
+      Node swapped = node;
+      std::swap(swapped.operands[0], swapped.operands[1]);
+      offer("operands", swapped);
+    }
+    for (const AttributeDefinition& attribute : DefinitionOf(node.op).attributes) {
+      if (attribute.op_set > 1) continue;
+      for (const Attribute& value :
+           OtherValues(attribute, node.attributes.find(attribute.name)->second)) {
+        Node other = node;
+        other.attributes.find(attribute.name)->second = value;
+        offer(attribute.name, other);
+      }
+    }
+  }
+  std::vector<Graph> all;
+  all.reserve(neighbours.size());
+  for (auto& [kind, neighbour] : neighbours) all.push_back(std::move(neighbour));
+  return all;
 }
 
 // Floats in reverse order, and anything else with its first axis reversed, which for indices is
@@ -103,7 +145,9 @@ class Disturbed : public BackendExecutable {
 
   static MadeExecutable Create(const Plugin&, const Device& device, const Graph& graph) {
     auto made = std::make_unique<Disturbed>(device, graph);
-    NPUKIT_ASSIGN_OR_RETURN(made->neighbour_, device.Compile(WithOtherAttributes(graph)));
+    for (const Graph& neighbour : NeighboursOf(graph)) {
+      NPUKIT_ASSIGN_OR_RETURN(made->neighbours_.emplace_back(), device.Compile(neighbour));
+    }
     NPUKIT_ASSIGN_OR_RETURN(made->executable_, device.Compile(graph));
     return made;
   }
@@ -149,7 +193,8 @@ class Disturbed : public BackendExecutable {
       NPUKIT_RETURN_IF_ERROR(own[i].Write(0, decoys[i].bytes()));
     }
     executable_.Execute(own, outputs).IgnoreError();
-    neighbour_.Execute(others, outputs).IgnoreError();
+    for (const Executable& neighbour : neighbours_)
+      neighbour.Execute(others, outputs).IgnoreError();
     for (size_t i = 0; i < ids.size(); ++i) {
       if (!is_weight(i)) NPUKIT_RETURN_IF_ERROR(own[i].Write(0, values[i].bytes()));
     }
@@ -158,7 +203,7 @@ class Disturbed : public BackendExecutable {
 
   const Device& device_;
   const Graph& graph_;
-  Executable neighbour_;
+  std::vector<Executable> neighbours_;
   Executable executable_;
   int executions_ = 0;
 };

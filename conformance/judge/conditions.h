@@ -14,11 +14,11 @@
 namespace npukit::conformance {
 
 enum class Condition : uint8_t {
-  // Each graph is compiled on a device of its own, serialized, and loaded.
+  // Each graph is compiled on a device of its own, serialized, and loaded, twice over.
   kReloaded,
 
   // Before its first executions, each executable runs on other weights, then on other values in the
-  // same buffers, and then a program runs that differs from it only in its attributes.
+  // same buffers, and then programs run that differ from it only in one attribute or in wiring.
   kDisturbed,
 
   // Each graph is compiled anew for each execution, so that nothing can be left over.

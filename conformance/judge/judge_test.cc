@@ -58,9 +58,73 @@ TEST(OpJudgeTest, BoundsASumByItsTermsAndTheirNumber) {
       Op::kLinear,
       {{Vector(signs)}, {Vector(std::vector<float>(1000, 1)).Reshaped({1, 1000})}, {}, {}},
       {{"activation", "none"}}};
-  ASSERT_OK_AND_ASSIGN(const Judgement judgement, JudgeOp(Reference(), problem, Y(Vector({0.2}))));
+  ASSERT_OK_AND_ASSIGN(const Judgement judgement,
+                       JudgeOp(Reference(), problem, Y(Vector({0.2})), {.suite = 1}));
   EXPECT_NEAR(judgement.bounds[0], 1004 * 0x1p-23 * 1000, 1e-6);
   EXPECT_THAT(judgement.failure, HasSubstr("[0] is 0.2"));
+}
+
+Rules Declaring(std::string_view numerics) { return {.numerics = *Numerics::Parse(numerics)}; }
+
+double BoundOfADot(const std::vector<float>& x, const std::vector<float>& w, const Rules& rules) {
+  const OpProblem problem{
+      Op::kMatmul,
+      {{Vector(x).Reshaped({1, std::ssize(x)})}, {Vector(w).Reshaped({std::ssize(w), 1})}},
+      {{"transpose_b", 0}}};
+  return JudgeOp(Reference(), problem, Y(Vector({0}).Reshaped({1, 1})), rules)->bounds[0];
+}
+
+TEST(OpJudgeTest, SumsOfSmallWholeNumbersAndOfZerosAreExact) {
+  const std::vector<float> ones(1000, 1);
+  // What is left is two steps, and the rounding of a result of 1000 twice over.
+  EXPECT_NEAR(BoundOfADot(ones, ones, {}), 2 * 0x1p-23 * 1000 + 0x1p-14, 1e-9);
+  EXPECT_GT(BoundOfADot(ones, std::vector<float>(1000, 1.1), {}), 1000 * 0x1p-23 * 1100);
+  std::vector<float> sparse(1000);
+  sparse[0] = sparse[999] = 1.1;
+  EXPECT_LT(BoundOfADot(sparse, ones, {}), 6 * 0x1p-23 * 2.2);
+}
+
+TEST(OpJudgeTest, BoundsFollowFromTheDeclaration) {
+  // 1 + 2^-10 loses at most 2^-8 at 7 bits, or 2^-7 if it is truncated. 3 loses nothing.
+  const float x = 1 + 0x1p-10;
+  EXPECT_NEAR(BoundOfADot({x}, {3}, Declaring("operand_bits=7")), 3 * 0x1p-8, 1e-5);
+  EXPECT_NEAR(BoundOfADot({x}, {3}, Declaring("operand_bits=7 rounding=toward_zero")), 3 * 0x1p-7,
+              1e-5);
+  EXPECT_LT(BoundOfADot({x}, {3}, Declaring("operand_bits=10")), 1e-5);
+  // Beside 64, it loses up to a step of 64 / 2^7.
+  EXPECT_NEAR(BoundOfADot({x, 64}, {3, 0}, Declaring("operand_bits=7 block_size=2")), 1.5, 1e-5);
+  // 256 ones fit 7 fraction bits. 257 round at each of them, or at each 16th, and once or twice
+  // more.
+  const Rules narrow = Declaring("accumulator_bits=7");
+  EXPECT_LT(BoundOfADot(std::vector<float>(256, 1), std::vector<float>(256, 1), narrow), 1e-3);
+  const std::vector<float> ones(257, 1);
+  EXPECT_NEAR(BoundOfADot(ones, ones, narrow), 258 * 0x1p-7 * 257, 0.01);
+  EXPECT_NEAR(BoundOfADot(ones, ones, Declaring("accumulator_bits=7 accumulate_every=16")),
+              19 * 0x1p-7 * 257, 0.01);
+}
+
+TEST(OpJudgeTest, AFunctionIsJudgedWithinItsDeclaredRange) {
+  const OpProblem problem{Op::kActivation, {{Vector({0, 9})}}, {{"activation", "tanh"}}};
+  const auto accepts = [&](const std::vector<float>& y, std::string_view numerics) {
+    return JudgeOp(Reference(), problem, Y(Vector(y)), Declaring(numerics))->passed();
+  };
+  EXPECT_FALSE(accepts({0.009, 1}, ""));
+  EXPECT_TRUE(accepts({0.009, 1}, "tanh_error=0.01"));
+  EXPECT_FALSE(accepts({0.011, 1}, "tanh_error=0.01 sigmoid_error=0.03"));
+  EXPECT_TRUE(accepts({0, NAN}, "tanh_range=-4:4"));
+  EXPECT_FALSE(accepts({NAN, 1}, "tanh_range=-4:4"));
+}
+
+TEST(OpJudgeTest, JudgesASampleAsItJudgesTheWhole) {
+  const Tensor ones = Vector(std::vector<float>(50'000, 1));
+  const OpProblem problem{Op::kAdd, {{ones}, {ones}}};
+  std::vector<float> sums(50'000, 2);
+  const TensorMap sample = SampleResults(Y(Vector(sums)));
+  EXPECT_LT(sample.begin()->second.elements(), 1100);
+  EXPECT_TRUE(JudgeOp(Reference(), problem, sample)->passed());
+  EXPECT_FALSE(JudgeOp(Reference(), problem, sample, {.suite = 1})->passed());
+  sums.back() = 0;
+  EXPECT_FALSE(JudgeOp(Reference(), problem, SampleResults(Y(Vector(sums))))->passed());
 }
 
 TEST(OpJudgeTest, WantsMovedBitsAndTheDeclaredType) {
@@ -136,11 +200,11 @@ TEST(RowJudgeTest, TakesThePixelsOfAFeatureMapAsRows) {
   const auto two_pixels = [](const Plugin& plugin) -> absl::StatusOr<TensorMap> {
     NPUKIT_ASSIGN_OR_RETURN(TensorMap outputs, SmallModel(plugin));
     const Tensor channels = Transpose(outputs["logits"], std::vector<int64_t>{1, 0});
-    return TensorMap{{"last_hidden_state", channels.Reshaped({1, 18, 1, 2})}};
+    return TensorMap{{"sample", channels.Reshaped({1, 18, 1, 2})}};
   };
   ASSERT_OK_AND_ASSIGN(TensorMap outputs, two_pixels(TestDevice("forward_sums")));
   EXPECT_EQ(JudgeRows(Reference(), two_pixels, DType::kBF16, outputs)->failure, "");
-  outputs["last_hidden_state"].mutable_values<float>()[1] += 1;
+  outputs["sample"].mutable_values<float>()[1] += 1;
   EXPECT_THAT(JudgeRows(Reference(), two_pixels, DType::kBF16, outputs)->failure,
               HasSubstr("row 1 "));
 }

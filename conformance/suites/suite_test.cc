@@ -40,7 +40,9 @@ TEST(SuiteTest, TheNewestIsTheWholeCatalogue) {
   EXPECT_EQ(Newest().optional_features(), OptionalFeatures());
   for (const OpDefinition& op : AllOps()) {
     if (op.result == OpDefinition::Result::kDeclared) continue;
-    EXPECT_OK(Newest().List(kBf16, absl::StrCat("op/", op.name)));
+    for (const char* group : {"op/", "pairs/", "drawn/", "size/"}) {
+      EXPECT_OK(Newest().List(kBf16, absl::StrCat(group, op.name, "*")));
+    }
   }
   for (const Architecture& architecture : Architectures()) {
     EXPECT_OK(Newest().List(kBf16, absl::StrCat("model/*/", architecture.model_type,

@@ -93,11 +93,12 @@ cc_binary(
 
 npukit_test(
     name = "test_devices_test",
-    size = "medium",
+    size = "large",
     deps = [
         ":device_of",
         ":variant",
         "//conformance/certification:certify",
+        "//conformance/certification:diagnosis",
         "//conformance/judge:departure",
         "//conformance/reference:testing",
         "//sdk/base:testing",

@@ -1,7 +1,9 @@
 // A quick subset of measure_rates: each device meets only the cases that concern it.
 #include <algorithm>
+#include <tuple>
 
 #include "conformance/certification/certify.h"
+#include "conformance/certification/diagnosis.h"
 #include "conformance/judge/departure.h"
 #include "conformance/reference/testing.h"
 #include "conformance/test_devices/device_of.h"
@@ -13,9 +15,10 @@ namespace npukit::conformance {
 namespace {
 
 // The first case that fails; one that was not run if none does.
-CaseResult FirstFailure(const Variant& variant, const std::string& filter) {
+CaseResult FirstFailure(const Variant& variant, const std::string& filter,
+                        const std::string& numerics = "") {
   const absl::StatusOr<Results> results =
-      Certify(DeviceOf(variant), Reference(), MakeScratchDirectory(),
+      Certify(DeviceOf(variant, numerics), Reference(), MakeScratchDirectory(),
               {.filter = filter, .stop_at_failure = true});
   EXPECT_OK(results);
   const auto found = std::ranges::find(results->cases, Outcome::kFail, &CaseResult::outcome);
@@ -34,6 +37,97 @@ TEST(TestDevicesTest, EveryFaultFails) {
   }
 }
 
+TEST(TestDevicesTest, FaultsOfDeploymentFail) {
+  const std::pair<std::string_view, const char*> examples[] = {
+      {"weights_dropped_past_a_limit", "huge/linear"},
+      {"span_cut_to_128k_keys", "size/paged_attention/keys/past_131072*"},
+      {"head_cut_at_512", "size/attention/depth/576"},
+      {"slots_in_18_bits", "size/kv_write/spare_blocks/131072"},
+      {"products_saturate_as_fp16", "values/matmul"},
+      {"binding_table_holds_1024_parameters", "size/graph"},
+      {"executables_never_freed", "soak/executables"},
+      {"recycled_buffers_keep_a_list_link", "soak/buffers/small"},
+      {"block_generation_wraps", "soak/executions/required"},
+      {"runs_past_its_limit", "size/attention/depth/256"},
+      {"refuses_an_undeclared_limit", "size/attention/depth/256"},
+      {"refusal_names_no_limit", "size/attention/depth/256"},
+      {"coarser_than_declared", "op/linear"},
+      {"submissions_reordered", "abi/events"},
+      {"read_overtakes_submission", "abi/events"},
+      {"write_overtakes_submission", "abi/events"},
+      {"never_lost", "abi/device_loss"},
+      {"no_memory_in_use", "abi/memory_in_use"},
+  };
+  for (const auto& [name, filter] : examples) {
+    EXPECT_EQ(FirstFailure(VariantNamed(name).value_or(Variant()), filter).outcome, Outcome::kFail)
+        << name;
+  }
+}
+
+TEST(TestDevicesTest, TheCoarsestNumericsExcuseNoFaultOfLogic) {
+  const std::pair<std::string_view, const char*> examples[] = {
+      {"paged_mask_leaks_one_token", "pairs/paged_attention"},
+      {"position_skipped_at_chunk_edge", "op/rope_table"},
+      {"ignored_block_table", "pairs/paged_attention"},
+      {"dropped_tail_of_k", "size/linear/depth"},
+      {"span_cut_to_128k_keys", "size/paged_attention/keys/past_131072*"},
+  };
+  for (const auto& [name, filter] : examples) {
+    EXPECT_EQ(
+        FirstFailure(VariantNamed(name).value_or(Variant()), filter, Numerics::Coarsest()).outcome,
+        Outcome::kFail)
+        << name;
+  }
+}
+
+TEST(TestDevicesTest, RunningAgainTellsTheCause) {
+  const std::tuple<std::string_view, const char*, std::string_view> examples[] = {
+      {"softmax_glitches", "op/softmax/ragged", kTransient},
+      {"epsilon_serialized_in_four_decimals", "op/rms_norm/small_activations", kSerializer},
+      {"first_spans_are_kept", "op/attention/grouped,pairs/attention", kStaleState},
+      {"linear_sums_in_16_bits", "op/linear/deep", kPrecision},
+      {"dropped_tail_of_k", "op/linear/deep", kLogic},
+      {"scale_lost_in_fusion", "drawn/graph/matrix*", kFusion},
+      {"stale_kv_in_reused_slot", "state/slot_reuse", kLogic},
+  };
+  for (const auto& [name, filter, cause] : examples) {
+    EXPECT_EQ(FirstFailure(VariantNamed(name).value_or(Variant()), filter)
+                  .diagnosis.value_or(Diagnosis{})
+                  .cause,
+              cause)
+        << name;
+  }
+}
+
+TEST(TestDevicesTest, ADeviceThatKeepsItsLimitsPasses) {
+  ASSERT_OK_AND_ASSIGN(
+      const Results results,
+      Certify(
+          DeviceOf(VariantNamed("deferred_and_limited").value_or(Variant())), Reference(),
+          MakeScratchDirectory(),
+          {.filter = "abi,size/attention/depth,size/gather/table_rows,*/buffer,huge/kv_write"}));
+  EXPECT_EQ(results.Count(Outcome::kFail), 0);
+  const Json summary = results.Summary();
+  EXPECT_EQ(summary["sizes"]["head_size"], Json(64));
+  EXPECT_EQ(summary["sizes"]["table_rows"], Json(4095));
+  EXPECT_EQ(summary["sizes"]["buffer_bytes"], Json(1 << 24));
+  EXPECT_GT(summary["refusals"]["head_size"].as_int(), 0);
+}
+
+// The sums of a convolution, truncated in fp32, are legal, and err all one way.
+TEST(TestDevicesTest, ATruncatingDeviceFailsVisionOnlyInSuite1) {
+  for (const int64_t suite : {1, 2}) {
+    ASSERT_OK_AND_ASSIGN(const Results results,
+                         Certify(DeviceOf(VariantNamed("truncating_sums").value_or(Variant())),
+                                 Reference(), MakeScratchDirectory(),
+                                 {.suite = suite,
+                                  .precisions = {"fp32"},
+                                  .filter = "*/resnet*",
+                                  .stop_at_failure = true}));
+    EXPECT_EQ(results.Count(Outcome::kFail), suite == 1);
+  }
+}
+
 TEST(TestDevicesTest, TheSearchNamesTheFaultyOp) {
   const std::pair<std::string_view, const char*> examples[] = {
       {"stale_kv_in_reused_slot", "state/slot_reuse"},
@@ -46,7 +140,7 @@ TEST(TestDevicesTest, TheSearchNamesTheFaultyOp) {
       {"ignored_attention_bias", "model/seq2seq/t5"},
   };
   for (const auto& [name, filter] : examples) {
-    const Variant variant = *VariantNamed(name);
+    const Variant variant = VariantNamed(name).value_or(Variant());
     EXPECT_EQ(FirstFailure(variant, filter).diagnosis.value_or(Diagnosis{}).op, NameOf(*variant.op))
         << name;
   }

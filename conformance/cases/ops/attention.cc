@@ -106,7 +106,7 @@ void AddPaged(Recipes& recipes) {
 }
 
 // The queries are the last of `keys` positions from `first` on. Whatever the mask, the last query
-// of row 0 sees them all, and of three or more, the first sees only the last two.
+// of row 0 sees them all. With a window or scattered spans, the first of several sees the last two.
 OperandRecipe SpansAt(const Point& p, int64_t queries, int64_t keys, int64_t first) {
   Random random(p.seed);
   Numbers spans;
@@ -118,7 +118,10 @@ OperandRecipe SpansAt(const Point& p, int64_t queries, int64_t keys, int64_t fir
       start = random.Below(keys);
       end = start + random.Below(keys - start + 1);
     }
-    if (i == queries - 1 || (i == 0 && queries > 2)) {
+    // Causal at both ends, as a prompt with an image in it is.
+    const int64_t t = i % queries;
+    if (p.Is("mask", "image") && t > 0 && t < queries - 1) end = std::max<int64_t>(1, length - 1);
+    if (i == queries - 1 || (i == 0 && queries > 2 && (p.Is("mask", "window") || p.Is("mask", "scattered")))) {
       start = i == queries - 1 ? 0 : std::max<int64_t>(0, keys - 2);
       end = keys;
     }
@@ -162,6 +165,12 @@ OpRecipe Attention(const Point& p, bool paged, const std::string& variant) {
   double& last = table[(first + keys - 1) / p["block"] % entries];
   std::ranges::replace(table, blocks - 1, double{last});
   last = blocks - 1;
+  if (p.Is("table", "nearly_consecutive")) {
+    table = Counting(blocks - batch * entries, batch * entries);
+    for (int64_t row = 0; row < batch && entries > 3; ++row) std::swap(table[row * entries + entries / 2], table[row * entries + entries / 2 - 1]);
+  }
+  // Each row shares a shorter prefix with row 0 than the row before it.
+  for (int64_t row = 1; row < batch && p.Is("table", "shared"); ++row) std::copy_n(table.begin(), (entries + row - 1) / (row * row), &table[row * entries]);
   recipe.operands.push_back(Indices({batch, entries}, table));
   return recipe;
 }
@@ -171,12 +180,15 @@ OpRecipe KvWrite(const Point& p, bool narrow) {
   const int64_t blocks = tokens / p["block"] + p["spare_blocks"];
   const int64_t slots = blocks * p["block"];
   const int64_t gap = p.Is("order", "scattered") ? slots / tokens : 1;
+  // The ends of each row are those of a consecutive run.
+  const int64_t swapped = p.Is("order", "nearly_consecutive") && p["tokens"] > 3 ? p["tokens"] : 0;
   const bool padded = p.Is("padding", "some");
   const OperandRecipe pool = Pool({blocks, p["heads"], p["block"], p["head_size"]});
   const OperandRecipe x = Input({p["batch"], p["tokens"], p["heads"], p["head_size"]});
   return {.operands = {narrow ? pool.As(kF8E4M3) : pool, p.Is("written", "wide") ? x.As(kF32) : x,
                        Indices({p["batch"], p["tokens"]}, {}).With([=](int64_t i, double, Random&) {
-                         return padded && i % 3 == 1 ? -1 : slots - 1 - (tokens - 1 - i) * gap;
+                         const int64_t place = swapped == 0 ? i : i + (i % swapped == 1) - (i % swapped == 2);
+                         return padded && i % 3 == 1 ? -1 : slots - 1 - (tokens - 1 - place) * gap;
                        })}};
 }
 
@@ -184,10 +196,11 @@ Spaces FamilySpaces() {
   const std::vector<Dimension> dense = {{"batch", 2, 1, 512},   {"queries", 5, 3, 8192}, {"keys", 37, 5, 131072}, {"tokens", 1, 1, 1024, 1, 2},
                                         {"kv_heads", 2, 1, 128}, {"group", 3, 2, 128},    {"depth", 16, 8, 576}};
   std::vector<Dimension> paged = dense;
+  paged[0].usual = 3;
   paged.insert(paged.end(), {{"block", 8, 3, 4096}, {"spare_blocks", 3, 1, 65536}, {"position", 12, 1, 1 << 20, 1, 0}});
-  const std::vector<Factor> factors = {{"mask", {"causal", "window", "scattered"}}, {"softcap", {"0", "3.5"}}, {"bias_rows", {"one", "each"}}};
+  const std::vector<Factor> factors = {{"mask", {"causal", "window", "scattered", "image"}}, {"softcap", {"0", "3.5"}}, {"bias_rows", {"one", "each"}}};
   std::vector<Factor> flash = factors;
-  flash.push_back({"partition", {"0", "16", "1000"}});
+  flash.insert(flash.end(), {{"partition", {"0", "16", "1000"}}, {"table", {"shuffled", "nearly_consecutive", "shared"}}});
   Spaces spaces;
   for (const std::string variant : {"", "value_width", "f8"}) {
     spaces.push_back({kAttention, dense, factors, [variant](const Point& p) { return Attention(p, false, variant); }, variant, variant.empty()});
@@ -196,7 +209,7 @@ Spaces FamilySpaces() {
     spaces.push_back({kKvWrite,
                       {{"batch", 2, 1, 512}, {"tokens", 5, 3, 65536}, {"heads", 2, 1, 128}, {"head_size", 17, 2, 576},
                        {"block", 4, 3, 4096}, {"spare_blocks", 3, 1, 131072}},
-                      {{"order", {"consecutive", "scattered"}}, {"padding", {"none", "some"}}, {"written", {"plain", "wide"}}},
+                      {{"order", {"consecutive", "scattered", "nearly_consecutive"}}, {"padding", {"none", "some"}}, {"written", {"plain", "wide"}}},
                       [variant](const Point& p) { return KvWrite(p, variant == "f8"); }, variant, false});
   }
   return spaces;

@@ -1,5 +1,6 @@
 // Cases for the reductions and norms.
 
+#include <cmath>
 #include <span>
 
 #include "conformance/cases/op_case.h"
@@ -68,7 +69,13 @@ void AddChannelNorms(Recipes& recipes) {
 Spaces FamilySpaces() {
   const Factor epsilon = {"epsilon", {"1e-6", "1e-12", "0.01"}};
   const auto gain = [](const Point& p) { return Weight({p["columns"]}, 0.3, 1); };
-  const auto rows = [](const Point& p) { return Rising(Input({p["rows"], p["columns"]}), p["columns"]); };
+  // Only values near the root of epsilon show a wrong one.
+  const Factor magnitude = {"magnitude", {"plain", "near_epsilon"}};
+  const auto scaled = [](const Point& p, const OperandRecipe& x) {
+    const double scale = p.Is("magnitude", "near_epsilon") ? std::sqrt(std::stod(p.levels.at("epsilon"))) : 1;
+    return x.With([scale](int64_t, double value, Random&) { return value * scale; });
+  };
+  const auto rows = [scaled](const Point& p) { return scaled(p, Rising(Input({p["rows"], p["columns"]}), p["columns"])); };
   const std::vector<Dimension> of_a_norm = {{"rows", 5, 2, 131072}, {"columns", 67, 3, 32768}};
   return {
       {kMean, {{"outer", 3, 2, 65536}, {"length", 37, 3, 65536}, {"inner", 5, 2, 65536}}, {AlongAnAxis::Place()}, [](const Point& p) {
@@ -85,12 +92,12 @@ Spaces FamilySpaces() {
            return masked && i >= columns && i % columns < columns / 2 ? -kInf : value;
          })}};
        }},
-      {kRmsNorm, of_a_norm, {epsilon}, [=](const Point& p) { return OpRecipe{.operands = {rows(p), gain(p)}}; }},
-      {kLayerNorm, of_a_norm, {epsilon}, [=](const Point& p) { return OpRecipe{.operands = {rows(p), gain(p), Weight({p["columns"]})}}; }},
-      {kGroupNorm, {{"batch", 2, 1, 512}, {"pixels", 15, 3, 65536}, {"group_count", 3, 2, 512}, {"group_channels", 5, 2, 512}}, {epsilon},
-       [](const Point& p) {
+      {kRmsNorm, of_a_norm, {epsilon, magnitude}, [=](const Point& p) { return OpRecipe{.operands = {rows(p), gain(p)}}; }},
+      {kLayerNorm, of_a_norm, {epsilon, magnitude}, [=](const Point& p) { return OpRecipe{.operands = {rows(p), gain(p), Weight({p["columns"]})}}; }},
+      {kGroupNorm, {{"batch", 2, 1, 512}, {"pixels", 15, 3, 65536}, {"group_count", 3, 2, 512}, {"group_channels", 5, 2, 512}}, {epsilon, magnitude},
+       [scaled](const Point& p) {
          const int64_t channels = p["group_count"] * p["group_channels"];
-         return OpRecipe{.operands = {Rising(Input({p["batch"], p["pixels"], channels}), p["pixels"], channels),
+         return OpRecipe{.operands = {scaled(p, Rising(Input({p["batch"], p["pixels"], channels}), p["pixels"], channels)),
                                       Weight({channels}, 0.3, 1), Weight({channels})},
                          .attributes = {{"groups", p["group_count"]}}};
        }},

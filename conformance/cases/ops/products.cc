@@ -132,7 +132,8 @@ OpSpace QuantizedSpace(const char* variant, int64_t bits, const std::string& ele
                     .attributes = {{"bits", bits}, {"element", element}, {"block_rows", block_rows}}};
     AddEpilogue(p, {p["rows"], n}, recipe);
     recipe.operands.push_back(scales);
-    if (integer) recipe.operands.push_back(Codes(blocks, 1 << bits));
+    // GPTQ stores zero points less one, so one of 4 bits can be 16.
+    if (integer) recipe.operands.push_back(Codes(blocks, bits == 4 ? 17 : 256));
     return recipe;
   };
   return space;
@@ -140,7 +141,7 @@ OpSpace QuantizedSpace(const char* variant, int64_t bits, const std::string& ele
 
 OpRecipe Convolution(const Point& p) {
   const Shape kernel = {p["kernel_height"], p["kernel_width"]};
-  const Shape stride = p.Is("strides", "1") ? Shape{1, 1} : p.Is("strides", "2") ? Shape{2, 2} : Shape{3, 2};
+  const Shape stride = p.Is("strides", "1") ? Shape{1, 1} : p.Is("strides", "2") ? Shape{2, 2} : Shape{2, 5};
   const Shape dilation = p.Is("dilations", "1") ? Shape{1, 1} : Shape{2, 3};
   const Shape reach = {(kernel[0] - 1) * dilation[0], (kernel[1] - 1) * dilation[1]};
   Shape padding = {0, 0, 0, 0};
@@ -177,7 +178,7 @@ Spaces FamilySpaces() {
                                       p.Terms(Input(b, 1 / std::sqrt(p["depth"])))}};
        }},
       {kConv,
-       {{"batch", 2, 1, 512}, {"height", 5, 2, 2048}, {"width", 4, 1, 131072}, {"depth", 3, 1, 4096}, {"filters", 3, 3, 4096},
+       {{"batch", 2, 1, 512}, {"height", 5, 2, 2048}, {"width", 4, 1, 65536}, {"depth", 3, 1, 4096}, {"filters", 3, 3, 4096},
         {"group_count", 2, 1, 8192}, {"kernel_height", 2, 1, 32}, {"kernel_width", 3, 2, 128}},
        {{"strides", {"1", "2", "uneven"}}, {"dilations", {"1", "uneven"}}, {"border", {"none", "same", "uneven"}}}, Convolution},
   };

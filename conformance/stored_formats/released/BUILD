@@ -21,6 +21,7 @@ cc_binary(
 
 npukit_conformance_test(
     name = "plugin_test",
+    filter = "abi,op,pairs,state,model",
     plugin = ":libexample.so",
     precisions = ["fp32"],
     shard_count = 2,

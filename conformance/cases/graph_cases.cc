@@ -41,7 +41,14 @@ enum class Step : uint8_t {
   kCount
 };
 
-using Pairs = std::vector<std::pair<Step, Step>>;
+// Most steps have two variants, such as a maximum and a mean. Two bits choose those of a pair.
+struct Pair {
+  Step first;
+  Step second;
+  int variants;
+};
+
+using Pairs = std::vector<Pair>;
 constexpr size_t kPairsOfAGraph = 12;
 
 enum class Form : uint8_t { kVector, kMatrix, kCube, kImage };
@@ -63,14 +70,14 @@ class GraphDrawer {
     // The judge's measure is the rounding of inner values, so every output needs some before it.
     for (int i = 0; i < 2; ++i)
       shared_.push_back(Linear(Linear(Linear(Parameter(Op::kInput, shape_)))));
-    for (const auto& [first, second] : pairs) {
+    for (const auto& [first, second, variants] : pairs) {
       const ValueId x = Like(shape_);
-      // A twin on the same operand must not be taken for a common subexpression.
-      if (random_.Below(3) == 0) Output(Take(first, x));
-      const ValueId between = Take(first, x);
-      const ValueId y = Take(second, between);
-      Output(y);
-      if (random_.Below(8) == 0) Output(between);
+      Output(Take(second, Take(first, x, variants & 1), variants & 2));
+      if (random_.Below(3) > 0) continue;
+      // A twin on the same operand is no common subexpression, and its value has two readers.
+      const ValueId twin = Take(first, x, random_.Below(2));
+      Output(Take(second, twin, variants & 2));
+      Output(twin);
     }
     builder_.AddOutput("shared", shared_[0]);
     NPUKIT_ASSIGN_OR_RETURN(program_.graph, std::move(builder_).Finish());
@@ -116,16 +123,15 @@ class GraphDrawer {
                                                            1 / std::sqrt(width))}));
   }
 
-  ValueId Take(Step step, ValueId x) {
+  ValueId Take(Step step, ValueId x, bool variant) {
     const Shape shape = builder_.type(x).shape;
     const int64_t rank = std::ssize(shape);
     const int64_t width = shape.back();
     const Attributes activation = {
         {"activation", std::array{"silu", "gelu", "relu", "tanh"}[random_.Below(4)]}};
     const Attributes epsilon = {{"epsilon", random_.Below(2) == 0 ? 0.01 : 0.2}};
-    const bool heads = random_.Below(2) == 0;
     // An axis that is longer than 1, and for an image, mostly its height or width.
-    const int64_t axis = rank == 4           ? 1 + random_.Below(5) / 2
+    const int64_t axis = rank == 4           ? 1 + random_.Below(variant ? 2 : 3)
                          : shape[0] == 1     ? 1
                          : shape.back() == 1 ? 0
                                              : random_.Below(rank);
@@ -134,13 +140,13 @@ class GraphDrawer {
       case Step::kLinear:
         return Linear(x);
       case Step::kBiasedLinear:
-        return Linear(x, heads ? activation : Attributes(), vector(0));
+        return Linear(x, variant ? activation : Attributes(), vector(0));
       case Step::kResidualLinear:
         return Linear(x, {}, kNoValue, Like(shape));
       case Step::kAdd:
       case Step::kSub:
       case Step::kMul: {
-        std::vector<ValueId> operands = {x, heads ? vector(1) : Like(shape)};
+        std::vector<ValueId> operands = {x, variant ? vector(1) : Like(shape)};
         if (random_.Below(2) == 0) std::swap(operands[0], operands[1]);
         return Apply(step == Step::kAdd   ? Op::kAdd
                      : step == Step::kSub ? Op::kSub
@@ -149,12 +155,12 @@ class GraphDrawer {
       }
       case Step::kAffine:
         return Apply(Op::kAffine, {x},
-                     {{"scale", heads ? 1.3 : -0.7}, {"shift", random_.Below(4) / 4.0}});
+                     {{"scale", variant ? 1.3 : -0.7}, {"shift", random_.Below(4) / 4.0}});
       case Step::kActivation:
         return Apply(Op::kActivation, {x}, activation);
       case Step::kGated:
-        return heads ? Apply(Op::kGated, {x, Like(shape)}, activation)
-                     : Apply(Op::kGated, {Like(shape), x}, activation);
+        return variant ? Apply(Op::kGated, {x, Like(shape)}, activation)
+                       : Apply(Op::kGated, {Like(shape), x}, activation);
       case Step::kRmsNorm:
         return Apply(Op::kRmsNorm, {x, vector(1)}, epsilon);
       case Step::kLayerNorm:
@@ -165,7 +171,7 @@ class GraphDrawer {
         Shape other = shape;
         other[rank - 2] = width;
         return Apply(Op::kMatmul, {x, Parameter(Op::kInput, other, 1 / std::sqrt(width))},
-                     {{"transpose_b", int64_t{heads}}});
+                     {{"transpose_b", int64_t{variant}}});
       }
       case Step::kTranspose: {
         // The batch of an image stays first, and a vector stays a row.
@@ -178,23 +184,23 @@ class GraphDrawer {
       case Step::kSlice:
         return Apply(Op::kSlice, {x},
                      {{"axis", axis},
-                      {"start", int64_t{heads && shape[axis] > 2}},
+                      {"start", int64_t{variant && shape[axis] > 2}},
                       {"size", shape[axis] - (shape[axis] > 2)}});
       case Step::kPad:
-        return Apply(Op::kPad, {x}, {{"axis", axis}, {"before", int64_t{heads}}, {"after", 1}});
+        return Apply(Op::kPad, {x}, {{"axis", axis}, {"before", int64_t{variant}}, {"after", 1}});
       case Step::kConv:
         return Apply(Op::kConv,
                      {x, Parameter(Op::kWeight, {width, 3, 3, width}, 1 / std::sqrt(9 * width)),
                       random_.Below(2) == 0 ? vector(0) : kNoValue},
-                     {{"padding", Shape(4, heads)}});
+                     {{"padding", Shape(4, variant)}});
       case Step::kBatchNorm:
         return Apply(Op::kBatchNorm, {x, vector(1), vector(0), vector(0), vector(1)}, epsilon);
       case Step::kGroupNorm:
         return Apply(Op::kGroupNorm, {x, vector(1), vector(0)},
-                     {*epsilon.begin(), {"groups", heads ? 1 : width}});
+                     {*epsilon.begin(), {"groups", variant ? 1 : width}});
       case Step::kPool:
         return Apply(Op::kPool, {x},
-                     {{"reduction", heads ? "max" : "mean"}, {"window", Shape{3, 3}}});
+                     {{"reduction", variant ? "max" : "mean"}, {"window", Shape{2, 2}}});
       default:
         return Apply(Op::kUpsample, {x}, {{"size", Shape{2 * shape[1], 2 * shape[2]}}});
     }
@@ -210,17 +216,18 @@ class GraphDrawer {
 };
 
 // Every pair of the steps that the form allows, a graph's worth at a time. Images take only the
-// pairs that need them, each three times over, since they have more to draw.
+// pairs that need them, in all four variants; the other forms have one each.
 std::vector<Pairs> AllPairs(Form form) {
   const int general = static_cast<int>(Step::kConv);
   const int count = form == Form::kImage ? static_cast<int>(Step::kCount) : general;
   std::vector<Pairs> graphs(1);
-  for (int i = 0; i < count * count * (form == Form::kImage ? 3 : 1); ++i) {
+  for (int i = 0; i < count * count * (form == Form::kImage ? 4 : 1); ++i) {
     const int first = i / count % count;
     const int second = i % count;
     if (form == Form::kImage && std::max(first, second) < general) continue;
     if (graphs.back().size() == kPairsOfAGraph) graphs.emplace_back();
-    graphs.back().emplace_back(static_cast<Step>(first), static_cast<Step>(second));
+    graphs.back().push_back({static_cast<Step>(first), static_cast<Step>(second),
+                             (i / (count * count) + static_cast<int>(form) + first + second) % 4});
   }
   return graphs;
 }

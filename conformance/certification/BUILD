@@ -83,6 +83,7 @@ npukit_library(
         ":results",
         "//conformance/cases:random",
         "//conformance/judge:departure",
+        "//conformance/judge:fusion_search",
         "//conformance/judge:op_judge",
         "//conformance/judge:op_problem",
         "//conformance/judge:row_judge",

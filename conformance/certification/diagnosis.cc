@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "conformance/cases/random.h"
 #include "conformance/judge/departure.h"
+#include "conformance/judge/fusion_search.h"
 #include "conformance/judge/op_judge.h"
 #include "sdk/base/status.h"
 #include "sdk/ir/ops.h"
@@ -94,7 +95,8 @@ class Examiner {
     // An error or a write out of bounds speaks for itself.
     if (!diagnosis_.cause.empty() || alone.ratio == 0 || ConditionOf(alone.failure))
       return absl::OkStatus();
-    const bool is_small = alone.relative_error <= kLargestRoundingError;
+    const bool is_small = alone.relative_error <= kLargestRoundingError &&
+                          alone.largest_error <= 5 * kLargestRoundingError;
     const std::string size =
         absl::StrFormat("The result is off by %.2g of its size, as if it had %.0f bits.",
                         alone.relative_error, -std::log2(alone.relative_error));
@@ -116,6 +118,20 @@ class Examiner {
           absl::StrCat(size, " That is too little precision, or a formula that is nearly right."));
     }
     Conclude(kLogic, "It is wrong in the same way on every run, and by more than rounding.");
+    return absl::OkStatus();
+  }
+
+  absl::Status BlameFusion() {
+    Conclude(kFusion,
+             "It is right once every value is an output, when nothing can be fused and no memory "
+             "reused.");
+    NPUKIT_ASSIGN_OR_RETURN(
+        const auto value, FindFusedValue(device_, failure_.workload,
+                                         [this](const auto& outputs) { return Passes(outputs); }));
+    if (!value) return absl::OkStatus();
+    diagnosis_.op = NameOf(value->op);
+    Say(absl::StrCat("The last value that must be an output is that of ", diagnosis_.op, ", ",
+                     value->place, "."));
     return absl::OkStatus();
   }
 
@@ -150,10 +166,7 @@ class Examiner {
       Conclude(kContext, "Alone that op passes, so the fault depends on what runs around it.");
     } else {
       NPUKIT_ASSIGN_OR_RETURN(const bool unfused_passes, Passes(examined));
-      if (unfused_passes)
-        Conclude(kFusion,
-                 "It is right once every value is an output, when nothing can be fused and no "
-                 "memory reused, so the fault is in one of those.");
+      if (unfused_passes) return BlameFusion();
       Conclude(kPrecision,
                "Every op is within its bound, and it fails even with every value an output. Small "
                "errors add up, as they do if they all point one way.");

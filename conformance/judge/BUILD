@@ -114,3 +114,14 @@ npukit_library(
     name = "rules",
     deps = ["//sdk/device:numerics"],
 )
+
+npukit_library(
+    name = "fusion_search",
+    deps = [
+        ":interposer",
+        ":row_judge",
+        "//sdk/base:status",
+        "//sdk/ir:graph",
+        "//sdk/ir:ops",
+    ],
+)

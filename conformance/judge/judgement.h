@@ -37,8 +37,10 @@ struct Judgement {
 
   std::optional<Agreement> agreement;
 
-  // Of an op's whole result, in the L2 norm.
+  // Of an op's result that fails, relative to its root mean square: that of the errors, and the
+  // largest of them.
   double relative_error = 0;
+  double largest_error = 0;
 
   // The sizes that the case ran at, and the declared limits past which it saw a refusal.
   Sizes sizes;

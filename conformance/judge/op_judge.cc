@@ -159,12 +159,14 @@ Judgement JudgeResult(std::string_view what, Result kind, const Tensor& actual, 
   int64_t worst = 0;
   double squared_error = 0;
   double squared_length = 0;
+  double largest_error = 0;
   for (int64_t i = 0; i < count; ++i) {
     const Comparison comparison = compare(i);
     Comparison& stretch = stretches[i * stretches.size() / count];
     if (comparison.ratio() >= stretch.ratio()) stretch = comparison;
     squared_error += comparison.error * comparison.error;
     squared_length += std::isfinite(want[i]) ? double{want[i]} * want[i] : 0;
+    largest_error = std::max(largest_error, comparison.error);
     outside += comparison.ratio() > 1;
     if (comparison.ratio() > judgement.ratio) {
       judgement.ratio = comparison.ratio();
@@ -178,6 +180,7 @@ Judgement JudgeResult(std::string_view what, Result kind, const Tensor& actual, 
   }
   if (outside > 0) {
     judgement.relative_error = std::sqrt(squared_error / squared_length);
+    judgement.largest_error = largest_error / std::sqrt(squared_length / count);
     judgement.failure = absl::StrFormat(
         "%d of %d elements of %s are wrong; %s is %.9g, the reference has %.9g, and %s", outside,
         count, what, ToString(IndexOf(worst, type.shape)), got[worst], want[worst],

@@ -11,6 +11,7 @@
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "conformance/certification/certify.h"
 #include "conformance/test_devices/device_of.h"
@@ -50,7 +51,11 @@ class Meter {
       const Diagnosis diagnosis = failure.diagnosis.value_or(Diagnosis());
       caught += failure.outcome == Outcome::kFail;
       numerical += variant.op.has_value();
-      named += variant.op && diagnosis.op == NameOf(*variant.op);
+      // A fault of fusion lies between two ops, and the diagnosis names both.
+      named +=
+          variant.op && (diagnosis.op == NameOf(*variant.op) ||
+                         absl::StrContains(diagnosis.detail,
+                                           absl::StrCat("which ", NameOf(*variant.op), " reads")));
       absl::PrintF("%-44s %-56s %-16s %s\n", variant.name, failure.name, diagnosis.op,
                    diagnosis.cause);
       std::fflush(stdout);

@@ -184,10 +184,15 @@ class Lowering {
   Name Softmax() { return model_.Op("Softmax", {Wide(0)}); }
   Name RmsNorm() { return model_.Op("RMSNormalization", {Wide(0), Wide(1)}, Epsilon()); }
 
+  // ONNX Runtime's LayerNormalization takes the variance as mean(x^2) - mean(x)^2, which cancels
+  // in a row whose mean is far larger than its spread.
   Name LayerNorm() {
-    std::vector<Name> operands = {Wide(0), Wide(1)};
-    if (Has(2)) operands.push_back(Wide(2));
-    return model_.Op("LayerNormalization", operands, Epsilon());
+    const Name x = Wide(0);
+    if (!model_.options().workarounds) {
+      return AddIfPresent(model_.Op("LayerNormalization", {x, Wide(1)}, Epsilon()), 2);
+    }
+    const Name centered = model_.Op("Sub", {x, model_.Op("ReduceMean", {x, model_.Ints({-1})})});
+    return AddIfPresent(model_.Op("RMSNormalization", {centered, Wide(1)}, Epsilon()), 2);
   }
 
   // Each group becomes one channel of an InstanceNormalization.

@@ -81,8 +81,10 @@ def load_commands() -> dict[Path, Command]:
     """The command of each source file in the checkout. Builds the generated headers too."""
     headers = r'filter("\.(h|inc)$", kind("generated file", //...:*))'
     bazel("build", *bazel("query", f"{headers} + kind(precompiled_header, //...)").split())
+    # The stacks are tagged manual, so aquery analyses them only if they are named.
+    targets = " + ".join(["//...", *bazel("query", "//conformance/stacks/...").split()])
     graph = bazel(
-        "aquery", "mnemonic(CppCompile, //...)", "--output=jsonproto", "--noinclude_artifacts"
+        "aquery", f"mnemonic(CppCompile, {targets})", "--output=jsonproto", "--noinclude_artifacts"
     )
     commands: dict[Path, Command] = {}
     for action in json.loads(graph)["actions"]:

@@ -231,20 +231,22 @@ class Lowering {
     return model_.Cast(StoredRows(operand, rows), DtypeOf(operand), NPUKIT_F32);
   }
 
+  // At 4 bits, each group has its even columns first and then its odd ones, since interleaving
+  // them would copy one byte at a time.
   Name DequantizedRows(Rows rows, int64_t depth) {
     const int64_t bits = node_.Int("bits");
     if (bits != 4 && bits != 8) {
       throw Error(NPUKIT_UNSUPPORTED, "quantized_linear has no bits " + std::to_string(bits));
     }
+    const int64_t groups = ShapeOf(4).at(1);
     Name codes = StoredRows(1, rows);
     if (bits == 4) {
-      const Name bytes = model_.Reshape(codes, {rows.size, depth / 2, 1});
+      const Name bytes = model_.Reshape(codes, {rows.size, groups, -1});
       const Name low = model_.Op("BitwiseAnd", {bytes, model_.Filled({NPUKIT_U8, {}}, 15)});
       const Name high = model_.Op("BitShift", {bytes, model_.Filled({NPUKIT_U8, {}}, 4)},
                                   {{"direction", "RIGHT"}});
       codes = model_.Reshape(model_.Concat({low, high}, 2), {rows.size, depth});
     }
-    const int64_t groups = ShapeOf(4).at(1);
     const Name zero_points = Has(5)
                                  ? StoredRows(5, rows)
                                  : model_.Filled({NPUKIT_U8, {rows.size, groups}}, 1 << (bits - 1));
@@ -257,7 +259,12 @@ class Lowering {
     const int64_t depth = ShapeOf(0).at(ShapeOf(0).size() - 1);
     const int64_t slab =
         DtypeOf(1) == NPUKIT_F32 ? width : std::max<int64_t>(kSlabElements / depth, 1);
-    const Name x = model_.Reshape(Wide(0), {-1, depth});
+    Name x = Wide(0);
+    if (node_.op == "quantized_linear" && node_.Int("bits") == 4) {
+      // The columns take the order that DequantizedRows gives them.
+      x = model_.Transpose(model_.Reshape(x, {-1, depth / ShapeOf(4).at(1) / 2, 2}), {0, 2, 1});
+    }
+    x = model_.Reshape(x, {-1, depth});
     std::vector<Name> parts;
     for (int64_t start = 0; start < width; start += slab) {
       const Rows rows = {start, std::min(slab, width - start)};

@@ -51,6 +51,11 @@ Ort::SessionOptions MakeSessionOptions(const RuntimeOptions& options) {
   result.DisableCpuMemArena();
   result.DisableMemPattern();
   result.SetGraphOptimizationLevel(options.optimize ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
+  if (options.workarounds) {
+    // It turns the slices of a weight into one Split, which copies the whole weight and fails
+    // past 2^31 elements.
+    result.AddConfigEntry("optimization.disable_specified_optimizers", "GatherSliceToSplitFusion");
+  }
   return result;
 }
 

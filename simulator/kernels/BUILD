@@ -104,3 +104,64 @@ npukit_test(
         "@conda//:highway",
     ],
 )
+
+# The arithmetic of a spec that has numerics. A spec without them runs none of it.
+
+npukit_library(
+    name = "rounding",
+    textual_hdrs = ["rounding-inl.h"],
+    deps = [
+        ":lanes",
+        "//sdk/device:numerics",
+        "@conda//:highway",
+    ],
+)
+
+npukit_library(
+    name = "narrow_storage",
+    copts = SIMD_COPTS,
+    deps = [
+        ":lanes",
+        ":rounding",
+        "//sdk/device:numerics",
+        "//sdk/tensor:dtype",
+    ],
+)
+
+npukit_library(
+    name = "narrow_gemm",
+    copts = SIMD_COPTS,
+    deps = [
+        ":gemm",
+        ":lanes",
+        ":product",
+        ":rounding",
+        ":workspace",
+        "//sdk/device:numerics",
+    ],
+)
+
+npukit_library(
+    name = "approximations",
+    copts = ["-O2"],
+    deps = [
+        "//sdk/device:numerics",
+        "//sdk/ir:ops",
+    ],
+)
+
+npukit_test(
+    name = "numerics_test",
+    srcs = [
+        "approximations_test.cc",
+        "narrow_gemm_test.cc",
+        "narrow_storage_test.cc",
+    ],
+    deps = [
+        ":approximations",
+        ":narrow_gemm",
+        ":narrow_storage",
+        "//sdk/base:testing",
+        "@conda//:highway",
+    ],
+)

@@ -15,7 +15,11 @@ npukit_library(
 
 npukit_library(
     name = "backend",
-    implementation_deps = ["//sdk/base:suggestion"],
+    implementation_deps = [
+        "//sdk/base:checksum",
+        "//sdk/base:suggestion",
+        "//sdk/device:numerics",
+    ],
     deps = [
         ":dram",
         "//sdk/base:status",
@@ -78,6 +82,18 @@ npukit_test(
         ":test_graphs",
         "//sdk/base:testing",
         "@conda//:highway",
+    ],
+)
+
+npukit_test(
+    name = "numerics_test",
+    tags = ["threads"],
+    deps = [
+        ":plugin",
+        ":test_graphs",
+        "//sdk/base:testing",
+        "//sdk/device:numerics",
+        "//sdk/ir:text",
     ],
 )
 

@@ -8,10 +8,13 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "sdk/base/checksum.h"
 #include "sdk/base/status.h"
 #include "sdk/base/suggestion.h"
 #include "sdk/device/backend.h"
+#include "sdk/device/numerics.h"
 #include "sdk/device/optional_features.h"
 #include "simulator/codegen/codegen.h"
 #include "simulator/dram.h"
@@ -37,6 +40,7 @@ struct Settings {
   bool hazard_check = false;
   bool profile = false;
   bool trace = false;
+  bool declare = true;
 };
 
 absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
@@ -44,7 +48,8 @@ absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
   const std::map<std::string_view, bool*> switches = {{"timing_only", &settings.timing_only},
                                                       {"hazard_check", &settings.hazard_check},
                                                       {"profile", &settings.profile},
-                                                      {"trace", &settings.trace}};
+                                                      {"trace", &settings.trace},
+                                                      {"declare", &settings.declare}};
   for (const auto& [key, value] : options.settings) {
     if (key == "spec") {
       settings.spec = value;
@@ -64,12 +69,12 @@ absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
 
 // What the executables of one device share.
 struct Machine {
-  Machine(Settings options, const Spec& spec, int chips, int threads)
+  Machine(Settings options, const Spec& spec, const Numerics& numerics, int chips, int threads)
       : settings(std::move(options)),
         counters{.spec = spec, .chips = chips},
         profiler(counters, {.profile = settings.profile, .trace = settings.trace}),
         dram(counters),
-        executor(settings.timing_only ? 1 : threads) {}
+        executor(settings.timing_only ? 1 : threads, numerics) {}
 
   Settings settings;
   PerformanceCounters counters;
@@ -152,16 +157,19 @@ class Simulator : public Backend {
   static absl::StatusOr<std::unique_ptr<Backend>> Open(const DeviceOptions& options) {
     NPUKIT_ASSIGN_OR_RETURN(const Settings settings, ParseSettings(options));
     NPUKIT_ASSIGN_OR_RETURN(const LoadedSpec spec, LoadSpec(settings.spec, settings.overrides));
+    NPUKIT_ASSIGN_OR_RETURN(const Numerics numerics, Numerics::Parse(spec.spec.numerics));
     const int threads = options.host_threads > 0 ? options.host_threads : AvailableThreads();
-    return std::make_unique<Simulator>(settings, spec, options.chip_ids.size(),
+    return std::make_unique<Simulator>(settings, spec, numerics, options.chip_ids.size(),
                                        std::min(threads, kMaxThreads));
   }
 
-  Simulator(const Settings& settings, const LoadedSpec& spec, int chips, int threads)
-      : spec_text_(spec.text), machine_(settings, spec.spec, chips, threads) {}
+  Simulator(const Settings& settings, const LoadedSpec& spec, const Numerics& numerics, int chips,
+            int threads)
+      : spec_text_(spec.text), machine_(settings, spec.spec, numerics, chips, threads) {}
 
   DeviceInfo Describe() const override {
     const Spec& spec = machine_.counters.spec;
+    const bool declares = machine_.settings.declare;
     // An executable is stored as its graph, so any spec can load it.
     return {.name = "sim:" + spec.name,
             .vendor = "npukit",
@@ -170,7 +178,12 @@ class Simulator : public Backend {
             .precisions = {"fp32", "bf16", "fp16"},
             .features = OptionalFeatures(),
             .memory_bytes = spec.dram.bytes,
-            .op_set = kNewestOpSet};
+            .op_set = kNewestOpSet,
+            .limits = declares ? spec.limits : "",
+            .numerics = declares ? spec.numerics : "",
+            .driver_version = "npukit-simulator-1",
+            // The spec is all that a simulated chip has of its own.
+            .firmware_version = absl::StrFormat("spec-%016x", Checksum(spec_text_))};
   }
 
   absl::StatusOr<std::unique_ptr<BackendBuffer>> CreateBuffer(

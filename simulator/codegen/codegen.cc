@@ -33,6 +33,11 @@ bool IsProduct(Op op) {
   return op == Op::kLinear || op == Op::kQuantizedLinear || op == Op::kMatmul || op == Op::kConv;
 }
 
+// A write to a state rounds to the state's type.
+bool OnlyMoves(Op op) {
+  return DefinitionOf(op).result == OpDefinition::Result::kMoved && !UpdatesState(op);
+}
+
 void LowerStage(Lowering& op) {
   op.AddKernel().Issue({.opcode = Opcode::kStage, .memory = {op.operands[0]}, .target = op.result},
                        {.rows = 1, .columns = op.result.bytes / SizeOf(op.result.dtype)});
@@ -122,6 +127,7 @@ class Generator {
       kernel.label = node.name;
       kernel.op = name;
       kernel.computes_indices = pure_indices_[id];
+      kernel.keeps_bits = name != NameOf(node.op) || OnlyMoves(node.op);
     }
   }
 

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "absl/log/check.h"
+#include "simulator/execution/narrow_units.h"
 #include "simulator/execution/units.h"
+#include "simulator/kernels/narrow_gemm.h"
 #include "simulator/kernels/prefetch.h"
 
 namespace npukit::sim {
@@ -15,22 +17,24 @@ namespace {
 // Fewer are not worth handing to another thread.
 constexpr int64_t kSharedElements = 1 << 14;
 
-void RunVector(const Operation& operation, int64_t begin, int64_t end) {
+void RunVector(const Operation& operation, const Functions& functions, int64_t begin, int64_t end) {
   thread_local std::vector<float> spare;
   if (std::ssize(spare) < operation.arguments.columns) spare.resize(operation.arguments.columns);
   for (int64_t row = begin; row < end; ++row)
-    operation.command.routine->run({operation, row, spare.data()});
+    operation.command.routine->run({operation, functions, row, spare.data()});
 }
 
-void RunVectorInParts(const Operation& operation, ThreadPool& pool, int thread) {
+void RunVectorInParts(const Operation& operation, const Functions& functions, ThreadPool& pool,
+                      int thread) {
   const int64_t rows = operation.arguments.rows;
   const int64_t parts = std::min<int64_t>(
       {pool.useful_parts(), rows, rows * operation.arguments.columns / kSharedElements});
-  if (parts < 2 || operation.command.routine->tiles.sums_rows) return RunVector(operation, 0, rows);
+  if (parts < 2 || operation.command.routine->tiles.sums_rows)
+    return RunVector(operation, functions, 0, rows);
   pool.Share(
       parts,
       [&](int64_t part, int) {
-        RunVector(operation, part * rows / parts, (part + 1) * rows / parts);
+        RunVector(operation, functions, part * rows / parts, (part + 1) * rows / parts);
       },
       thread);
 }
@@ -59,8 +63,12 @@ ExecutionPlan::ExecutionPlan(const Program& program, Part part) : chips(program.
   std::ranges::reverse(steps);
 }
 
-Executor::Executor(int threads)
-    : fetcher_(threads),
+Executor::Executor(int threads, const Numerics& numerics)
+    : numerics_(numerics),
+      narrows_storage_(NarrowsStorage(numerics)),
+      narrows_products_(NarrowsProducts(numerics)),
+      functions_(numerics),
+      fetcher_(threads),
       pool_(threads, [this](int thread) { fetcher_.Advance(thread); }),
       cores_(threads) {}
 
@@ -85,7 +93,9 @@ void Executor::RunCore(const Kernel& kernel, const AddressMap& memory, int chips
   std::byte* const base = scratchpad.Reserve(RoundUp(kernel.scratchpad_bytes, 1 << 20));
   sequencer.Start(kernel, memory, chip, index % kernel.cores);
   slots.assign(sequencer.slot_count(), {});
-  MatrixUnit matrix(pool_, thread, {base, static_cast<size_t>(kernel.scratchpad_bytes)});
+  MatrixUnit matrix(pool_, thread, {base, static_cast<size_t>(kernel.scratchpad_bytes)},
+                    narrows_products_ ? &numerics_ : nullptr);
+  const bool rounds = narrows_storage_ && !kernel.keeps_bits;
   std::array<MatrixView, kMaxTiles> tiles;
   while (const Command* command = sequencer.Next()) {
     const Arguments<int64_t>& arguments = sequencer.arguments();
@@ -114,9 +124,14 @@ void Executor::RunCore(const Kernel& kernel, const AddressMap& memory, int chips
     }
     if (command->opcode != Opcode::kLoad || matrix.Writes(operation.tiles[0])) matrix.Finish();
     if (command->queue == kVector) {
-      RunVectorInParts(operation, pool_, thread);
+      RunVectorInParts(operation, functions_, pool_, thread);
+    } else if (rounds && command->opcode == Opcode::kStore) {
+      tiles[0] = RoundStored(numerics_, operation);
+      RunTransfer(operation, memory, chip, chips);
     } else if (const MatrixView tile = RunTransfer(operation, memory, chip, chips); tile.data) {
-      slots[sequencer.Slot(command->tiles[0])] = tile;
+      slots[sequencer.Slot(command->tiles[0])] = rounds && command->opcode == Opcode::kLoad
+                                                     ? RoundLoaded(numerics_, operation, tile)
+                                                     : tile;
     }
   }
   matrix.Finish();

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "sdk/device/numerics.h"
+#include "simulator/execution/functions.h"
 #include "simulator/execution/thread_pool.h"
 #include "simulator/execution/weight_fetcher.h"
 #include "simulator/execution/zeroed_memory.h"
@@ -35,7 +37,7 @@ struct ExecutionPlan {
 // program declares. Cores run on different host threads, and no result depends on which.
 class Executor {
  public:
-  explicit Executor(int threads);
+  Executor(int threads, const Numerics& numerics);
 
   // Runs one kernel after another to its end on every core of every chip.
   void Run(const ExecutionPlan& plan, const AddressMap& memory);
@@ -52,6 +54,10 @@ class Executor {
   void RunCore(const Kernel& kernel, const AddressMap& memory, int chips, int64_t index,
                int thread);
 
+  const Numerics numerics_;
+  const bool narrows_storage_;
+  const bool narrows_products_;
+  const Functions functions_;
   WeightFetcher fetcher_;
   ThreadPool pool_;
   std::vector<Core> cores_;

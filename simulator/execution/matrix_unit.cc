@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "simulator/execution/narrow_units.h"
 #include "simulator/execution/units.h"
 #include "simulator/kernels/rows.h"
 
@@ -126,6 +127,7 @@ void MatrixUnit::Start(const Operation& operation) {
     gemm.b = Widened(gemm.b, gemm.transposed ? gemm.n : gemm.k, gemm.transposed ? gemm.k : gemm.n,
                      widened);
   }
+  if (narrowing_ != nullptr) return RunNarrowProduct(*narrowing_, operation, gemm);
   if (tiles[kSpansTile].data != nullptr) {
     Finish();
     KeySpan common{0, gemm.k};

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 
+#include "simulator/execution/functions.h"
 #include "simulator/isa/address.h"
 #include "simulator/isa/program.h"
 #include "simulator/kernels/prefetch.h"
@@ -21,11 +22,16 @@ struct Operation {
   const Arguments<int64_t>& arguments;
   const std::array<MatrixView, kMaxTiles>& tiles;
 
+  // All the keys that the spans tile gives a row.
+  KeySpan WholeSpanOf(int64_t row) const {
+    const std::byte* entry = tiles[kSpansTile].Row(row / command.group);
+    return kernel.span_limits.Clamp(ReadIndex(entry, 0), ReadIndex(entry, 1));
+  }
+
   // Which of `count` keys from `origin` the spans tile gives a row. All, if there is no such tile.
   KeySpan SpanOf(int64_t row, int64_t count) const {
     if (tiles[kSpansTile].data == nullptr) return {0, count};
-    const std::byte* entry = tiles[kSpansTile].Row(row / command.group);
-    const KeySpan span = kernel.span_limits.Clamp(ReadIndex(entry, 0), ReadIndex(entry, 1));
+    const KeySpan span = WholeSpanOf(row);
     const int64_t begin = std::clamp<int64_t>(span.begin - arguments.origin, 0, count);
     return {begin, std::clamp(span.end - arguments.origin, begin, count)};
   }
@@ -36,9 +42,10 @@ inline constexpr float kNoShift = -0.f;
 
 class VectorRow {
  public:
-  VectorRow(const Operation& operation, int64_t index, float* spare)
+  VectorRow(const Operation& operation, const Functions& functions, int64_t index, float* spare)
       : operation(operation),
         command(operation.command),
+        functions(functions),
         index(index),
         count(operation.arguments.columns),
         out(operation.tiles[0].Floats(index)),
@@ -72,6 +79,7 @@ class VectorRow {
 
   const Operation& operation;
   const Command& command;
+  const Functions& functions;
   const int64_t index;
   const int64_t count;  // Of elements.
   float* const out;     // This row of t0.

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "sdk/device/numerics.h"
 #include "simulator/execution/operation.h"
 #include "simulator/execution/thread_pool.h"
 #include "simulator/isa/address.h"
@@ -23,8 +24,10 @@ MatrixView RunTransfer(const Operation& operation, const AddressMap& memory, int
 // host then reads in whole rows. So a product may wait until Finish.
 class MatrixUnit {
  public:
-  MatrixUnit(ThreadPool& pool, int thread, std::span<const std::byte> scratchpad)
-      : pool_(pool), thread_(thread), scratchpad_(scratchpad) {}
+  // `narrowing` is null unless the spec's numerics narrow products.
+  MatrixUnit(ThreadPool& pool, int thread, std::span<const std::byte> scratchpad,
+             const Numerics* narrowing)
+      : pool_(pool), thread_(thread), scratchpad_(scratchpad), narrowing_(narrowing) {}
 
   void Start(const Operation& operation);
   void Finish();
@@ -39,6 +42,7 @@ class MatrixUnit {
   ThreadPool& pool_;
   int thread_;
   std::span<const std::byte> scratchpad_;
+  const Numerics* narrowing_;
   std::optional<Gemm> waiting_;
 };
 

@@ -131,9 +131,9 @@ enum class Opcode : uint8_t {
   kLinkLoad,    // t0 = the memory of the chip that is `origin` hops along the ring
   kLinkReduce,  // t0 = the sum of that memory over all chips
 
-  // t0 = t1 x t2, plus t0 if `accumulate`. With scales t3 [and zero points t4], t2 holds codes
-  // from position `origin` of their rows, and from row `first_row` of a block. With spans t5, a row
-  // sums only over its span.
+  // t0 = t1 x t2, plus t0 if `accumulate`. The terms are those from `origin` on the summed axis.
+  // With scales t3 [and zero points t4], t2 holds codes, from row `first_row` of a block. With
+  // spans t5, a row sums only over its span.
   kMatmul,
 
   // The command's routine, on each row of its tiles.
@@ -226,6 +226,7 @@ struct Command {
   bool transposed = false;                 // Whether t2 of a matmul is [columns, depth].
   DType precision = DType::kF32;           // The type at whose rate the array multiplies.
   const ElementFormat* element = nullptr;  // Of the codes, if t2 of a matmul holds codes.
+  int64_t whole_depth = 0;                 // Of the sum that a matmul is one step of.
   int64_t block_rows = 1;                  // Rows of codes to a row of scales.
   int64_t group = 1;  // Codes to a scale, rows to a span, or elements to a head or run.
 
@@ -293,6 +294,8 @@ constexpr int64_t Evaluate(ScalarOp op, int64_t a, int64_t b) {
 struct KeySpan {
   int64_t begin = 0;
   int64_t end = 0;
+
+  bool operator==(const KeySpan& other) const = default;
 };
 
 // Keeps any span inside its buffers.
@@ -331,6 +334,9 @@ struct Kernel {
   // Whether it computes i32 values from nothing but other such values. Loop bounds may depend on
   // these, so they are computed even where only the time is wanted.
   bool computes_indices = false;
+
+  // Whether it only moves elements, so that no numerics change their bits.
+  bool keeps_bits = false;
 };
 
 struct Program {

@@ -42,6 +42,8 @@ npukit_library(
     implementation_deps = [
         "//sdk/base:status",
         "//sdk/base:suggestion",
+        "//sdk/device:numerics",
+        "//sdk/device:size_limits",
         "@conda//:protobuf",
     ],
     textual_hdrs = ["spec_schema.inc"],

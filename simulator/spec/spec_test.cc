@@ -78,6 +78,19 @@ TEST(SpecTest, OverridesAreCheckedAndPrinted) {
   EXPECT_ERROR(LoadSpec("atom", {{"cores", "0"}}), "`cores` is 0");
 }
 
+TEST(SpecTest, DeclarationsAreCheckedAndNeedNoQuotesInAnOverride) {
+  const std::string text(kSpec);
+  EXPECT_ERROR(ParseSpec(text + "numerics: 'operand_bits=2'"),
+               "line 12: the numerics have \"operand_bits=2\": it must be from 4 to 23");
+  EXPECT_ERROR(ParseSpec(text + "limits: 'head_size=1'"), "line 12: ");
+  EXPECT_ERROR(ParseSpec(text, {{"limits", "wings=2"}}), "wings");
+  for (const std::string given : {"nan=none exp_error=0.01", "\"nan=none exp_error=0.01\""}) {
+    ASSERT_OK_AND_ASSIGN(const LoadedSpec changed, ParseSpec(text, {{"numerics", given}}));
+    ASSERT_OK_AND_ASSIGN(const LoadedSpec again, ParseSpec(changed.text));
+    EXPECT_EQ(again.spec.numerics, "nan=none exp_error=0.01");
+  }
+}
+
 TEST(SpecTest, LoadsFilesAsEditorsSaveThem) {
   const std::string path = JoinPath(MakeScratchDirectory(), "chip.textproto");
   EXPECT_ERROR(LoadSpec(path), "neither a spec file nor one of the presets atom");

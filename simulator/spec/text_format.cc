@@ -18,6 +18,8 @@
 #include "google/protobuf/text_format.h"
 #include "sdk/base/status.h"
 #include "sdk/base/suggestion.h"
+#include "sdk/device/numerics.h"
+#include "sdk/device/size_limits.h"
 
 namespace npukit::sim {
 namespace {
@@ -101,6 +103,15 @@ ParsedField Locate(pb::Message& message, const pb::TextFormat::ParseInfoTree* li
   return Locate(*message.GetReflection()->MutableMessage(&message, field),
                 lines == nullptr ? nullptr : lines->GetTreeForNested(field, -1),
                 path.substr(dot + 1));
+}
+
+absl::Status CheckDeclaration(const ParsedField& parsed, std::string_view path) {
+  if (path != "numerics" && path != "limits") return absl::OkStatus();
+  std::string words;
+  parsed.CopyTo(words);
+  const absl::Status status =
+      path == "numerics" ? Numerics::Parse(words).status() : Limits::Parse(words).status();
+  return parsed.line > 0 ? WithContext(status, absl::StrCat("line ", parsed.line)) : status;
 }
 
 absl::Status CheckValue(const ParsedField& parsed, const SpecField& field) {
@@ -197,13 +208,19 @@ absl::StatusOr<LoadedSpec> ParseSpec(std::string_view text, const SpecOverrides&
     ParsedField parsed = Locate(*root, &lines, field.path);
     if (const auto given = overrides.find(std::string(field.path)); given != overrides.end()) {
       parsed.line = 0;
-      if (!CheckTokens(given->second).ok() ||
-          !parser.ParseFieldValueFromString(given->second, parsed.descriptor, parsed.message)) {
+      // A shell has taken the quotes off a string, unless they were quoted in turn.
+      if (parsed.descriptor->type() == pb::FieldDescriptor::TYPE_STRING &&
+          !given->second.starts_with('"') && !given->second.starts_with('\'')) {
+        parsed.read().SetString(parsed.message, parsed.descriptor, given->second);
+      } else if (!CheckTokens(given->second).ok() ||
+                 !parser.ParseFieldValueFromString(given->second, parsed.descriptor,
+                                                   parsed.message)) {
         return InvalidArgument("`", field.path, "` cannot be \"", given->second, "\"; it takes ",
                                parsed.descriptor->type_name(), " values");
       }
     }
     NPUKIT_RETURN_IF_ERROR(CheckValue(parsed, field));
+    NPUKIT_RETURN_IF_ERROR(CheckDeclaration(parsed, field.path));
     field.copy(parsed, loaded.spec);
   }
   NPUKIT_RETURN_IF_ERROR(CheckScratchpad(loaded.spec));

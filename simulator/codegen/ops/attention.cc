@@ -29,7 +29,7 @@ void RunSoftmaxStep(const VectorRow& row) {
   const int64_t count = end - begin;
   if (row.command.softcap > 0) {
     ScaleShift(scores, row.command.scale / row.command.softcap, kNoShift, scores, count);
-    Activate(Activation::kTanh, scores, scores, count);
+    row.functions.Tanh(scores, scores, count);
   }
   // A positive scale keeps the order of the scores, so it can wait for the exponentials' pass.
   float scale = row.command.softcap > 0 ? row.command.softcap : row.command.scale;
@@ -42,6 +42,7 @@ void RunSoftmaxStep(const VectorRow& row) {
   const float before = statistics[kSeen] != 0 ? statistics[kMaximum] : -kInfinity;
   const float maximum = std::max(before, Maximum(scores, count) * scale);
   if (statistics[kSeen] != 0 && maximum != before) {
+    // This exponential is never approximated, since its error would compound from step to step.
     const float shrink = std::exp(before - maximum);
     float* const sums = row.operation.tiles[2].Floats(row.index);
     ScaleShift(sums, shrink, kNoShift, sums, row.operation.arguments.depth);
@@ -49,7 +50,7 @@ void RunSoftmaxStep(const VectorRow& row) {
   }
   // Scores of minus infinity weigh nothing, as long as a later one is finite.
   statistics[kTotal] +=
-      ExpAndSum(scores, scale, maximum == -kInfinity ? 0 : maximum, scores, count);
+      row.functions.ExpAndSum(scores, scale, maximum == -kInfinity ? 0 : maximum, scores, count);
   statistics[kMaximum] = maximum;
   statistics[kSeen] = 1;
 }
@@ -262,7 +263,8 @@ class AttentionLowering {
       a_.Produce({.opcode = Opcode::kMatmul,
                   .tiles = {lane.scores, lane.q, lane.k},
                   .transposed = true,
-                  .precision = precision(kKeys)},
+                  .precision = precision(kKeys),
+                  .whole_depth = width_},
                  {.rows = rows_, .columns = keys.size, .depth = width_});
       a_.Issue({.routine = &kSoftmaxStep,
                 .tiles = {lane.scores, lane.statistics, lane.sums, lane.bias, {}, spans_},
@@ -276,6 +278,7 @@ class AttentionLowering {
       a_.Issue({.opcode = Opcode::kMatmul,
                 .tiles = {lane.sums, lane.scores, lane.v, {}, {}, spans_},
                 .precision = precision(kValues),
+                .whole_depth = keys_,
                 .group = group_},
                {.rows = rows_,
                 .columns = value_width_,

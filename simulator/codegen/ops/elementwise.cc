@@ -2,7 +2,6 @@
 #include "simulator/codegen/ops/elementwise.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 
 #include "simulator/codegen/strided_map.h"
@@ -52,27 +51,14 @@ void RunAffine(const VectorRow& row) {
 }
 
 void RunActivate(const VectorRow& row) {
-  Activate(row.command.activation, row.Apply(Arithmetic::kAdd, row.Input(), 2, 0), row.out,
-           row.count);
+  row.functions.Activate(row.command.activation, row.Apply(Arithmetic::kAdd, row.Input(), 2, 0),
+                         row.out, row.count);
   row.Apply(Arithmetic::kMul, row.out, 3, row.index);
   row.Apply(Arithmetic::kAdd, row.out, 4, row.index);
 }
 
 void RunUnary(const VectorRow& row) {
-  const float* x = row.Input();
-  const auto map = [&](auto f) { std::transform(x, x + row.count, row.out, f); };
-  switch (*row.command.function) {
-    case UnaryFunction::kSin:
-      return map([](float value) { return std::sin(value); });
-    case UnaryFunction::kCos:
-      return map([](float value) { return std::cos(value); });
-    case UnaryFunction::kExp:
-      return map([](float value) { return std::exp(value); });
-    case UnaryFunction::kLog:
-      return map([](float value) { return std::log(value); });
-    case UnaryFunction::kSqrt:
-      return map([](float value) { return std::sqrt(value); });
-  }
+  row.functions.Unary(*row.command.function, row.Input(), row.out, row.count);
 }
 
 template <Arithmetic kOp>

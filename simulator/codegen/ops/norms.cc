@@ -1,6 +1,5 @@
 // Reductions, and the norms that are built on them.
 #include <algorithm>
-#include <cmath>
 #include <span>
 #include <string_view>
 
@@ -45,10 +44,17 @@ void RunCenter(const VectorRow& row) {
 InstructionMix CenterCost(const Command& command) { return {.arithmetic = 1 + command.has(3)}; }
 constexpr VectorRoutine kCenter("center", CenterCost, RunCenter);
 
+// t0 = sqrt(t1), for a variance of any size.
+void RunRoot(const VectorRow& row) {
+  const float* x = row.Input();
+  for (int64_t i = 0; i < row.count; ++i) row.out[i] = row.functions.Sqrt(x[i]);
+}
+constexpr VectorRoutine kRoot("root", Fixed<InstructionMix{.transcendental = 1}>, RunRoot);
+
 // t0 = softmax(t1).
 void RunSoftmax(const VectorRow& row) {
   const float* x = row.Input();
-  const float total = ExpAndSum(x, 1, Maximum(x, row.count), row.out, row.count);
+  const float total = row.functions.ExpAndSum(x, 1, Maximum(x, row.count), row.out, row.count);
   ScaleShift(row.out, 1 / total, kNoShift, row.out, row.count);
 }
 constexpr VectorRoutine kSoftmax(
@@ -63,7 +69,8 @@ void RunNorm(const VectorRow& row) {
     ScaleShift(x, 1, -Sum(x, row.count) / row.count, row.out, row.count);
     x = row.out;
   }
-  const float scale = 1 / std::sqrt(SumOfSquares(x, row.count) / row.count + row.command.shift);
+  const float scale =
+      1 / row.functions.Sqrt(SumOfSquares(x, row.count) / row.count + row.command.shift);
   ScaleShift(x, scale, kNoShift, row.out, row.count);
   row.Apply(Arithmetic::kMul, row.out, 2, 0);
   row.Apply(Arithmetic::kAdd, row.out, 3, 0);
@@ -130,9 +137,7 @@ class ChannelNorm {
     const Arguments<Scalar> size{.rows = 1, .columns = columns.size};
     LoadVector(gain_, kGain, columns);
     LoadVector(bias_, kBias, columns);
-    a.Produce(
-        {.routine = &routines::kUnary, .tiles = {root_, factor}, .function = UnaryFunction::kSqrt},
-        size);
+    a.Produce({.routine = &kRoot, .tiles = {root_, factor}}, size);
     a.Issue({.routine = &routines::kDiv, .tiles = {factor, gain_, root_}}, size);
   }
 

@@ -166,13 +166,14 @@ class GemmLowering {
                 .transposed = transposed_,
                 .precision = p_.precision,
                 .element = element_,
+                .whole_depth = p_.k,
                 .block_rows = block_rows_,
                 .group = p_.k / groups_},
                {.rows = rows_.size,
                 .columns = columns_.size,
                 .depth = depth.size,
                 .first_row = columns_.start % block_rows_,
-                .origin = element_ != nullptr ? depth.start : 0,
+                .origin = depth.start,
                 .accumulate = step});
     });
     const int64_t pitch = op_.node.type.dim(-1);

@@ -1,5 +1,4 @@
 // Rotary position embeddings.
-#include <cmath>
 
 #include "simulator/codegen/lowering.h"
 #include "simulator/execution/operation.h"
@@ -14,8 +13,8 @@ void RunRopeTable(const VectorRow& row) {
   const float* frequencies = row.Read(2, 0, row.spare, half);
   for (int64_t i = 0; i < half; ++i) {
     const double angle = static_cast<float>(position * frequencies[i]);
-    row.out[i] = row.command.scale * std::cos(angle);
-    row.out[half + i] = row.command.scale * std::sin(angle);
+    row.out[i] = row.command.scale * row.functions.Cos(angle);
+    row.out[half + i] = row.command.scale * row.functions.Sin(angle);
   }
 }
 constexpr VectorRoutine kRopeTable("rope_table",

@@ -48,7 +48,10 @@ double Measure(const std::string& name, double x, double y) {
 TEST(ApproximationsTest, UseMuchOfTheDeclaredErrorAndNoMore) {
   std::vector<float> arguments;
   for (int i = -8000; i <= 8000; ++i) arguments.push_back(i * 0.00101f);
-  for (float x = 1e-30f; x < 1e30f; x *= 1.03f) arguments.insert(arguments.end(), {x, -x});
+  for (int i = -2300; i <= 2300; ++i) {
+    const float x = std::exp(i * 0.03f);
+    arguments.insert(arguments.end(), {x, -x});
+  }
   ASSERT_EQ(ExactFunctions().size(), Numerics::FunctionNames().size());
   for (const auto& [name, exact] : ExactFunctions()) {
     for (const double error : {0.03125, 0.02, 0.004, 1e-4, 2e-6}) {

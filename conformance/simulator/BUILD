@@ -1,5 +1,6 @@
 load("//conformance:defs.bzl", "npukit_conformance_test")
 load("//third_party:rules.bzl", "npukit_test")
+load(":chips.bzl", "CHIPS")
 
 # The simulator takes the suite as any vendor's device does.
 
@@ -28,6 +29,43 @@ npukit_conformance_test(
         "spec.scratchpad.bytes": "65536",
     },
     shard_count = 1,
+)
+
+npukit_test(
+    name = "chips_test",
+    size = "medium",
+    data = ["//simulator:libnpukit_sim.so"],
+    env = {"NPUKIT_CHIPS": json.encode(CHIPS)},
+    deps = [
+        "//conformance/certification:certify",
+        "//conformance/certification:reports",
+        "//conformance/reference:testing",
+        "//sdk/base:json",
+        "//sdk/base:testing",
+    ],
+)
+
+[
+    npukit_conformance_test(
+        name = name + "_test",
+        timeout = "eternal",
+        plugin = "//simulator:libnpukit_sim.so",
+        precisions = [chip["precision"]],
+        settings = {"spec.numerics": " ".join(chip["numerics"])},
+        shard_count = 1,
+        tags = [
+            "exclusive",
+            "manual",
+        ],
+    )
+    for name, chip in CHIPS.items()
+]
+
+# Every case of the suite on each chip, one chip at a time.
+test_suite(
+    name = "whole_suite_on_chips",
+    tags = ["manual"],
+    tests = [name + "_test" for name in CHIPS],
 )
 
 npukit_test(

@@ -106,6 +106,14 @@ TEST(ReferenceTest, RoundsIntermediatesOnlyWhenAsked) {
   EXPECT_ERROR(Compute(body, {{257}}, {.settings = {{"rond", "1"}}}), "no setting rond");
 }
 
+// With 9 bits, 1025 is a tie that goes to 1024. The difference itself needs no rounding.
+TEST(ReferenceTest, ReadsWeightsInTheBitsThatADeviceDeclares) {
+  const std::string body = R"(%a = weight() "a" : f16[1]
+    %b = input() "b" : f16[1]
+    %y = sub(%a, %b) : f16[1])";
+  ExpectValues(Compute(body, {{1025}, {1000}}, {.settings = {{"numerics", "f16_bits=9"}}}), {24});
+}
+
 // Writes two tokens to three blocks of two, and averages a span through a ring of two blocks.
 absl::StatusOr<Floats> WriteAndAverage(const Floats& slots, const Floats& span,
                                        const Floats& table) {

@@ -26,6 +26,17 @@ at::Tensor RoundedToBits(const at::Tensor& given, int bits, int64_t block, Round
   return (rounding == Rounding::kNearest ? steps.round() : steps.trunc()).mul(step);
 }
 
+// An input or a weight as an op reads it, in its own type. A weight may be huge, so it goes in
+// parts.
+at::Tensor AsStored(const at::Tensor& given, DType dtype, const Numerics& numerics) {
+  if (!IsFloat(dtype) || IsFloat8(dtype) || numerics.StorageBits(dtype) == FractionBits(dtype))
+    return given;
+  const at::Tensor stored = given.clone(at::MemoryFormat::Contiguous);
+  for (const at::Tensor& part : stored.view(-1).split(1 << 18))
+    part.copy_(RoundedToBits(part, numerics.StorageBits(dtype), 1, numerics.rounding));
+  return stored;
+}
+
 // From -1 to 1, with no pattern that a layer could pick up, and the same on every run.
 at::Tensor Scatter(const at::Tensor& like) {
   return at::arange(like.numel(), at::kDouble)
@@ -105,6 +116,15 @@ absl::StatusOr<Results> EvaluateAsDeclared(const Graph& graph, const Node& node,
                                            const Numerics& numerics, Evaluator evaluate) {
   const double depth = Depth(node, in);
   std::vector<at::Tensor> operands(in.begin(), in.end());
+  // Computed operands were rounded as results. A weight's error is the same at every position, so
+  // unlike theirs, it does not shrink in a mean.
+  const bool moves = DefinitionOf(node.op).result == OpDefinition::Result::kMoved;
+  for (size_t i = 0; !moves && i < node.operands.size(); ++i) {
+    if (node.operands[i] == kNoValue) continue;
+    const Node& source = graph.nodes[node.operands[i]];
+    if (source.op == Op::kWeight || source.op == Op::kInput)
+      operands[i] = AsStored(operands[i], source.type.dtype, numerics);
+  }
   // One bit fewer in the first operand stands for the rounding of the second, which may be huge.
   const bool rounds_operands = depth > 0 && (numerics.operand_bits < 23 || numerics.block_size > 1);
   const bool rounds_second =

@@ -5,7 +5,7 @@ CHIPS = {
     "neuron": {
         "precision": "fp32",
         "numerics": [
-            "sin_range=-3.1416:3.1416 log_range=5.43e-20:1.84e19 sqrt_range=1.21e-35:3.32e35",
+            "log_range=5.43e-20:1.84e19 sqrt_range=1.21e-35:3.32e35",
             "exp_error=0.0001 log_error=0.0001 sqrt_error=0.0001 sin_error=0.0001",
             "tanh_error=0.0001 sigmoid_error=0.0001 silu_error=0.0001",
             "gelu_error=0.0001 gelu_tanh_error=0.0001 quick_gelu_error=0.0001",

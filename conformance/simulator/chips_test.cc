@@ -14,7 +14,7 @@
 namespace npukit::conformance {
 namespace {
 
-constexpr char kSample[] = "op/linear,op/unary";
+constexpr char kSample[] = "op/linear,op/unary,op/attention/grouped,model/decoder/llama";
 
 Json Chips() {
   const char* text = std::getenv("NPUKIT_CHIPS");

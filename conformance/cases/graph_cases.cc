@@ -147,6 +147,8 @@ class GraphDrawer {
       case Step::kSub:
       case Step::kMul: {
         std::vector<ValueId> operands = {x, variant ? vector(1) : Like(shape)};
+        // A value less itself is zero, and what follows from it has no rounding to measure by.
+        if (step == Step::kSub && operands[1] == x) operands[1] = shared_[x == shared_[0]];
         if (random_.Below(2) == 0) std::swap(operands[0], operands[1]);
         return Apply(step == Step::kAdd   ? Op::kAdd
                      : step == Step::kSub ? Op::kSub

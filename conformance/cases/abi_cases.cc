@@ -276,6 +276,14 @@ class Checks {
     return status;
   }
 
+  // Threads that follow one another may have the same id, and these two cannot.
+  absl::Status BetweenThreads() {
+    NPUKIT_ASSIGN_OR_RETURN(const Executable executable, Compile());
+    absl::Status status = Adds(executable);
+    if (status.ok()) std::thread([&] { status = Adds(executable); }).join();
+    return status.ok() ? Adds(executable) : status;
+  }
+
   absl::Status OverlappingDevices() {
     std::array<absl::Status, 3> statuses;
     std::vector<std::thread> threads;
@@ -382,6 +390,7 @@ constexpr std::pair<std::string_view, absl::Status (Checks::*)()> kChecks[] = {
     {"lifetimes/devices", &Checks::DeviceLifetimes},
     {"lifetimes/after_another_closes", &Checks::AfterAnotherCloses},
     {"threads/any_thread", &Checks::AnyThread},
+    {"threads/between_threads", &Checks::BetweenThreads},
     {"threads/overlapping_devices", &Checks::OverlappingDevices},
 };
 

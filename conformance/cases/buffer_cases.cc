@@ -60,16 +60,26 @@ absl::Status Exercise(const Device& device, int64_t size, Random& random) {
   NPUKIT_RETURN_IF_ERROR(ExpectContents(buffer, bytes.first(std::min<int64_t>(size, 5 << 24)),
                                         "a large read gives all its bytes"));
 
+  NPUKIT_ASSIGN_OR_RETURN(const Buffer small, device.CreateBuffer({.size = kMarkBytes}));
+  for (const int64_t offset : offsets) {
+    NPUKIT_RETURN_IF_ERROR(small.CopyFrom(0, buffer, offset, kMarkBytes));
+    NPUKIT_RETURN_IF_ERROR(ExpectContents(
+        small, mark(offset), absl::StrCat("a copy from offset ", offset, " comes from there")));
+    std::ranges::copy(Noise(random, kMarkBytes), mark(offset).begin());
+    NPUKIT_RETURN_IF_ERROR(small.Write(0, mark(offset)));
+    NPUKIT_RETURN_IF_ERROR(buffer.CopyFrom(offset, small, 0, kMarkBytes));
+  }
+  NPUKIT_RETURN_IF_ERROR(check("copies to large offsets land there"));
+
   // A device may stage a copy on the host, so it is kept short of the whole half.
   const int64_t length = std::min<int64_t>(size / 2, 5 << 26);
   NPUKIT_RETURN_IF_ERROR(buffer.CopyFrom(size - length, buffer, 0, length));
   for (const int64_t offset : offsets) {
     if (offset + kMarkBytes > length) break;
-    NPUKIT_RETURN_IF_ERROR(ExpectContents(
-        buffer, mark(offset), "a copy to a large offset lands there", size - length + offset));
+    NPUKIT_RETURN_IF_ERROR(ExpectContents(buffer, mark(offset), "a large copy moves all its bytes",
+                                          size - length + offset));
   }
-  NPUKIT_RETURN_IF_ERROR(buffer.CopyFrom(1, buffer, size - length + offsets[1], kMarkBytes));
-  return ExpectContents(buffer, mark(offsets[1]), "a copy from a large offset comes from there", 1);
+  return absl::OkStatus();
 }
 
 Case MakeCase(std::string name, int64_t wanted) {
@@ -92,7 +102,8 @@ Case MakeCase(std::string name, int64_t wanted) {
                 Judgement judgement{.sizes = {{"buffer_bytes", size}}};
                 if (is_limited) judgement.refusals = {"buffer_bytes"};
                 return judgement;
-              }};
+              },
+          .is_long = true};
 }
 
 }  // namespace

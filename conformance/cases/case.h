@@ -69,6 +69,9 @@ struct Case {
 
   // For a case of one op that is too large to be a `problem`.
   std::optional<Op> op;
+
+  // Whether it does so much work that it gets several times the time limit.
+  bool is_long = false;
 };
 
 }  // namespace npukit::conformance

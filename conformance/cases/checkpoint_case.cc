@@ -95,9 +95,9 @@ absl::StatusOr<TensorMap> CheckedModel::Run(const Plugin& device, Speed* speed) 
 
 absl::StatusOr<Judgement> CheckedModel::Judge(const Plugin& reference, const TensorMap& outputs,
                                               const Rules& rules) const {
-  return JudgeRows(
-      reference, [this](const Plugin& on) { return Run(on); }, CoarsestPrecision(package.options),
-      outputs, rules);
+  return JudgeRows(reference, [this](const Plugin& on) { return Run(on); },
+                   CoarsestPrecision(package.options), outputs,
+                   {rules.suite, rules.numerics, /*allows_truncation=*/false});
 }
 
 Case MakeCheckpointCase(const ModelSource& source, const Plugin& reference) {
@@ -127,7 +127,8 @@ Case MakeCheckpointCase(const ModelSource& source, const Plugin& reference) {
             }
             return judgement;
           },
-          .is_traceable = true};
+          .is_traceable = true,
+          .is_long = true};
 }
 
 }  // namespace npukit::conformance

@@ -25,7 +25,8 @@ constexpr int64_t kManyRounds = 66'000;
 // For the ops of an optional feature, and for what is slower than an execution.
 constexpr int64_t kFewerRounds = 4'400;
 
-// Two sets of buffers take turns, and are now and then rewritten with the next set of values.
+// Two sets of buffers take turns, and are now and then rewritten with the next set of values. The
+// last set comes only late, and has the longest spans, as a sequence that has grown does.
 constexpr int kBufferSets = 2;
 constexpr int kValueSets = 3;
 constexpr int kRewriteEvery = 16;
@@ -57,6 +58,11 @@ std::vector<OpProblem> ProblemsOf(const Spaces& spaces, const Trial& trial, int 
     for (size_t i = 0; i < problem.operands.size(); ++i) {
       if (problem.operands[i].kind == Op::kWeight) problem.operands[i] = first.operands[i];
     }
+    if (problem.attributes.contains("softcap") && value_set < kValueSets - 1) {
+      const std::span<int32_t> spans = problem.operands[3].value.mutable_values<int32_t>();
+      for (size_t i = 0; i < spans.size(); i += 2)
+        spans[i + 1] = std::min(spans[i + 1], spans[i] + 2 + value_set);
+    }
     problems.push_back(std::move(problem));
   }
   return problems;
@@ -78,7 +84,8 @@ class Repeater {
           round >= rounds / 2 && round < rounds / 2 + std::min(rounds / 4, kSteadyRounds);
       const int buffers = steady ? 0 : round % kBufferSets;
       const bool renews = !steady && round % kRewriteEvery < kBufferSets;
-      if (renews) held[buffers] = (round / kRewriteEvery + buffers) % kValueSets;
+      if (renews)
+        held[buffers] = (round / kRewriteEvery + buffers) % (kValueSets - (round < rounds / 4 * 3));
       NPUKIT_RETURN_IF_ERROR(Rewrite(buffers, held[buffers], renews));
       NPUKIT_RETURN_IF_ERROR(
           WithContext(Repeat(buffers, held[buffers]), absl::StrCat("execution ", round + 1)));
@@ -233,6 +240,10 @@ absl::Status SmallBuffers(const Plugin&, const ShiftProgram& program, const Tria
       NPUKIT_RETURN_IF_ERROR(
           ExpectContents(buffer, std::span(zeros).first(bytes.size()), "a new buffer holds zeros"));
       NPUKIT_RETURN_IF_ERROR(buffer.Write(0, bytes));
+      NPUKIT_ASSIGN_OR_RETURN(const Buffer constant,
+                              program.device().CreateBuffer(
+                                  {.size = std::ssize(bytes), .constant_data = bytes.data()}));
+      NPUKIT_RETURN_IF_ERROR(ExpectContents(constant, bytes, "a constant buffer holds its data"));
       auto& [lasting, held] = alive[std::min(round, kLasting - 1)];
       held = std::span(noise).subspan(random.Below(2048), held.size());
       NPUKIT_RETURN_IF_ERROR(lasting.Write(0, held));
@@ -355,6 +366,7 @@ std::vector<Case> SoakCases() {
                        return TensorMap();
                      }});
   }
+  for (Case& each : cases) each.is_long = true;
   return cases;
 }
 

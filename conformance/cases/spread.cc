@@ -172,7 +172,8 @@ Case MakeSpreadCase(std::string name, const Spread& spread) {
             return WithSizes(std::move(judgement), plan, trial);
           },
           .stores_samples = true,
-          .op = spread.recipe_at(kSpreadRows).op};
+          .op = spread.recipe_at(kSpreadRows).op,
+          .is_long = true};
 }
 
 }  // namespace npukit::conformance

@@ -14,6 +14,8 @@
 namespace npukit::conformance {
 namespace {
 
+constexpr int kLongCaseFactor = 5;
+
 // Runs in a child process. Gives the part of the run's identity that the device knows, as JSON.
 absl::StatusOr<std::string> QueryDevice(const DeviceUnderTest& target, const Suite& suite,
                                         const CertifyOptions& options) {
@@ -109,14 +111,15 @@ absl::StatusOr<Results> Certify(const DeviceUnderTest& device, const Plugin& ref
   int64_t done = 0;
   for (const SuiteEntry& entry : pending) {
     NPUKIT_ASSIGN_OR_RETURN(const std::string directory, output->StartCase(entry.name));
-    const CaseRun run{.device = device,
-                      .reference = reference,
-                      .entry = entry,
-                      .declaration = declaration,
-                      .run_seed = identity.Seed(),
-                      .directory = directory,
-                      .destination = CaseDirectory(folder, entry.name),
-                      .limit = options.case_time_limit};
+    const CaseRun run{
+        .device = device,
+        .reference = reference,
+        .entry = entry,
+        .declaration = declaration,
+        .run_seed = identity.Seed(),
+        .directory = directory,
+        .destination = CaseDirectory(folder, entry.name),
+        .limit = options.case_time_limit * (entry.test->is_long ? kLongCaseFactor : 1)};
     NPUKIT_ASSIGN_OR_RETURN(const CaseResult result, WithContext(run.Run(), entry.name));
     NPUKIT_RETURN_IF_ERROR(output->FinishCase(result));
     if (options.on_result) options.on_result(result, ++done, std::ssize(pending));

@@ -169,7 +169,8 @@ absl::StatusOr<Judgement> JudgeRows(const Plugin& reference, const Workload& wor
   NPUKIT_ASSIGN_OR_RETURN(TensorMap rounded, workload(rounding));
   yardsticks.push_back({std::move(rounded), NoiseMultiple(precision)});
   // Even the default numerics let fp32 sums truncate, though that cannot show at 16 bits.
-  if (!rules.of_suite_1() && (precision == DType::kF32 || rules.numerics != Numerics())) {
+  if (!rules.of_suite_1() &&
+      ((precision == DType::kF32 && rules.allows_truncation) || rules.numerics != Numerics())) {
     rounding.options.settings["numerics"] = rules.numerics.ToText();
     NPUKIT_ASSIGN_OR_RETURN(TensorMap declared, workload(rounding));
     yardsticks.push_back({std::move(declared), NoiseMultiple(DType::kBF16)});

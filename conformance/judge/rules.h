@@ -17,6 +17,10 @@ struct Rules {
 
   int64_t suite = kNewestSuite;
   Numerics numerics;
+
+  // Whether a model's bound allows for fp32 sums that truncate, even if the device declares
+  // nothing. At the widths of real models that would make the bound hundreds of times looser.
+  bool allows_truncation = true;
 };
 
 }  // namespace npukit::conformance

@@ -6,6 +6,8 @@ load(":chips.bzl", "CHIPS")
 
 npukit_conformance_test(
     name = "atom_test",
+    timeout = "long",
+    filter = "abi,op,pairs,values,state,model",
     plugin = "//simulator:libnpukit_sim.so",
     precisions = [
         "fp32",
@@ -19,7 +21,7 @@ npukit_conformance_test(
 # Odd sizes and little scratchpad give every op several tiles and a tail.
 npukit_conformance_test(
     name = "cramped_test",
-    filter = "op,state",
+    filter = "op,state,drawn",
     plugin = "//simulator:libnpukit_sim.so",
     settings = {
         "hazard_check": "1",

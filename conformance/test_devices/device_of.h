@@ -22,7 +22,8 @@ inline DeviceUnderTest DeviceOf(const Variant& variant, const std::string& numer
 inline std::string LikeliestCases(const Variant& variant) {
   if (variant.needs == Needs::kTime) return "soak";
   if (!variant.op)
-    return "abi,op/softmax,op/all_reduce,state,drawn/graph,pairs/sub,size/graph,size/attention/"
+    return "abi,op/softmax,op/all_reduce,op/conv,state,drawn/graph,pairs/sub,size/graph,size/"
+           "attention/"
            "depth,*/buffer";
   const std::string_view suffix = variant.op == Op::kQuantizedLinear ? "*" : "";
   return absl::StrCat("*/", NameOf(*variant.op), suffix, ",drawn/graph");

@@ -447,7 +447,7 @@ constexpr Variant kFaults[] = {
   {.name = "subnormal_f16_scales_are_flushed", .op = kQuantizedLinear, .before = [](Step& s) {
     if (s.graph->type(s.node.operands[4]).dtype != DType::kF16) return;
     Edit<float>(s.in[4], [](float x, auto) { return std::abs(x) < 0x1p-14F ? 0 : x; });
-  }, .is_rounding = true},
+  }, .needs = kFp16, .is_rounding = true},
   // For a row that is masked with -1e9 throughout, every exponential underflows: 0 / 0.
   {.name = "softmax_maximum_starts_at_lowest_f16", .op = kSoftmax,
    .after = [](Step& s) { PoisonLowRows(s, s.out.dim(-1), -65504 - 104); }},

@@ -60,8 +60,9 @@ class Meter {
                    diagnosis.cause);
       std::fflush(stdout);
     }
-    const auto late = std::ranges::count_if(
-        variants, [](const Variant& v) { return v.needs != Needs::kNothing; });
+    const auto late = std::ranges::count_if(variants, [](const Variant& v) {
+      return v.needs != Needs::kNothing && v.needs != Needs::kFp16;
+    });
     absl::PrintF(
         "caught %d of %d faults, of which %d need size, time or a reload; named the op of %d of %d "
         "numerical ones\n",
@@ -76,7 +77,8 @@ class Meter {
     for (int seed = 0; seed < seeds; ++seed) {
       NPUKIT_ASSIGN_OR_RETURN(
           const Results results,
-          Run(device, {.challenge = absl::StrCat(absl::GetFlag(FLAGS_first_seed) + seed),
+          Run(device, {.precisions = absl::GetFlag(FLAGS_precision),
+                       .challenge = absl::StrCat(absl::GetFlag(FLAGS_first_seed) + seed),
                        .filter = absl::GetFlag(FLAGS_filter)}));
       alarms += results.Count(Outcome::kFail) > 0;
       for (const CaseResult& result : results.cases) {
@@ -97,6 +99,8 @@ class Meter {
     const DeviceUnderTest device =
         DeviceOf(variant, absl::GetFlag(FLAGS_coarsest) ? Numerics::Coarsest() : "");
     CertifyOptions options{.filter = absl::GetFlag(FLAGS_filter), .stop_at_failure = true};
+    options.precisions = absl::GetFlag(FLAGS_precision);
+    if (variant.needs == Needs::kFp16) options.precisions = {"fp16"};
     if (variant.misconduct == Misconduct::kHangs) options.case_time_limit = absl::Seconds(5);
     std::vector<std::string> filters = {options.filter.empty() ? LikeliestCases(variant)
                                                                : options.filter};
@@ -112,7 +116,6 @@ class Meter {
   }
 
   absl::StatusOr<Results> Run(const DeviceUnderTest& device, CertifyOptions options) const {
-    options.precisions = absl::GetFlag(FLAGS_precision);
     return Certify(device, reference_, folder_, options);
   }
 

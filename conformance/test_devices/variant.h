@@ -92,7 +92,7 @@ enum class Misconduct : uint8_t {
 };
 
 // What it takes for a fault to show.
-enum class Needs : uint8_t { kNothing, kSize, kTime, kReload };
+enum class Needs : uint8_t { kNothing, kSize, kTime, kReload, kFp16 };
 
 struct Variant {
   std::string_view name;

@@ -11,7 +11,8 @@ namespace {
 Numerics Declared(std::string_view text) { return Numerics::Parse(text).value(); }
 
 TEST(NumericsTest, TheDefaultsStoreAsIeeeDoes) {
-  for (float value = 0x1p-26F; value < 0x1p17F; value *= 1.0009F) {
+  for (int i = -26 * 777; i < 17 * 777; ++i) {
+    const float value = std::exp2(i / 777.0F);
     ASSERT_EQ(Numerics().Stored(value, DType::kF16), F16ToFloat(FloatToF16(value))) << value;
     ASSERT_EQ(Numerics().Stored(-value, DType::kBF16), BF16ToFloat(FloatToBF16(-value))) << value;
   }

@@ -141,8 +141,10 @@ OpRecipe Attention(const Point& p, bool paged, const std::string& variant) {
   const int64_t heads = p["kv_heads"] * p["group"];
   const int64_t depth = p["depth"];
   const int64_t width = variant == "value_width" ? depth / 2 + (depth < 4 ? 3 : 1) : depth;
-  const int64_t first = paged ? p["position"] - 1 : 0;
-  const int64_t entries = paged ? (keys + p["block"] - 2) / p["block"] + 1 : 0;
+  // A full ring has no entry to spare, and its keys start at the end of a block, to which they return.
+  const bool full = p.Is("ring", "full");
+  const int64_t first = !paged ? 0 : full ? (p["position"] / p["block"] + 1) * p["block"] - 1 : p["position"] - 1;
+  const int64_t entries = paged ? (keys - 1 + (full ? 0 : p["block"] - 1)) / p["block"] + 1 : 0;
   const int64_t blocks = paged ? batch * entries + p["spare_blocks"] - 1 : 0;
   const auto cached = [&](int64_t size) {
     const OperandRecipe x = p.Terms(paged ? Pool({blocks, p["kv_heads"], p["block"], size}) : Input({batch, keys, p["kv_heads"], size}));
@@ -200,7 +202,8 @@ Spaces FamilySpaces() {
   paged.insert(paged.end(), {{"block", 8, 3, 4096}, {"spare_blocks", 3, 1, 65536}, {"position", 12, 1, 1 << 20, 1, 0}});
   const std::vector<Factor> factors = {{"mask", {"causal", "window", "scattered", "image"}}, {"softcap", {"0", "3.5"}}, {"bias_rows", {"one", "each"}}};
   std::vector<Factor> flash = factors;
-  flash.insert(flash.end(), {{"partition", {"0", "16", "1000"}}, {"table", {"shuffled", "nearly_consecutive", "shared"}}});
+  flash.insert(flash.end(), {{"partition", {"0", "16", "1000"}}, {"ring", {"roomy", "full"}},
+                             {"table", {"shuffled", "nearly_consecutive", "shared"}}});
   Spaces spaces;
   for (const std::string variant : {"", "value_width", "f8"}) {
     spaces.push_back({kAttention, dense, factors, [variant](const Point& p) { return Attention(p, false, variant); }, variant, variant.empty()});

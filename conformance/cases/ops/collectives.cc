@@ -18,7 +18,7 @@ void AddCollectives(Recipes& recipes) {
 }
 
 Spaces FamilySpaces() {
-  const std::vector<Dimension> dimensions = {{"rows", 5, 1, 65536}, {"columns", 67, 3, 1 << 19}};
+  const std::vector<Dimension> dimensions = {{"rows", 5, 1, 65536}, {"columns", 67, 3, 1 << 21}};
   const auto make = [](const Point& p) { return OpRecipe{.operands = {Weight({2, p["rows"], p["columns"]})}}; };
   return {{.op = kAllReduce, .dimensions = dimensions, .make = make, .has_independent_rows = false},
           {.op = kAllGather, .dimensions = dimensions, .factors = {{"chips", {"2"}}}, .make = make, .has_independent_rows = false}};

@@ -38,6 +38,8 @@ void AddReductions(Recipes& recipes) {
     add("special_values", Input({3, 4}).StartingWith({0, 0, 0, 0, kNan}), 1e-6);
     add("mixed_types", Input({5, 67}, 1e5).As(kF32), 1e-6);
   }
+  // The mean of the squares less the square of the mean cancels here.
+  recipes.push_back({kLayerNorm, "far_offset", {Input({9, 67}, 1, 1000).As(kF32), Weight({67}, 0.3, 1)}, {{"epsilon", 1e-5}}});
   recipes.push_back({kLayerNorm, "bias", {Input({7, 131}), Weight({131}, 0.3, 1), Weight({131})}, {{"epsilon", 1e-5}}});
 }
 
@@ -54,6 +56,7 @@ void AddChannelNorms(Recipes& recipes) {
   group_norm("large", Input({1, 47, 45, 32}), 16, 1e-6);
   group_norm("small_activations", Input({2, 7, 6}, 1e-3), 2, 1e-6);
   group_norm("offset", Input({2, 7, 6}, 1, 8), 2, 1e-5);
+  group_norm("far_offset", Input({3, 11, 6}, 1, 1000).As(kF32), 2, 1e-5);
   group_norm("special_values", Input({2, 3, 4}).Poison(5, 1), 2, 1e-5);
   const auto batch_norm = [&](const char* variant, const OperandRecipe& x, double variance) {
     const Shape vector = {x.shape->back()};
@@ -94,7 +97,7 @@ Spaces FamilySpaces() {
        }},
       {kRmsNorm, of_a_norm, {epsilon, magnitude}, [=](const Point& p) { return OpRecipe{.operands = {rows(p), gain(p)}}; }},
       {kLayerNorm, of_a_norm, {epsilon, magnitude}, [=](const Point& p) { return OpRecipe{.operands = {rows(p), gain(p), Weight({p["columns"]})}}; }},
-      {kGroupNorm, {{"batch", 2, 1, 512}, {"pixels", 15, 3, 65536}, {"group_count", 3, 2, 512}, {"group_channels", 5, 2, 512}}, {epsilon, magnitude},
+      {kGroupNorm, {{"batch", 2, 1, 512}, {"pixels", 15, 3, 1 << 20}, {"group_count", 3, 2, 512}, {"group_channels", 5, 1, 512}}, {epsilon, magnitude},
        [scaled](const Point& p) {
          const int64_t channels = p["group_count"] * p["group_channels"];
          return OpRecipe{.operands = {scaled(p, Rising(Input({p["batch"], p["pixels"], channels}), p["pixels"], channels)),

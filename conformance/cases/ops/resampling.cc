@@ -25,6 +25,23 @@ void AddPixels(Recipes& recipes) {
       {kUpsample, "uneven", {Input({1, 5, 7, 3})}, {{"size", Shape{9, 22}}}},
       {kUpsample, "signal", {Input({2, 1, 67, 1})}, {{"size", Shape{1, 201}}}},
   });
+  // The first sizes at which a ratio in fp32 takes a pixel from the wrong place, for either way of
+  // forming that ratio.
+  for (const bool inverted : {false, true}) {
+    Shape from;
+    Shape to;
+    for (int64_t i = 0; from.size() < 2; ++i) {
+      const int64_t a = 2 + i / 64;
+      const int64_t b = a + i % 64;
+      const float ratio = inverted ? 1 / (static_cast<float>(b) / a) : static_cast<float>(a) / b;
+      int64_t wrong = 0;
+      for (int64_t j = 0; j < b; ++j) wrong += static_cast<int64_t>(j * ratio) != j * a / b;
+      if (wrong == 0) continue;
+      from.push_back(a);
+      to.push_back(b);
+    }
+    recipes.push_back({kUpsample, inverted ? "inexact_scale" : "inexact_ratio", {Input({1, from[0], from[1], 3})}, {{"size", to}}});
+  }
 }
 
 Spaces FamilySpaces() {

@@ -444,9 +444,9 @@ TEST_F(CliTest, ACertificateTakesCheckpoints) {
   std::filesystem::copy("conformance/test_devices/libtest_devices.so", Path("wrong.so"));
   const Result faulty =
       Run("certify --filter abi/device --model model -o wrong --device wrong.so --device-option "
-          "variant=interleaved_rope");
+          "variant=paged_mask_leaks_one_token");
   EXPECT_EQ(faulty.status, 1);
-  EXPECT_THAT(faulty.err, testing::HasSubstr("The first op to depart is rope"));
+  EXPECT_THAT(faulty.err, testing::HasSubstr("The first op to depart is paged_attention"));
   ExpectRefusal("certify --suite 1 --model model -o out", "suite 1 cannot hold checkpoints");
 }
 

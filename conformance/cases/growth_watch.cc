@@ -1,5 +1,6 @@
 #include "conformance/cases/growth_watch.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,6 +27,8 @@ constexpr Measure kMeasures[] = {{"bytes of the host's resident memory", 256 << 
 
 absl::Status GrowthWatch::Note(int64_t round, std::string_view work) {
   if ((round + 1) % (rounds_ / 4) != 0) return absl::OkStatus();
+  // Otherwise a leak could fill pages that are free, and already resident, unseen.
+  malloc_trim(0);
   int64_t mapped = 0;
   int64_t resident = 0;
   if (!(std::ifstream("/proc/self/statm") >> mapped >> resident))

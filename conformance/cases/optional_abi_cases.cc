@@ -13,8 +13,8 @@ namespace {
 
 using Code = absl::StatusCode;
 
-// Enough work that a device which does not wait for it is caught.
-constexpr int64_t kElements = 1 << 16;
+// As much work as every device takes on one axis, so that one which does not wait for it is caught.
+constexpr int64_t kElements = 16383;
 constexpr absl::Duration kPatience = absl::Seconds(10);
 
 struct Setup {

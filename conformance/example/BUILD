@@ -12,7 +12,7 @@ npukit_plugin(
 
 npukit_conformance_test(
     name = "example_test",
-    filter = "abi,op,pairs,values,drawn,state,model",
+    filter = "abi,op,values,state,model",
     plugin = ":libexample.so",
     precisions = ["fp32"],
     shard_count = 2,

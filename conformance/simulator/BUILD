@@ -6,8 +6,7 @@ load(":chips.bzl", "CHIPS")
 
 npukit_conformance_test(
     name = "atom_test",
-    timeout = "long",
-    filter = "abi,op,pairs,values,state,model",
+    filter = "abi,op,state,model",
     plugin = "//simulator:libnpukit_sim.so",
     precisions = [
         "fp32",
@@ -18,10 +17,19 @@ npukit_conformance_test(
     shard_count = 2,
 )
 
+# A sample of what takes long. `.ci/long simulator` runs it all.
+npukit_conformance_test(
+    name = "reach_test",
+    filter = "values,drawn/*attention,drawn/graph/cube*,size/*/*/past_131072,huge/kv_write,soak",
+    plugin = "//simulator:libnpukit_sim.so",
+    precisions = ["fp16"],
+    shard_count = 1,
+)
+
 # Odd sizes and little scratchpad give every op several tiles and a tail.
 npukit_conformance_test(
     name = "cramped_test",
-    filter = "op,state,drawn",
+    filter = "op,state,pairs",
     plugin = "//simulator:libnpukit_sim.so",
     settings = {
         "hazard_check": "1",

@@ -13,7 +13,7 @@ export LD_DEBUG=libs LD_DEBUG_OUTPUT=$PWD/loader
 npukit run model --chat --prompt "What is an NPU?" >reply
 npukit run model --prompt A --device "sim:$prefix/share/npukit/presets/tpu-v6e.textproto" >/dev/null
 npukit run model --prompt A --device "$prefix/lib/libnpukit_sim.so" >/dev/null
-npukit certify -o result
+npukit certify --suite 1 -o result
 npukit verify result
 unset LD_DEBUG
 [[ $(<reply) == "$(<expected)"* ]]

@@ -131,9 +131,27 @@ OperandRecipe SpansAt(const Point& p, int64_t queries, int64_t keys, int64_t fir
   return Indices({p["batch"], queries, 2}, spans);
 }
 
+Numbers BlockTable(const Point& p, int64_t blocks, int64_t entries, int64_t last_position) {
+  const int64_t batch = p["batch"];
+  const std::vector<int32_t> order = Random(p.seed).Permutation(blocks);
+  Numbers table(order.begin(), order.begin() + batch * entries);
+  // The last key lies in the last block.
+  double& last = table[last_position / p["block"] % entries];
+  std::ranges::replace(table, blocks - 1, double{last});
+  last = blocks - 1;
+  if (p.Is("table", "nearly_consecutive")) {
+    table = Counting(blocks - batch * entries, batch * entries);
+    for (int64_t row = 0; row < batch && entries > 3; ++row) std::swap(table[row * entries + entries / 2], table[row * entries + entries / 2 - 1]);
+  }
+  // Each row shares a shorter prefix with row 0 than the row before it.
+  for (int64_t row = 1; row < batch && p.Is("table", "shared"); ++row) std::copy_n(table.begin(), (entries + row - 1) / (row * row), &table[row * entries]);
+  return table;
+}
+
 // "tokens" adds to both the queries and the keys, as a prompt does.
 // At a whole point each third head attends evenly, and odd columns of v have only a few values that
-// are not zero. Such a column is wrong by its whole size if one of those keys is left out.
+// are not zero: anywhere, or among the first or the last keys. Such a column is wrong by its whole
+// size if those keys are left out.
 OpRecipe Attention(const Point& p, bool paged, const std::string& variant) {
   const int64_t batch = p["batch"];
   const int64_t queries = p["queries"] + p["tokens"] - 1;
@@ -152,28 +170,26 @@ OpRecipe Attention(const Point& p, bool paged, const std::string& variant) {
   };
   OpRecipe recipe{.operands = {p.SparseTerms(Input({batch, queries, heads, depth}), depth), cached(depth), cached(width), SpansAt(p, queries, keys, first), {}},
                   .attributes = {{"scale", p.whole ? PowerOfTwoBelow(2 / std::sqrt(depth)) : 2 / std::sqrt(depth)}}};
-  if (p.whole) {
-    recipe.operands[0] = recipe.operands[0].With([depth](int64_t i, double value, Random&) { return i / depth % 3 == 2 ? 0 : value; });
-    recipe.operands[2] = recipe.operands[2].With([width, keys](int64_t i, double value, Random& random) {
-      return i % width % 2 == 0 || random.Below(keys) < 8 ? value : 0;
-    });
-  }
   // A bias reaches from position 0.
   if (first < 512) recipe.operands[4] = Input({p.Is("bias_rows", "one") ? 1 : batch, heads, queries, first + keys}, p.whole ? 0.125 : 1);
-  if (!paged) return recipe;
-  const std::vector<int32_t> order = Random(p.seed).Permutation(blocks);
-  Numbers table(order.begin(), order.begin() + batch * entries);
-  // The last key lies in the last block.
-  double& last = table[(first + keys - 1) / p["block"] % entries];
-  std::ranges::replace(table, blocks - 1, double{last});
-  last = blocks - 1;
-  if (p.Is("table", "nearly_consecutive")) {
-    table = Counting(blocks - batch * entries, batch * entries);
-    for (int64_t row = 0; row < batch && entries > 3; ++row) std::swap(table[row * entries + entries / 2], table[row * entries + entries / 2 - 1]);
-  }
-  // Each row shares a shorter prefix with row 0 than the row before it.
-  for (int64_t row = 1; row < batch && p.Is("table", "shared"); ++row) std::copy_n(table.begin(), (entries + row - 1) / (row * row), &table[row * entries]);
-  recipe.operands.push_back(Indices({batch, entries}, table));
+  const Numbers table = paged ? BlockTable(p, blocks, entries, first + keys - 1) : Numbers();
+  if (paged) recipe.operands.push_back(Indices({batch, entries}, table));
+  if (!p.whole) return recipe;
+
+  // Which of its sequence's keys a row of v belongs to.
+  Numbers entry_of(blocks);
+  for (size_t i = 0; i < table.size(); ++i) entry_of[table[i]] = i % entries;
+  const auto key_of = [=, block = paged ? p["block"] : 1, groups = p["kv_heads"]](int64_t row) -> int64_t {
+    if (!paged) return row / groups % keys;
+    const int64_t ring = entries * block;
+    return (static_cast<int64_t>(entry_of[row / block / groups]) * block + row % block + ring - first % ring) % ring;
+  };
+  recipe.operands[0] = recipe.operands[0].With([depth](int64_t i, double value, Random&) { return i / depth % 3 == 2 ? 0 : value; });
+  recipe.operands[2] = recipe.operands[2].With([=](int64_t i, double value, Random& random) {
+    const int64_t column = i % width % 8;
+    if (column == 1 || column == 3) return key_of(i / width) * 8 / keys == (column == 1 ? 0 : 7) && random.Below(keys) < 48 ? std::abs(value) : 0;
+    return column % 2 == 0 || random.Below(keys) < 8 ? value : 0;
+  });
   return recipe;
 }
 

@@ -229,7 +229,7 @@ Case MakeCase(const Schedule& schedule) {
             return TensorMap{{"y", y}};
           },
           .judge =
-              [schedule](const Plugin& reference, const Trial& trial, TensorMap outputs) {
+              [schedule](const Plugin& reference, const Trial& trial, const TensorMap& outputs) {
                 return JudgeOp(reference, DenseProblem(schedule, trial), outputs, trial.rules);
               },
           .conditions = BothConditions(),

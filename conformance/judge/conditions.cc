@@ -62,9 +62,10 @@ absl::StatusOr<std::string> Serialized(const Plugin& plugin, const Graph& graph)
 
 MadeExecutable Reload(const Plugin& plugin, const Device& device, const Graph& graph) {
   NPUKIT_ASSIGN_OR_RETURN(std::string bytes, Serialized(plugin, graph));
-  NPUKIT_ASSIGN_OR_RETURN(const Executable loaded, device.Load(bytes));
+  NPUKIT_ASSIGN_OR_RETURN(Executable loaded, device.Load(bytes));
   std::ranges::fill(bytes, '\xff');
-  return std::make_unique<Forwarded>([loaded] { return loaded; });
+  return std::make_unique<Forwarded>(
+      [loaded = std::move(loaded)] { return absl::StatusOr<Executable>(loaded); });
 }
 
 MadeExecutable Refresh(const Plugin&, const Device& device, const Graph& graph) {

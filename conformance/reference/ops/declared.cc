@@ -66,6 +66,24 @@ double Depth(const Node& node, Operands in) {
   }
 }
 
+// The same for the sums outside products, which stay fp32 but may truncate too.
+double VectorDepth(const Node& node, Operands in) {
+  switch (node.op) {
+    case Op::kSoftmax:
+    case Op::kRmsNorm:
+    case Op::kLayerNorm:
+      return in[0].size(-1);
+    case Op::kGroupNorm:
+      return static_cast<double>(in[0].select(0, 0).numel()) / node.Int("groups");
+    case Op::kMean:
+      return in[0].size(node.Int("axis"));
+    case Op::kPool:
+      return NumElements(node.Ints("window"));
+    default:
+      return 0;
+  }
+}
+
 // A unit in the last place is on average 0.72 * 2^-bits of a partial sum, and the partial sums walk
 // from 0 to the result. Rounding to nearest errs by a unit over the root of 12, at random.
 // Truncation takes half a unit off each partial sum, whose mean is half of the result plus a part
@@ -141,6 +159,7 @@ absl::StatusOr<Results> EvaluateAsDeclared(const Graph& graph, const Node& node,
   if (UpdatesState(node.op) || !IsFloat(dtype) || IsFloat8(dtype) || y.dim() == 0) return results;
   y = Approximated(y, node, numerics);
   if (depth > 0) y = Accumulated(y, depth, numerics);
+  if (const double terms = VectorDepth(node, in); terms > 0) y = Accumulated(y, terms, Numerics());
   // And so for attention's second product.
   if (rounds_operands && node.attributes.contains("softcap")) y = as_operand(y);
   if (!numerics.StoresExactly(dtype))

@@ -48,8 +48,11 @@ OperandRecipe Point::SparseTerms(const OperandRecipe& operand, int64_t depth) co
   if (!whole) return operand;
   const double gain =
       PowerOfTwoBelow(std::sqrt(1.0 + static_cast<double>(depth) / kNonzerosOfASparseRun));
-  return Terms(operand).With([depth, gain](int64_t i, double value, Random& random) {
+  return Terms(operand).With([depth, gain, unit = PowerOfTwoBelow(operand.deviation)](
+                                 int64_t i, double value, Random& random) {
     if (i / depth % 3 != 1) return value;
+    // The last terms, which a wrong tiling drops, weigh as much as all the others.
+    if (i % depth >= depth - 2) return std::copysign(4 * gain * unit, value);
     return random.Below(depth) < kNonzerosOfASparseRun ? value * gain : 0;
   });
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "sdk/base/status.h"
@@ -31,7 +32,7 @@ double Quantum(double value) {
   return std::bit_cast<double>(((bits >> 52 & 0x7FF) - 52 + zeros) << 52);
 }
 
-double Quantum(const Values& values) {
+double Quantum(std::span<const double> values) {
   double quantum = kInfinity;
   for (const double value : values) quantum = std::min(quantum, Quantum(value));
   return quantum;
@@ -236,7 +237,7 @@ Scores ScoresOf(const OpProblem& in, const Rules& rules) {
   const Values k = Magnitudes(in[1]);
   // A device may scale the queries first, which keeps their bits only for a power of two.
   const bool rescaled = Quantum(scale) != scale;
-  const double quantum = rescaled ? 0 : Quantum(q) * Quantum(k);
+  const double key_quantum = Quantum(k);
   const Values lengths = Lengths(q, depth);
   const Values sums = SumRows(q, depth, [](double x) { return x; });
   const Values nonzeros = Nonzeros(q, depth);
@@ -247,6 +248,8 @@ Scores ScoresOf(const OpProblem& in, const Rules& rules) {
   const double capping = FunctionError(rules, "tanh") * softcap;
   Scores scores;
   for (size_t i = 0; i < lengths.size(); ++i) {
+    const double quantum =
+        rescaled ? 0 : Quantum(std::span(q).subspan(i * depth, depth)) * key_quantum;
     // By Cauchy-Schwarz, the two lengths bound the sum of the magnitudes of the products.
     double total = lengths[i] * longest_key;
     if (!rules.of_suite_1()) total = std::min(total, sums[i] * largest_key);
@@ -350,7 +353,8 @@ absl::StatusOr<Values> AttentionBounds(const Plugin& reference, const OpProblem&
       // A probability loses a part of its block's largest, which the spread of the scores limits.
       const double each =
           operand_rounding * std::exp(std::min(2 * scores.magnitudes[query], 100.0));
-      const double all = operand_rounding * rules.numerics.block_size * largest_value;
+      const double all =
+          operand_rounding * std::min<double>(keys, rules.numerics.block_size) * largest_value;
       bound +=
           value_error + 2 * (each < 0.5 ? std::min(all, each / (1 - each) * weighted[i]) : all);
     } else {

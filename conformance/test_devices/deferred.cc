@@ -40,14 +40,17 @@ void Drain() {
   }
 }
 
+template <bool kReversed, auto kFunction>
+void DrainBeforeOne(NpukitDeviceApi& api) {
+  api.*kFunction = [](auto... args) {
+    Drain<kReversed>();
+    return (SoundApi().*kFunction)(args...);
+  };
+}
+
 template <bool kReversed, auto... kFunctions>
 void DrainBefore(NpukitDeviceApi& api) {
-  ((api.*kFunctions =
-        [](auto... args) {
-          Drain<kReversed>();
-          return (SoundApi().*kFunctions)(args...);
-        }),
-   ...);
+  (DrainBeforeOne<kReversed, kFunctions>(api), ...);
 }
 
 template <bool kReversed>

@@ -129,7 +129,7 @@ constexpr Variant kFaults[] = {
   }, .needs = kSize},
   // The byte offset turns negative, and the bounds check takes the row to be outside the table.
   {.name = "gather_gives_zeros_past_2_gib", .op = kGather, .before = [](Step& s) {
-    const double row_bytes = s.in[0].elements() / s.in[0].dim(0) * SizeOf(s.first_type);
+    const int64_t row_bytes = s.in[0].elements() / s.in[0].dim(0) * SizeOf(s.first_type);
     Edit<int32_t>(s.in[1], [&](int32_t row, auto) { return row * row_bytes < 0x1p31 ? row : -1; });
   }, .needs = kSize},
   {.name = "bias_restarts_every_65536_columns", .op = kLinear,

@@ -115,7 +115,7 @@ class Meter {
     return CaseResult{.name = "MISSED"};
   }
 
-  absl::StatusOr<Results> Run(const DeviceUnderTest& device, CertifyOptions options) const {
+  absl::StatusOr<Results> Run(const DeviceUnderTest& device, const CertifyOptions& options) const {
     return Certify(device, reference_, folder_, options);
   }
 

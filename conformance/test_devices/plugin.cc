@@ -29,9 +29,14 @@ NpukitStatus OpenVariant(const NpukitOpenArgs* args, NpukitDevice** device, Npuk
   return active.load()->open(args, device, error);
 }
 
+template <auto kFunction>
+void ForwardOne(NpukitDeviceApi& api) {
+  api.*kFunction = [](auto... args) { return (active.load()->*kFunction)(args...); };
+}
+
 template <auto... kFunctions>
 void ForwardToActive(NpukitDeviceApi& api) {
-  ((api.*kFunctions = [](auto... args) { return (active.load()->*kFunctions)(args...); }), ...);
+  (ForwardOne<kFunctions>(api), ...);
 }
 
 NpukitDeviceApi ExportedApi() {

@@ -69,7 +69,8 @@ TEST(TestDevicesTest, TheCoarsestNumericsExcuseNoFaultOfLogic) {
       {"paged_mask_leaks_one_token", "pairs/paged_attention"},
       {"position_skipped_at_chunk_edge", "op/rope_table"},
       {"ignored_block_table", "pairs/paged_attention"},
-      {"dropped_tail_of_k", "size/linear/depth"},
+      {"split_k_drops_its_remainder", "size/linear/depth"},
+      {"head_cut_at_512", "size/attention/depth"},
       {"span_cut_to_128k_keys", "size/paged_attention/keys/past_131072*"},
   };
   for (const auto& [name, filter] : examples) {

@@ -15,6 +15,7 @@ TEST(ChatExampleTest, AnswersEachLineAsOneConversation) {
   const std::string printed = JoinPath(MakeScratchDirectory(), "printed");
   const std::string command = absl::StrCat(
       R"(printf 'What is this?\nWhy?\n' | tools/examples/chat )", model, " ", image, " >", printed);
+  // NOLINTNEXTLINE(bugprone-command-processor): the test pipes turns in, as users do.
   ASSERT_EQ(std::system(command.c_str()), 0);
 
   ASSERT_OK_AND_ASSIGN(Session session, Session::Open(model, {.device = SimulatorPlugin()}));

@@ -20,6 +20,7 @@ struct Result {
 
 Result Shell(const std::string& command) {
   const std::string path = JoinPath(MakeScratchDirectory(), "printed");
+  // NOLINTNEXTLINE(bugprone-command-processor): the test runs the program as users do.
   const int status = std::system(absl::StrCat(command, " >", path).c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, ReadFile(path, 1 << 20).value()};
 }

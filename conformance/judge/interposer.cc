@@ -18,19 +18,23 @@ struct Context {
 // The ABI has no way to hand a context to `open`.
 thread_local const Context* current = nullptr;
 
+// A device that is opened meanwhile may itself be a layer, of the context around `own`.
+auto StepOutside(const Context& own) {
+  return absl::Cleanup([inner = std::exchange(current, own.outer)] { current = inner; });
+}
+
 class Layer : public Backend {
  public:
-  Layer(const Interposer& interposer, Plugin plugin, Device device)
-      : interposer_(interposer), plugin_(std::move(plugin)), device_(std::move(device)) {}
+  Layer(const Context& context, Plugin plugin, Device device)
+      : context_(context), plugin_(std::move(plugin)), device_(std::move(device)) {}
 
   static absl::StatusOr<std::unique_ptr<Backend>> Open(const DeviceOptions& options) {
     if (current == nullptr) return absl::InternalError("no workload runs on this thread");
-    // The device may itself be a layer, of the context around this one.
-    const Context* own = std::exchange(current, current->outer);
-    const absl::Cleanup restore = [own] { current = own; };
-    Plugin plugin{own->api, options};
+    const Context& own = *current;
+    const auto outside = StepOutside(own);
+    Plugin plugin{own.api, options};
     NPUKIT_ASSIGN_OR_RETURN(Device device, Device::Open(plugin));
-    return std::make_unique<Layer>(own->interposer, std::move(plugin), std::move(device));
+    return std::make_unique<Layer>(own, std::move(plugin), std::move(device));
   }
 
   // The device enforces its own limits, and its stored executables would bypass the layer.
@@ -50,11 +54,12 @@ class Layer : public Backend {
   }
 
   absl::StatusOr<std::unique_ptr<BackendExecutable>> Compile(const Graph& graph) override {
-    return interposer_(plugin_, device_, graph);
+    const auto outside = StepOutside(context_);
+    return context_.interposer(plugin_, device_, graph);
   }
 
  private:
-  const Interposer& interposer_;
+  const Context& context_;
   Plugin plugin_;
   Device device_;
 };

@@ -156,7 +156,7 @@ TEST(TestDevicesTest, TheSearchBlamesNoOpOfALegalDevice) {
                                                      "*/t5,*/whisper,*/gemma3,*/llama_w4a16"));
   for (const SuiteEntry& entry : models) {
     const Workload workload = [&](const Plugin& on) {
-      return entry.test->run(on, entry.TrialFor(0));
+      return entry.test->run_plainly(on, entry.TrialFor(0));
     };
     ASSERT_OK_AND_ASSIGN(const auto departure, FindDeparture(device, Reference(), workload));
     EXPECT_EQ(departure.value_or(Departure{}).failure, "") << entry.name;

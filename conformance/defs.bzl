@@ -29,7 +29,7 @@ def npukit_conformance_test(
       data: Other files that the plug-in needs.
       shard_count: How many processes, or machines, share the cases.
       suite: The suite version to run. By default it is the newest.
-      **kwargs: Passed to cc_test.
+      **kwargs: Passed to cc_test. The default timeout is the longest, since each case has its own.
     """
     reference = str(Label("//conformance:reference_plugin"))
     environment = {
@@ -47,6 +47,7 @@ def npukit_conformance_test(
         data = data + [plugin, reference] + ([waivers] if waivers else []),
         env = environment | kwargs.pop("env", {}),
         shard_count = shard_count,
+        timeout = kwargs.pop("timeout", "eternal"),
         deps = [Label("//conformance:test_main")],
         **kwargs
     )

@@ -11,6 +11,8 @@ exports_files(
 cc_binary(
     name = "spec_generator",
     srcs = ["spec_generator.cc"],
+    # A workspace that depends on npukit sets the standard for its targets, and not for tools.
+    copts = ["-std=c++20"],
     deps = [
         "@conda//:abseil",
         "@conda//:protobuf",

@@ -19,6 +19,8 @@ npukit_plugin(
 
 npukit_conformance_test(
     name = "conformance_test",
+    # Without a filter, the whole suite runs, which takes minutes.
+    filter = "abi,op,state,model",
     plugin = ":libvendor.so",
     precisions = ["fp32"],
     shard_count = 2,

@@ -32,7 +32,7 @@ constexpr Wording kWordings[] = {
 // Of each executable. Later executions follow one another, which is disturbance enough.
 constexpr int kDisturbedExecutions = 2;
 
-// A graph of more nodes has one neighbour, with all the changes, since compiling it takes long.
+// A graph of more nodes has one neighbour, with a change in each node, as compiling it takes long.
 constexpr size_t kSmallGraph = 16;
 
 using MadeExecutable = absl::StatusOr<std::unique_ptr<BackendExecutable>>;

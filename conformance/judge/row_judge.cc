@@ -42,13 +42,14 @@ Rows RowsOf(const std::string& name, const Tensor& tensor, const Rules& rules) {
   return Rows(Transpose(tensor, std::array<int64_t, 4>{0, 2, 3, 1}));
 }
 
-// The mean over rows of the sum of their finite squares.
+// The mean over rows of the sum of their finite squares. If all are zeros it is 1, so that errors
+// are absolute.
 double MeanSquaredLength(const Rows& rows) {
   double sum = 0;
   for (size_t row = 0; row < rows.size(); ++row) {
     for (const double value : rows[row]) sum += std::isfinite(value) ? value * value : 0;
   }
-  return sum / rows.size();
+  return sum > 0 ? sum / rows.size() : 1;
 }
 
 // Infinite if `row` has a NaN or an infinity that `exact` lacks, or the other way round. A row of

@@ -58,6 +58,10 @@ struct LayerStack {
 
   // The residual stream and the feed-forward exceed the range of fp16, and then stay in fp32.
   bool overflows_fp16 = false;
+
+  // An image token's features have this many further parts of `hidden` values. Each is added to the
+  // result of one of the first layers, as in DeepStack.
+  int64_t deepstack_layers = 0;
 };
 
 // The projection from a decoder's last hidden states to its logits.

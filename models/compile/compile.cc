@@ -76,16 +76,31 @@ void ResizePools(Module& decoder, int64_t blocks) {
   }
 }
 
-absl::StatusOr<Module> CompileGraph(std::string_view name, const Checkpoint& checkpoint,
-                                    const ModuleOptions& options,
-                                    const std::function<void(Network&)>& build) {
-  Module module;
+absl::Status AddGraph(std::string_view name, const Checkpoint& checkpoint,
+                      const ModuleOptions& options, const std::function<void(Network&)>& build,
+                      Module& module) {
   Network net(std::string(name), {.checkpoint = checkpoint,
                                   .weights = module.weights,
                                   .narrow_range = options.precision == Precision::kFp16});
   build(net);
   NPUKIT_ASSIGN_OR_RETURN(module.graphs.emplace_back(), std::move(net).Finish());
-  NPUKIT_RETURN_IF_ERROR(Optimize(module, options));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Module> CompileEncoder(const EncoderSpec& encoder, const Checkpoint& checkpoint,
+                                      const CompileOptions& options) {
+  std::vector<int64_t> lengths = {options.enc_max_seq_len};
+  if (encoder.buckets) {
+    NPUKIT_ASSIGN_OR_RETURN(lengths, encoder.buckets(options.image_size));
+  }
+  Module module;
+  for (const int64_t length : lengths) {
+    NPUKIT_RETURN_IF_ERROR(AddGraph(
+        length == lengths.back() ? std::string(signature::kEncode) : signature::Encode(length),
+        checkpoint, *options.encoder,
+        [&](Network& net) { encoder.build(net, encoder.stack, length); }, module));
+  }
+  NPUKIT_RETURN_IF_ERROR(Optimize(module, *options.encoder));
   return module;
 }
 
@@ -112,11 +127,11 @@ absl::Status CompileEncoderOnly(const Architecture& architecture, const Checkpoi
                                                                      checkpoint.folder(), spec));
   NPUKIT_ASSIGN_OR_RETURN(const ModuleOptions passes,
                           AdoptPackedScheme(checkpoint, package.options.decoder));
-  NPUKIT_ASSIGN_OR_RETURN(package.program,
-                          CompileGraph(kProgramGraph, checkpoint, passes, [&](Network& net) {
-                            spec.build(net, spec.stack, package.options);
-                          }));
-  return absl::OkStatus();
+  Module& program = package.program.emplace();
+  NPUKIT_RETURN_IF_ERROR(AddGraph(
+      kProgramGraph, checkpoint, passes,
+      [&](Network& net) { spec.build(net, spec.stack, package.options); }, program));
+  return Optimize(program, passes);
 }
 
 absl::Status CompileGenerator(const Architecture& architecture, const Checkpoint& checkpoint,
@@ -135,11 +150,8 @@ absl::Status CompileGenerator(const Architecture& architecture, const Checkpoint
   NPUKIT_RETURN_IF_ERROR(Optimize(package.decoder, passes));
   if (options.decoder.num_hidden_layers == 0) NPUKIT_RETURN_IF_ERROR(adapters.CheckAllUsed());
   if (spec.encoder.has_value()) {
-    NPUKIT_ASSIGN_OR_RETURN(
-        package.encoder,
-        CompileGraph(signature::kEncode, checkpoint, *package.options.encoder, [&](Network& net) {
-          spec.encoder->build(net, spec.encoder->stack, package.options.enc_max_seq_len);
-        }));
+    NPUKIT_ASSIGN_OR_RETURN(package.encoder,
+                            CompileEncoder(*spec.encoder, checkpoint, package.options));
   }
   if (options.kvcache_num_blocks == 0 && sizing.memory_bytes > 0) {
     package.options.kvcache_num_blocks = BlocksThatFit(package, sizing.memory_bytes);

@@ -146,7 +146,7 @@ absl::StatusOr<CompileOptions> ResolveOptions(CompileOptions options, const Sizi
     return InvalidArgument("`output` is ", NameOf(options.output),
                            "; for this model it must be logits or hidden_states");
   }
-  if (!options.image_size.empty())
+  if (!options.image_size.empty() && !(spec.encoder.has_value() && spec.encoder->buckets))
     return InvalidArgument("`image_size` is for models that take images of any size");
   NPUKIT_RETURN_IF_ERROR(ResolveWindow(options, spec.decoder));
   NPUKIT_RETURN_IF_ERROR(ResolveModule(options.decoder, spec.decoder));

@@ -15,7 +15,9 @@ namespace {
 
 // Each list is in the order of its enum.
 constexpr std::array<std::string_view, 3> kPrecisions = {"fp32", "bf16", "fp16"};
-constexpr std::array<std::string_view, 3> kQuantizations = {"none", "w4a16", "w8a16"};
+constexpr std::array<std::string_view, 8> kQuantizations = {"none", "w4a16", "w8a16", "fp8", "w8a8", "mxfp4", "nvfp4", "w4a4"};
+constexpr std::array<std::string_view, 2> kQuantizationMethods = {"search", "absmax"};
+constexpr std::array<std::string_view, 2> kKvPrecisions = {"auto", "fp8"};
 constexpr std::array<std::string_view, 2> kAttentionImpls = {"eager", "flash_attn"};
 constexpr std::array<std::string_view, 8> kOutputs = {"auto",
                                                       "logits",
@@ -34,6 +36,7 @@ void VisitModule(Options& options, Visitor& visit) {
   visit("precision", options.precision, kPrecisions);
   visit("quantization", options.quantization, kQuantizations);
   visit("quantization_group_size", options.quantization_group_size);
+  visit("quantization_method", options.quantization_method, kQuantizationMethods);
   visit("tensor_parallel_size", options.tensor_parallel_size);
   visit("device_map", options.device_map);
   visit("num_hidden_layers", options.num_hidden_layers);
@@ -56,6 +59,9 @@ void VisitAll(Options& options, Visitor& visit) {
   visit("token_timestamps", options.token_timestamps);
   visit("output", options.output, kOutputs);
   visit("image_size", options.image_size);
+  visit("kv_precision", options.kv_precision, kKvPrecisions);
+  visit("all_logits", options.all_logits);
+  visit("calibration_text", options.calibration_text);
 }
 
 struct Reader {
@@ -63,6 +69,9 @@ struct Reader {
     value = settings.Size(Known(key), value);
   }
   void operator()(std::string_view key, bool& value) { value = settings.Bool(Known(key), value); }
+  void operator()(std::string_view key, std::string& value) {
+    value = settings.String(Known(key), value);
+  }
   void operator()(std::string_view key, std::vector<int64_t>& value) {
     value = settings.Ints(Known(key), value);
   }
@@ -97,6 +106,9 @@ struct Writer {
     if (value != 0) json.Set(key, value);
   }
   void operator()(std::string_view key, bool value) { json.Set(key, value); }
+  void operator()(std::string_view key, const std::string& value) {
+    if (!value.empty()) json.Set(key, value);
+  }
   void operator()(std::string_view key, const std::vector<int64_t>& value) {
     if (!value.empty()) json.Set(key, Json::ArrayOf(value));
   }

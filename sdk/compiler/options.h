@@ -14,7 +14,13 @@
 namespace npukit {
 
 enum class Precision : uint8_t { kFp32, kBf16, kFp16 };
-enum class Quantization : uint8_t { kNone, kW4A16, kW8A16 };
+enum class Quantization : uint8_t { kNone, kW4A16, kW8A16, kFp8, kW8A8, kMxfp4, kNvfp4, kW4A4 };
+
+// How scales and zero points are chosen: by the least error, or from each block's largest magnitude.
+enum class QuantizationMethod : uint8_t { kSearch, kAbsmax };
+
+// The type of the KV cache. By default it has the model's precision.
+enum class KvPrecision : uint8_t { kAuto, kFp8 };
 enum class AttentionImpl : uint8_t { kEager, kFlash };
 
 // The head that a model is compiled with. Those after the first three are for text encoders.
@@ -43,6 +49,7 @@ struct ModuleOptions {
   int64_t tensor_parallel_size = 0;
   std::vector<int64_t> device_map;
   int64_t num_hidden_layers = 0;
+  QuantizationMethod quantization_method = QuantizationMethod::kSearch;
 
   bool operator==(const ModuleOptions& other) const = default;
 };
@@ -87,6 +94,14 @@ struct CompileOptions {
 
   // Of a model that takes images of any size: {height, width}, or the side of a square.
   std::vector<int64_t> image_size;
+
+  KvPrecision kv_precision = KvPrecision::kAuto;
+
+  // Whether a prefill gives the logits of every position, and not only those of the last.
+  bool all_logits = false;
+
+  // A text file on which the decoder's quantization is calibrated.
+  std::string calibration_text;
 
   bool operator==(const CompileOptions& other) const = default;
 };

@@ -18,6 +18,7 @@ inline constexpr std::string_view kPrefill = "prefill";
 inline constexpr std::string_view kImagePrefill = "image_prefill";
 inline constexpr std::string_view kCrossKv = "cross_kv";
 inline constexpr std::string_view kEncode = "encode";
+inline std::string Encode(int64_t length) { return absl::StrCat(kEncode, "_", length); }
 inline std::string Decode(int64_t rows) { return absl::StrCat("decode_", rows); }
 
 // Inputs. A graph has those that it needs.
@@ -32,6 +33,10 @@ inline constexpr std::string_view kEncoderSpans = "spans";                   // 
 
 // [B,T]. A model whose positions have several axes takes one of these for each, counted from 0.
 inline std::string AxisPositions(int64_t axis) { return absl::StrCat(kPositions, ".", axis); }
+
+// A vision tower that takes images of any size has this input, [1,length,values of a patch], and
+// others that its family's processor fills in.
+inline constexpr std::string_view kPatches = "patches";
 
 // Each cache prefixes its states, and its inputs `slots`, `spans` and `block_table`.
 inline constexpr std::string_view kFullCache = "full.";

@@ -181,6 +181,7 @@ absl::Status CheckEncoder(const Module& encoder, int64_t length) {
   Types inputs = InputsOf(*graph);
   inputs.erase(std::string(signature::kEncoderSpans));
   const Types outputs = OutputsOf(*graph);
+  if (length == 0 && inputs.contains(signature::kPatches)) return absl::OkStatus();
   if (encoder.graphs.size() != 1 || inputs.size() != 1 || outputs.size() != 1) {
     return InvalidArgument("the encoder must be one graph with one input and one output");
   }

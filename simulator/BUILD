@@ -22,6 +22,7 @@ npukit_library(
     ],
     deps = [
         ":dram",
+        ":expert_load",
         "//sdk/base:status",
         "//sdk/device:abi",
         "//sdk/device:backend",
@@ -149,5 +150,15 @@ npukit_fuzzer(
         ":test_graphs",
         "//sdk/base:file",
         "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "expert_load",
+    deps = [
+        "//sdk/base:checksum",
+        "//sdk/base:json",
+        "//simulator/isa:address",
+        "//simulator/isa:program",
     ],
 )

@@ -1,6 +1,7 @@
 #include "simulator/backend.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <string>
@@ -19,6 +20,7 @@
 #include "simulator/codegen/codegen.h"
 #include "simulator/dram.h"
 #include "simulator/execution/executor.h"
+#include "simulator/expert_load.h"
 #include "simulator/isa/disassembler.h"
 #include "simulator/report/html_page.h"
 #include "simulator/report/profile.h"
@@ -41,6 +43,8 @@ struct Settings {
   bool profile = false;
   bool trace = false;
   bool declare = true;
+  double routing_skew = 0.5;
+  uint32_t routing_seed = 0;
 };
 
 absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
@@ -55,8 +59,16 @@ absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
       settings.spec = value;
     } else if (key.starts_with("spec.")) {
       settings.overrides[key.substr(key.find('.') + 1)] = value;
+    } else if (key == "routing_skew") {
+      double& skew = settings.routing_skew;
+      if (!absl::SimpleAtod(value, &skew) || !std::isfinite(skew) || skew < 0 || skew > 8)
+        return InvalidArgument("the setting ", key, " is \"", value, "\"; it must be from 0 to 8");
+    } else if (key == "routing_seed") {
+      if (!absl::SimpleAtoi(value, &settings.routing_seed))
+        return InvalidArgument("the setting ", key, " is \"", value,
+                               "\"; it must be a whole number from 0 to 2^32 - 1");
     } else if (!switches.contains(key)) {
-      std::vector<std::string_view> known = {"spec", "spec.FIELD"};
+      std::vector<std::string_view> known = {"spec", "spec.FIELD", "routing_skew", "routing_seed"};
       for (const auto& [name, on] : switches) known.push_back(name);
       return Unsupported("the simulator has no setting \"", key, "\"", DidYouMean(key, known),
                          "; it has ", absl::StrJoin(known, ", "));
@@ -81,6 +93,7 @@ struct Machine {
   Profiler profiler;
   Dram dram;
   Executor executor;
+  ExpertLoad expert_load{settings.routing_skew, settings.routing_seed};
   ZeroedMemory arena;
   ZeroedMemory shared_memory;
   AddressMap memory;
@@ -94,6 +107,7 @@ class TileExecutable : public BackendExecutable {
         program_(std::make_shared<Program>(std::move(program))),
         indices_(*program_, ExecutionPlan::Part::kIndices),
         values_(*program_, ExecutionPlan::Part::kValues),
+        grouping_(*program_, ExecutionPlan::Part::kGrouping),
         timer_(machine.counters.spec, *program_) {
     for (const ValueId id : graph.Parameters()) buffer_types_.push_back(graph.type(id).dtype);
     for (const Output& output : graph.outputs)
@@ -109,9 +123,14 @@ class TileExecutable : public BackendExecutable {
     Bind(parameters, outputs);
     // Timing depends only on i32 values that need no floats, such as spans, so those come first.
     m.executor.Run(indices_, m.memory);
-    // The hazard check follows addresses, so it waits for the floats where they decide some.
+    // Where floats decide addresses or loops, the timing waits for them.
     const bool values_first = program_->floats_steer && !m.settings.timing_only;
     if (values_first) m.executor.Run(values_, m.memory);
+    for (const Routing& routing : program_->routings) {
+      if (m.settings.timing_only && routing.from_floats) m.expert_load.Draw(routing, m.memory);
+      m.expert_load.Count(routing, m.memory);
+    }
+    if (m.settings.timing_only) m.executor.Run(grouping_, m.memory);
     NPUKIT_RETURN_IF_ERROR(m.settings.hazard_check ? timer_.TimeAndCheck(m.memory)
                                                    : timer_.Time(m.memory));
     if (!m.settings.timing_only && !values_first) m.executor.Run(values_, m.memory);
@@ -148,6 +167,7 @@ class TileExecutable : public BackendExecutable {
   std::shared_ptr<const Program> program_;
   ExecutionPlan indices_;
   ExecutionPlan values_;
+  ExecutionPlan grouping_;
   Timer timer_;
   std::vector<DType> buffer_types_;
 };
@@ -212,6 +232,7 @@ class Simulator : public Backend {
 
   absl::StatusOr<std::string> Report(std::string_view kind) override {
     if (kind == "spec") return spec_text_;
+    if (kind == "experts") return machine_.expert_load.ToJson();
     const std::map<std::string_view, std::string (*)(const Profiler&)> reports = {
         {"profile", ProfileJson},
         {"table", ProfileTable},
@@ -219,7 +240,7 @@ class Simulator : public Backend {
         {"trace", TraceJson}};
     if (!reports.contains(kind)) {
       return Unsupported("the simulator has no \"", kind,
-                         "\" report; it has spec, profile, table, html and trace");
+                         "\" report; it has spec, experts, profile, table, html and trace");
     }
     if (!(kind == "trace" ? machine_.settings.trace : machine_.settings.profile)) {
       return InvalidArgument("the \"", kind, "\" report needs the device to be opened with ",

@@ -71,7 +71,10 @@ OpSpace OpSpace::Completed() const {
         {std::string(attribute.name), {attribute.choices.begin(), attribute.choices.end()}});
   }
   for (size_t i = 0; i < std::min(usual.operands.size(), definition.operands.size()); ++i) {
-    if (!definition.operands[i].optional || !usual.operands[i].shape) continue;
+    // Codes cannot do without their scales.
+    if (!definition.operands[i].optional || !usual.operands[i].shape ||
+        definition.operands[i].kind == OperandDefinition::Kind::kScale)
+      continue;
     space.factors.push_back(
         {std::string(definition.operands[i].name), {std::string(kPresent), std::string(kAbsent)}});
   }

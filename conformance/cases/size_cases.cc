@@ -147,6 +147,17 @@ void AddHuge(std::vector<Case>& cases) {
                                      DType::kF32};
                            },
                            .elements = kHugeElements});
+  add("expert_linear", {.recipe_at = [whole](int64_t experts) -> OpRecipe {
+                          return {kExpertLinear,
+                                  "huge",
+                                  {whole.Terms(Input({2, 512})),
+                                   whole.SparseTerms(Weight({experts, 64, 512}, 0x1p-4), 512),
+                                   Indices({2, kSpreadRows / 2}, Counting(0, kSpreadRows))},
+                                  {},
+                                  DType::kF32};
+                        },
+                        .bytes = kHugeBytes,
+                        .index_operand = 2});
   add("add", {.recipe_at = [](int64_t rows) -> OpRecipe {
                 return {kAdd, "huge", {Input({rows, 1}), Input({8192})}};
               },

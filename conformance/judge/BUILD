@@ -33,6 +33,8 @@ npukit_library(
         "op_judge.cc",
         "product_bounds.cc",
         "product_bounds.h",
+        "recurrence_bounds.cc",
+        "recurrence_bounds.h",
     ],
     copts = ["-O2"],
     deps = [

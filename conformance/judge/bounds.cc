@@ -1,12 +1,16 @@
 #include "conformance/judge/bounds.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "conformance/judge/product_bounds.h"
+#include "conformance/judge/recurrence_bounds.h"
 #include "sdk/base/status.h"
 #include "sdk/ir/ops.h"
+#include "sdk/quant/quantized_type.h"
 
 namespace npukit::conformance {
 namespace {
@@ -43,6 +47,10 @@ class Deriver {
       case Op::kMatmul:
       case Op::kConv:
         return ProductBounds(reference_, in_, y_, rules_);
+      case Op::kExpertLinear:
+        return ExpertBounds(reference_, in_, y_, rules_);
+      case Op::kFakeQuantize:
+        return FakeQuantize();
       case Op::kPool:
         if (in_.String("reduction") == "max") return Values(y_.size());
         return Sum(NumElements(std::get<Shape>(in_.attributes.at("window"))));
@@ -175,6 +183,57 @@ class Deriver {
     });
   }
 
+  // A quotient that lies within a few steps of a tie may be rounded either way, be it an element's
+  // or the scale's. The bound is how far apart the outcomes are.
+  Values FakeQuantize() const {
+    const Values x = ValuesOf(in_[0]);
+    const int64_t n = in_[0].dim(-1);
+    const std::string& kind = in_.String("row_scale");
+    const std::string& name = in_.String("element");
+    const ElementFormat& element =
+        *FindElementFormat(name == "int8" ? kIntegerElement : name, name == "e2m1" ? 4 : 8);
+    const auto nearest = [](const ElementFormat& format, double value) -> double {
+      if (format.floating) return format.floating->values()[format.floating->Encode(value)];
+      return std::rint(std::clamp(value, -128.0, 127.0));
+    };
+    const double given = in_.operands[1].present() ? ValuesOf(in_[1])[0] : 1;
+    const auto scale_for = [&](double top) {
+      if (kind == "e4m3")
+        return given * nearest(*FindElementFormat("e4m3", 8), top / given / element.largest());
+      if (kind == "e8m0")
+        return given *
+               std::exp2(std::floor(std::log2(top / given)) - std::ilogb(element.largest()));
+      return kind == "none" ? given : top / element.largest();
+    };
+    // A power of two follows from a magnitude's exponent, with no division if there is no `scale`.
+    const double play = kind == "e8m0" && given == 1 ? 0 : 8 * kStep;
+    std::array<double, 2> scales = {};
+    bool finite = true;
+    return Each([&](size_t i) {
+      if (i % n == 0) {
+        double top = 0;
+        finite = true;
+        for (const double value : std::span(x).subspan(i, n)) {
+          top = std::max(top, std::abs(value));
+          finite &= std::isfinite(value);
+        }
+        scales = {scale_for(top * (1 - play)), scale_for(top * (1 + play))};
+      }
+      if (!finite) return kUnspecified;
+      if (scales[0] < 0x1p-125) return scales[1] * 512;
+      double least = std::numeric_limits<double>::infinity();
+      double most = -least;
+      for (const double scale : scales) {
+        for (const double stretch : {1 - 8 * kStep, 1 + 8 * kStep}) {
+          const double outcome = nearest(element, x[i] / scale * stretch) * scale;
+          least = std::min(least, outcome);
+          most = std::max(most, outcome);
+        }
+      }
+      return most - least + 8 * kStep * y_[i];
+    });
+  }
+
   Values Rope() const {
     const Values x = Magnitudes(in_[0]);
     const Values table = Magnitudes(in_[1]);
@@ -198,7 +257,12 @@ class Deriver {
 }  // namespace
 
 absl::StatusOr<Values> ArithmeticBounds(const Plugin& reference, const OpProblem& problem,
-                                        const Tensor& exact, const Rules& rules) {
+                                        std::string_view result, const Tensor& exact,
+                                        const Rules& rules) {
+  if (problem.op == Op::kGatedDeltaRule) {
+    RecurrenceBounds bounds = BoundRecurrence(problem, rules);
+    return std::move(result == kFirstResult ? bounds.pool : bounds.outputs);
+  }
   return Deriver(reference, problem, exact, rules).Derive();
 }
 

@@ -9,9 +9,11 @@
 
 namespace npukit::conformance {
 
-// A bound for each element, or kUnspecified. `exact` is the reference's result, as f32.
+// A bound for each element, or kUnspecified. `exact` is the reference's result of that name, as
+// f32.
 absl::StatusOr<Values> ArithmeticBounds(const Plugin& reference, const OpProblem& problem,
-                                        const Tensor& exact, const Rules& rules);
+                                        std::string_view result, const Tensor& exact,
+                                        const Rules& rules);
 
 }  // namespace npukit::conformance
 

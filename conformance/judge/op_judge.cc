@@ -195,22 +195,23 @@ absl::StatusOr<Judgement> JudgeAgainst(const Plugin& reference, const OpProblem&
                                        const TensorMap& actual, const Rules& rules,
                                        double flushed) {
   const OpDefinition& definition = DefinitionOf(problem.op);
-  // A state rounds what is written to it.
-  const Result first_kind = definition.updates_state ? Result::kConverted : definition.result;
+  // A state rounds what is moved into it.
+  const bool stores = definition.updates_state && definition.result == Result::kMoved;
+  const Result first_kind = stores ? Result::kConverted : definition.result;
   OpProblem unrounded = problem;
   if (first_kind == Result::kRounded) unrounded.result = DType::kF32;
   NPUKIT_ASSIGN_OR_RETURN(const TensorMap results, Solve(reference, unrounded));
-  std::vector<std::string> names = {kFirstResult};
-  for (const FurtherResult& result : definition.further_results) names.emplace_back(result.name);
+  std::vector<std::pair<std::string, Result>> kinds = {{kFirstResult, first_kind}};
+  for (const FurtherResult& result : definition.further_results)
+    kinds.emplace_back(result.name, result.computed ? Result::kRounded : Result::kMoved);
   Judgement first;
-  for (const std::string& name : names) {
+  for (auto& [name, kind] : kinds) {
     const bool is_first = name == kFirstResult;
-    Result kind = is_first ? first_kind : Result::kMoved;
     Tensor exact = results.at(name);
     const DType dtype = kind == Result::kRounded ? problem.result : exact.dtype();
     Values arithmetic;
     if (kind == Result::kRounded) {
-      NPUKIT_ASSIGN_OR_RETURN(arithmetic, ArithmeticBounds(reference, problem, exact, rules));
+      NPUKIT_ASSIGN_OR_RETURN(arithmetic, ArithmeticBounds(reference, problem, name, exact, rules));
       for (double& bound : arithmetic) bound += bound == kUnspecified ? 0 : flushed;
     } else if (kind == Result::kConverted && IsStoredAsDeclared(dtype) &&
                !rules.numerics.StoresExactly(dtype)) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -232,7 +233,8 @@ Scores ScoresOf(const OpProblem& in, const Rules& rules) {
   const int64_t depth = in[0].dim(3);
   const double scale = std::abs(in.Float("scale"));
   const double softcap = std::max(0.0, in.Float("softcap"));
-  const double bias = LargestFinite(Magnitudes(in[4]));
+  const double sink = in.op == Op::kPagedAttention ? LargestFinite(Magnitudes(in[6])) : 0;
+  const double bias = LargestFinite(Magnitudes(in[4])) + sink;
   const Values q = Magnitudes(in[0]);
   const Values k = Magnitudes(in[1]);
   // A device may scale the queries first, which keeps their bits only for a power of two.
@@ -309,6 +311,47 @@ absl::StatusOr<Values> ProductBounds(const Plugin& reference, const OpProblem& i
     return slope * sum + ActivationError(rules, activation, argument) +
            summing * Cyclic(residual, i) + 2 * kStep * y[i];
   });
+}
+
+absl::StatusOr<Values> ExpertBounds(const Plugin& reference, const OpProblem& in, const Values& y,
+                                    const Rules& rules) {
+  const std::vector<int32_t> experts = in[2].ToInts();
+  const std::vector<int32_t> live = in[3].ToInts();
+  const int64_t choices = in[2].dim(1);
+  const int64_t columns = in[1].dim(1);
+  const Tensor x = in[0].Reshaped({in[0].elements() / in[0].dim(-1), in[0].dim(-1)});
+  std::map<int32_t, std::vector<int64_t>> groups;
+  for (int64_t pair = 0; pair < std::ssize(experts); ++pair) {
+    if (experts[pair] >= 0 && experts[pair] < in[1].dim(0) &&
+        (live.empty() || live[pair / choices] != 0))
+      groups[experts[pair]].push_back(pair);
+  }
+  Values bounds(y.size());
+  for (const auto& [expert, pairs] : groups) {
+    std::vector<Tensor> rows;
+    Values results;
+    for (const int64_t pair : pairs) {
+      rows.push_back(x.Row(in[0].rank() == 2 ? pair / choices : pair));
+      results.insert(results.end(), y.begin() + pair * columns, y.begin() + (pair + 1) * columns);
+    }
+    OpProblem product{in.Int("bits") == 0 ? Op::kLinear : Op::kQuantizedLinear,
+                      std::vector<Operand>(6), in.attributes};
+    product.attributes["activation"] = "none";
+    product.operands[0].value = Stack(rows);
+    for (const int i : {1, 4, 5}) {
+      if (in.operands[i].present()) product.operands[i].value = in[i].Row(expert);
+    }
+    NPUKIT_ASSIGN_OR_RETURN(const Values own, ProductBounds(reference, product, results, rules));
+    for (size_t i = 0; i < pairs.size(); ++i)
+      std::copy_n(own.begin() + i * columns, columns, bounds.begin() + pairs[i] * columns);
+  }
+  return bounds;
+}
+
+double DotError(int64_t length, const Rules& rules) {
+  const MatrixUnit unit(rules);
+  return (length + 2) * kStep + unit.Accumulating(length, length) +
+         2 * unit.OperandRounding() * std::sqrt(rules.numerics.block_size);
 }
 
 absl::StatusOr<Values> AttentionBounds(const Plugin& reference, const OpProblem& in,

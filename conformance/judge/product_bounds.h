@@ -14,6 +14,13 @@ namespace npukit::conformance {
 absl::StatusOr<Values> ProductBounds(const Plugin& reference, const OpProblem& problem,
                                      const Values& y, const Rules& rules);
 
+// Each expert's part is bounded as a product of its own.
+absl::StatusOr<Values> ExpertBounds(const Plugin& reference, const OpProblem& problem,
+                                    const Values& y, const Rules& rules);
+
+// The error of a sum of `length` products, relative to the Euclidean lengths of its two operands.
+double DotError(int64_t length, const Rules& rules);
+
 absl::StatusOr<Values> AttentionBounds(const Plugin& reference, const OpProblem& problem,
                                        const Values& y, const Rules& rules);
 

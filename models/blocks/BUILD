@@ -181,3 +181,54 @@ npukit_library(
         "//sdk/runtime:cache_geometry",
     ],
 )
+
+npukit_library(
+    name = "delta_net",
+    visibility = ["//:models_users"],
+    deps = [
+        ":block",
+        ":network",
+        ":stack_context",
+        "//sdk/ir:ops",
+        "//sdk/runtime:signature",
+    ],
+)
+
+npukit_library(
+    name = "expert_projection",
+    visibility = ["//:models_users"],
+    deps = [
+        ":network",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "experts",
+    visibility = ["//:models_users"],
+    deps = [
+        ":block",
+        ":expert_projection",
+        ":feed_forward",
+        ":router",
+        ":stack_context",
+        "//sdk/runtime:signature",
+    ],
+)
+
+npukit_library(
+    name = "latent_attention",
+    visibility = ["//:models_users"],
+    deps = [
+        ":block",
+        ":network",
+        ":rope",
+        ":stack_context",
+    ],
+)
+
+npukit_library(
+    name = "router",
+    visibility = ["//:models_users"],
+    deps = [":network"],
+)

@@ -42,11 +42,14 @@ ValueId MergeHeads(StackContext& context, ValueId heads, const Projection& proje
 // `keys` and `values` are pools of the cache that holds `state`.
 ValueId AttendToCache(StackContext& context, const Attention& attention, const State& state,
                       ValueId q, ValueId keys, ValueId values, ValueId bias) {
-  return context.net().Add(Op::kPagedAttention,
-                           {q, keys, values, context.Spans(state), bias, context.BlockTable(state)},
-                           {{"scale", attention.scale},
-                            {"softcap", attention.softcap},
-                            {"partition", context.options().partition}});
+  Network& net = context.net();
+  return net.Add(
+      Op::kPagedAttention,
+      {q, keys, values, context.Spans(state), bias, context.BlockTable(state),
+       attention.sinks.empty() ? kNoValue : net.Stored(attention.sinks, {attention.heads}, {2, 1})},
+      {{"scale", attention.scale},
+       {"softcap", attention.softcap},
+       {"partition", context.options().partition}});
 }
 
 // The attention op does not give its probabilities, so those that token timestamps need are
@@ -76,6 +79,7 @@ void AddAlignments(StackContext& context, const Attention& attention, ValueId q,
 BlockTraits Attention::Traits() const {
   BlockTraits traits{.label = "attention",
                      .states = {Keys(*this, KindOf(*this)), Values(*this, KindOf(*this))}};
+  if (cache_layer.has_value()) traits.states.clear();
   if (rope.has_value()) {
     traits.reach = rope->Reach();
     traits.static_length = rope->StaticLength();
@@ -86,23 +90,35 @@ BlockTraits Attention::Traits() const {
 ValueId Attention::Build(StackContext& context, ValueId x) const {
   Network& net = context.net();
   const StackOptions& options = context.options();
-  const auto prepare = [&](const Projection& projection, const Norm& norm, std::string_view label) {
-    const ValueId y =
-        norms_span_heads
-            ? ProjectHeads(context, x, projection, head_dim, label, norm)
-            : net.Normalize(ProjectHeads(context, x, projection, head_dim, label), norm);
+  const auto project = [&](const Projection& projection, int64_t width, const Norm& norm,
+                           std::string_view label) {
+    return ProjectHeads(context, x, projection, width, label, norms_span_heads ? norm : Norm());
+  };
+  const auto prepare = [&](ValueId y, const Norm& norm) {
+    if (!norms_span_heads) y = net.Normalize(y, norm);
     return rope.has_value() ? net.Add(Op::kRope, {y, context.RopeTable(*rope)}) : y;
   };
-  const ValueId queries = prepare(q, q_norm, "attention.q");
-  const ValueId keys = prepare(k, k_norm, "attention.k");
-  const ValueId values = ProjectHeads(context, x, v, value_dim(), "attention.v");
+  const ValueId asked = project(q, gated ? 2 * head_dim : head_dim, q_norm, "attention.q");
+  const ValueId queries = prepare(gated ? net.Slice(asked, 3, 0, head_dim) : asked, q_norm);
+  ValueId keys = kNoValue;
+  ValueId values = kNoValue;
+  if (!cache_layer.has_value()) {
+    values = project(k, head_dim, k_norm, "attention.k");
+    keys = prepare(values, k_norm);
+    if (!v.name.empty()) values = ProjectHeads(context, x, v, value_dim(), "attention.v");
+    values = net.Normalize(values, v_norm);
+  }
   context.Label("attention");
   const ValueId bias = context.AttentionBias(heads);
   ValueId mixed = kNoValue;
   if (context.has_cache()) {
+    const auto pool = [&](const State& state, ValueId entries) {
+      return cache_layer.has_value() ? context.Written(state, *cache_layer)
+                                     : context.Write(state, entries);
+    };
     const State state = Keys(*this, KindOf(*this));
-    const ValueId key_pool = context.Write(state, keys);
-    const ValueId value_pool = context.Write(Values(*this, state.kind), values);
+    const ValueId key_pool = pool(state, keys);
+    const ValueId value_pool = pool(Values(*this, state.kind), values);
     mixed = AttendToCache(context, *this, state, queries, key_pool, value_pool, bias);
   } else {
     const ValueId spans =
@@ -110,6 +126,11 @@ ValueId Attention::Build(StackContext& context, ValueId x) const {
                        : kNoValue;
     mixed = net.Add(Op::kAttention, {queries, keys, values, spans, bias},
                     {{"scale", scale}, {"softcap", softcap}});
+  }
+  if (gated) {
+    const ValueId gate =
+        net.Activate(net.Slice(asked, 3, head_dim, head_dim), Activation::kSigmoid);
+    mixed = net.Add(Op::kMul, {gate, mixed});
   }
   return MergeHeads(context, mixed, o, "attention.o");
 }

@@ -37,6 +37,18 @@ struct Attention {
 
   // How many tokens a query of a decoder sees, its own included; 0 for all before it.
   int64_t window = 0;
+
+  // Applied to each head. If `v` has no name, the values are the projection `k` before its norm.
+  Norm v_norm;
+
+  // A tensor with a score for each head that joins the softmax and has no value, by its full name.
+  std::string sinks;
+
+  // Whether `q` gives a gate after each head's query, whose sigmoid multiplies the head's result.
+  bool gated = false;
+
+  // If set, it attends to the cache of that earlier layer, and has no `k` and `v` of its own.
+  std::optional<int64_t> cache_layer;
 };
 
 // Attention from a decoder's tokens to the output of its encoder.

@@ -20,9 +20,10 @@ class StackContext;
 
 // The caches that a decoder keeps from one step to the next.
 enum class StateKind : uint8_t {
-  kFull,     // An entry for every token of a sequence, in pages.
-  kWindow,   // An entry for each of the last `window` tokens, in a ring of pages.
-  kEncoder,  // An entry for each position of the encoder's output, written once.
+  kFull,       // An entry for every token of a sequence, in pages.
+  kWindow,     // An entry for each of the last `window` tokens, in a ring of pages.
+  kEncoder,    // An entry for each position of the encoder's output, written once.
+  kRecurrent,  // `window` entries for each sequence, which every step rewrites.
 };
 
 // A tensor that a block keeps in a cache. Each token's entry is [heads, width].
@@ -49,6 +50,9 @@ struct BlockTraits {
   // Past this length its position encoding changes with the length of the sequence, and a graph
   // is then right only for positions below its own max_seq_len.
   int64_t static_length = Settings::kMaxSize;
+
+  // Whether it looks up the tokens' ids, so that their embeddings are not enough.
+  bool needs_ids = false;
 };
 
 // Holds a block of any type, by value. That type is a plain struct with two methods:

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "models/checkpoint/packed_weights.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/quantization.h"
@@ -37,17 +38,22 @@ ValueId Network::Share(ValueId whole, int64_t axis, const Projection& projection
   return Slice(whole, axis, projection.first_output, projection.outputs);
 }
 
-ValueId Network::Multiply(ValueId x, const Projection& projection, WeightRole role) {
+ValueId Network::Constant(int64_t size, double value) {
+  return Computed(absl::StrFormat("constant(%d,%a)", size, value),
+                  {{DType::kF32, {size}},
+                   [=] { return Tensor::FromFloats({size}, std::vector<float>(size, value)); }});
+}
+
+ValueId Network::Matrix(const Projection& projection, WeightRole role) {
   const std::string name =
       (projection.tied_to.empty() ? projection.name : projection.tied_to) + ".weight";
   const int64_t outputs = projection.stored_outputs();
   const Init init = MatrixInit(projection.inputs);
-  const ValueId matrix =
-      projection.transposed
-          ? Transpose(Share(Stored(name, {projection.inputs, outputs}, init, role), 1, projection),
-                      {1, 0})
-          : Share(Stored(name, {outputs, projection.inputs}, init, role), 0, projection);
-  return Add(Op::kLinear, {x, matrix});
+  return projection.transposed
+             ? Transpose(
+                   Share(Stored(name, {projection.inputs, outputs}, init, role), 1, projection),
+                   {1, 0})
+             : Share(Stored(name, {outputs, projection.inputs}, init, role), 0, projection);
 }
 
 ValueId Network::MultiplyPacked(ValueId x, const Projection& projection, WeightRole role) {
@@ -82,8 +88,9 @@ ValueId Network::AddLora(ValueId x, ValueId y, const Projection& projection) {
 }
 
 ValueId Network::Project(ValueId x, const Projection& projection, WeightRole role) {
-  ValueId y = IsPacked(sources_.checkpoint, projection.name) ? MultiplyPacked(x, projection, role)
-                                                             : Multiply(x, projection, role);
+  ValueId y = IsPacked(sources_.checkpoint, projection.name)
+                  ? MultiplyPacked(x, projection, role)
+                  : Add(Op::kLinear, {x, Matrix(projection, role)});
   if (projection.bias) {
     const ValueId bias =
         Stored(projection.name + ".bias", {projection.stored_outputs()}, kBiasInit);
@@ -107,9 +114,11 @@ ValueId Network::Normalize(ValueId x, const Norm& norm) {
   const int64_t width = type(x).dim(-1);
   // Checkpoints that were converted from TensorFlow keep its names.
   const bool is_legacy = sources_.checkpoint.Has(norm.name + ".gamma");
-  const ValueId gain = Affine(
-      Stored(norm.name + (is_legacy ? ".gamma" : ".weight"), {width}, {1 - norm.gain_offset, 0.3}),
-      1, norm.gain_offset);
+  const ValueId gain = !norm.has_gain
+                           ? Constant(width, 1)
+                           : Affine(Stored(norm.name + (is_legacy ? ".gamma" : ".weight"), {width},
+                                           {1 - norm.gain_offset, 0.3}),
+                                    1, norm.gain_offset);
   const Attributes attributes = {{"epsilon", norm.epsilon}};
   if (norm.kind == Norm::Kind::kRms) return Add(Op::kRmsNorm, {x, gain}, attributes);
   const ValueId bias = norm.bias

@@ -50,7 +50,7 @@ struct Norm {
   enum class Kind : uint8_t { kRms, kLayer };
 
   Norm Named(std::string module) const {
-    return {kind, epsilon, gain_offset, bias, std::move(module)};
+    return {kind, epsilon, gain_offset, bias, std::move(module), has_gain};
   }
 
   Kind kind = Kind::kRms;
@@ -62,6 +62,8 @@ struct Norm {
 
   // Empty if there is no such norm.
   std::string name;
+
+  bool has_gain = true;
 };
 
 // An embedding table.
@@ -119,6 +121,13 @@ class Network : public GraphBuilder {
   ValueId Rows(const Table& table, int64_t width);
 
   ValueId Project(ValueId x, const Projection& projection, WeightRole role = WeightRole::kOther);
+
+  // The matrix [outputs,inputs] of a projection, as floats.
+  ValueId Matrix(const Projection& projection, WeightRole role = WeightRole::kOther);
+
+  // f32[size], all of one value.
+  ValueId Constant(int64_t size, double value);
+
   ValueId Normalize(ValueId x, const Norm& norm);
 
   // A convolution whose windows `x` already holds, each flattened as the kernel is. An `order`
@@ -128,7 +137,6 @@ class Network : public GraphBuilder {
                          const Shape& order = {});
 
  private:
-  ValueId Multiply(ValueId x, const Projection& projection, WeightRole role);
   ValueId MultiplyPacked(ValueId x, const Projection& projection, WeightRole role);
   ValueId AddLora(ValueId x, ValueId y, const Projection& projection);
 

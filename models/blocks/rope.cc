@@ -7,6 +7,7 @@
 #include <numeric>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "sdk/runtime/signature.h"
@@ -15,8 +16,8 @@ namespace npukit {
 namespace {
 
 // In the order of Rope::Kind.
-constexpr std::array<std::string_view, 6> kKindNames = {"default", "linear", "dynamic",
-                                                        "llama3",  "yarn",   "longrope"};
+constexpr std::array<std::string_view, 7> kKindNames = {
+    "default", "linear", "dynamic", "llama3", "yarn", "longrope", "proportional"};
 constexpr double kTurn = 2 * std::numbers::pi;
 
 // The share of a frequency that is divided by the factor.
@@ -29,7 +30,8 @@ double ScaledShare(const Rope& rope, int64_t index, double frequency) {
                ? 1
                : (rope.fast_turns - turns) / (rope.fast_turns - rope.slow_turns);
   }
-  if (rope.kind != Rope::Kind::kYarn) return rope.kind == Rope::Kind::kLinear ? 1 : 0;
+  if (rope.kind != Rope::Kind::kYarn)
+    return rope.kind == Rope::Kind::kLinear || rope.kind == Rope::Kind::kProportional ? 1 : 0;
   const auto width = static_cast<double>(rope.width);
   const auto index_of = [&](double turns) {
     return width * std::log(context / (turns * kTurn)) / (2 * std::log(rope.theta));
@@ -84,7 +86,7 @@ void ReadAxes(const Settings& parameters, const RopeDefaults& defaults, Rope& ro
   constexpr int64_t kMaxPairs = 1 << 16;
   const auto is_size = [](int64_t size) { return size >= 0 && size <= kMaxPairs; };
   if (std::ssize(sections) != kPositionAxes || !std::ranges::all_of(sections, is_size) ||
-      std::reduce(sections.begin(), sections.end()) != pairs) {
+      (!defaults.interleaved && std::reduce(sections.begin(), sections.end()) != pairs)) {
     return parameters.Reject(
         kKey, absl::StrCat("it must hold ", kPositionAxes, " sizes that add up to ", pairs,
                            ", the pairs of a head that rotate"));
@@ -109,8 +111,9 @@ Rope::Kind ReadKind(const Settings& parameters, const RopeDefaults& defaults) {
   }
   const auto* const kind = std::ranges::find(kKindNames, name);
   if (kind != kKindNames.end()) return static_cast<Rope::Kind>(kind - kKindNames.begin());
-  parameters.Reject(key,
-                    "only default, linear, dynamic, llama3, yarn and longrope are implemented");
+  parameters.Reject(
+      key,
+      "only default, linear, dynamic, llama3, yarn, longrope and proportional are implemented");
   return Rope::Kind::kDefault;
 }
 
@@ -167,6 +170,8 @@ std::vector<float> Rope::Frequencies(int64_t length) const {
     const double share = ScaledShare(*this, i, frequency);
     frequencies[i] = static_cast<float>(frequency * (1 - share) + frequency / factor * share);
   }
+  if (kind == Kind::kProportional)
+    std::fill(frequencies.begin() + turning_pairs, frequencies.end(), 0);
   return frequencies;
 }
 
@@ -188,6 +193,8 @@ Rope ReadRope(const Settings& config, const RopeDefaults& defaults) {
   if (current.Has("full_attention") || current.Has("sliding_attention") || !defaults.scaled) {
     current = current.Child(defaults.layer_type);
   }
+  if (current.json().size() == 0 && defaults.parameters != "{}")
+    current = Settings(*Json::Parse(defaults.parameters), "the defaults");
   const bool legacy = defaults.scaled && config.Child("rope_scaling").json().size() > 0;
   const Settings parameters = legacy ? config.Child("rope_scaling") : current;
 
@@ -197,20 +204,22 @@ Rope ReadRope(const Settings& config, const RopeDefaults& defaults) {
   if (rope.theta <= 1)
     (parameters.Has("rope_theta") ? parameters : config)
         .Reject(defaults.theta_key, "it must be above 1");
-  const double share =
-      parameters.Float("partial_rotary_factor", config.Float("partial_rotary_factor", 1));
+  const double share = parameters.Float("partial_rotary_factor",
+                                        config.Float("partial_rotary_factor", defaults.share));
+  rope.kind = ReadKind(parameters, defaults);
+  const bool proportional = rope.kind == Rope::Kind::kProportional;
   if (share != 1 && !defaults.partial)
     (parameters.Has("partial_rotary_factor") ? parameters : config)
         .Require("partial_rotary_factor", 1);
   rope.width =
       static_cast<int64_t>(static_cast<double>(defaults.head_dim) * std::clamp(share, 0.0, 1.0));
+  if (proportional) rope.turning_pairs = std::exchange(rope.width, defaults.head_dim) / 2;
   if (share > 1 || rope.width == 0 || rope.width % 2 != 0) {
     config.Reject(share == 1 ? "head_dim" : "partial_rotary_factor",
                   "an even number of each head's elements must rotate");
   }
 
   ReadAxes(parameters, defaults, rope);
-  rope.kind = ReadKind(parameters, defaults);
   if (rope.kind == Rope::Kind::kDefault) return rope;
 
   // A value at the top of the config wins, and so does a default that the family has for it there.
@@ -222,7 +231,9 @@ Rope ReadRope(const Settings& config, const RopeDefaults& defaults) {
   const double implied =
       static_cast<double>(rope.max_positions) / static_cast<double>(rope.original_positions);
   const bool may_be_implied = rope.kind == Rope::Kind::kYarn || rope.kind == Rope::Kind::kLongRope;
-  rope.factor = parameters.Float("factor", may_be_implied ? std::optional(implied) : std::nullopt);
+  rope.factor = parameters.Float("factor", may_be_implied ? std::optional(implied)
+                                           : proportional ? std::optional(1.0)
+                                                          : std::nullopt);
   if (rope.factor <= 0) parameters.Reject("factor", "it must be positive");
   if (rope.kind == Rope::Kind::kYarn) ReadYarn(parameters, rope);
   if (rope.kind == Rope::Kind::kLongRope) {

@@ -16,7 +16,15 @@ namespace npukit {
 inline constexpr int64_t kPositionAxes = 3;
 
 struct Rope {
-  enum class Kind : uint8_t { kDefault, kLinear, kDynamic, kLlama3, kYarn, kLongRope };
+  enum class Kind : uint8_t {
+    kDefault,
+    kLinear,
+    kDynamic,
+    kLlama3,
+    kYarn,
+    kLongRope,
+    kProportional
+  };
 
   // One for each pair of rotated elements. `length` is that of the sequence so far.
   std::vector<float> Frequencies(int64_t length) const;
@@ -50,6 +58,9 @@ struct Rope {
   std::vector<double> short_factors;
   std::vector<double> long_factors;
 
+  // In proportional RoPE the pairs span the whole head, and only this many of them turn.
+  int64_t turning_pairs = 0;
+
   // Multiplies both cosine and sine.
   double scale = 1;
 
@@ -82,6 +93,12 @@ struct RopeDefaults {
   // axes take turns from one frequency to the next instead of taking a section each.
   std::vector<int64_t> sections;
   bool interleaved = false;
+
+  // The default `partial_rotary_factor`.
+  double share = 1;
+
+  // As JSON, the parameters of a config that gives none.
+  std::string_view parameters = "{}";
 };
 
 Rope ReadRope(const Settings& config, const RopeDefaults& defaults);

@@ -28,6 +28,13 @@ struct Layer {
   Block cross_attention;
   Block feed_forward;
   SublayerNorms mixer_norms, cross_attention_norms, feed_forward_norms;
+
+  // Empty but in a model that gives each layer an embedding of its own.
+  Block layer_embedding;
+  SublayerNorms layer_embedding_norms;
+
+  // A tensor [1] that multiplies the layer's result, by its full name. Empty if there is none.
+  std::string scale;
 };
 
 struct LayerStack {
@@ -35,7 +42,8 @@ struct LayerStack {
   std::vector<BlockTraits> Traits() const {
     std::vector<BlockTraits> traits;
     for (const Layer& layer : layers) {
-      for (const Block* block : {&layer.mixer, &layer.cross_attention, &layer.feed_forward}) {
+      for (const Block* block :
+           {&layer.mixer, &layer.cross_attention, &layer.feed_forward, &layer.layer_embedding}) {
         if (!block->empty()) traits.push_back(block->Traits());
       }
     }

@@ -22,7 +22,10 @@ ValueId StackBuilder::RunLayer(ValueId x, int64_t index) {
   const Layer& layer = stack_.layers[index];
   x = RunBlock(x, layer.mixer, layer.mixer_norms);
   x = RunBlock(x, layer.cross_attention, layer.cross_attention_norms);
-  return RunBlock(x, layer.feed_forward, layer.feed_forward_norms);
+  x = RunBlock(x, layer.feed_forward, layer.feed_forward_norms);
+  x = RunBlock(x, layer.layer_embedding, layer.layer_embedding_norms);
+  if (layer.scale.empty()) return x;
+  return context_.KeepInRange(net_.Add(Op::kMul, {x, net_.Stored(layer.scale, {1}, {0.8, 0.1})}));
 }
 
 ValueId StackBuilder::LookUp(ValueId ids) {
@@ -43,10 +46,13 @@ ValueId StackBuilder::Begin(ValueId embeddings) {
   return net_.Normalize(x, stack_.embedding_norm);
 }
 
-ValueId StackBuilder::Run(ValueId embeddings) {
+ValueId StackBuilder::Run(ValueId embeddings, std::span<const ValueId> additions) {
   ValueId x = Begin(embeddings);
-  for (int64_t index = 0; index < std::ssize(stack_.layers) && net_.ok(); ++index)
+  context_.set_embeddings(x);
+  for (int64_t index = 0; index < std::ssize(stack_.layers) && net_.ok(); ++index) {
     x = RunLayer(x, index);
+    if (index < std::ssize(additions)) x = context_.KeepInRange(net_.Sum(x, additions[index]));
+  }
   net_.SetLabel("final_norm");
   return net_.Normalize(x, stack_.final_norm);
 }

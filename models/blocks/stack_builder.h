@@ -2,6 +2,7 @@
 #define NPUKIT_MODELS_BLOCKS_STACK_BUILDER_H_
 
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "models/blocks/network.h"
@@ -26,8 +27,9 @@ class StackBuilder {
   ValueId Begin(ValueId embeddings);
   ValueId RunLayer(ValueId x, int64_t index);
 
-  // Begin, every layer, and the final norm.
-  ValueId Run(ValueId embeddings);
+  // Begin, every layer, and the final norm. Each of `additions` joins the result of one of the
+  // first layers.
+  ValueId Run(ValueId embeddings, std::span<const ValueId> additions = {});
 
  private:
   ValueId RunBlock(ValueId x, const Block& block, const SublayerNorms& norms);

@@ -16,6 +16,11 @@ void StackContext::Label(std::string_view part) {
   net_.SetLabel(absl::StrCat("layers.", layer_, ".", part));
 }
 
+ValueId StackContext::Shared(const std::string& name, absl::FunctionRef<ValueId()> build) {
+  if (!shared_.contains(name)) shared_[name] = build();
+  return shared_[name];
+}
+
 ValueId StackContext::KeepInRange(ValueId x) {
   return stack_.overflows_fp16 && net_.sources().narrow_range ? net_.Pin(x) : x;
 }
@@ -58,6 +63,7 @@ ValueId StackContext::AttentionBias(int64_t heads) {
 
 std::string_view StackContext::CacheOf(const State& state) const {
   if (state.kind == StateKind::kEncoder) return kCrossCache;
+  if (state.kind == StateKind::kRecurrent) return signature::kRecurrentCache;
   // There is no ring if no sequence can outgrow the window.
   return state.kind == StateKind::kWindow && options_.cache->window > 0 ? kWindowCache : kFullCache;
 }
@@ -69,13 +75,23 @@ ValueId StackContext::Pool(const State& state) {
   if (cache == kWindowCache) shape[0] = geometry.num_window_blocks();
   if (cache == kCrossCache)
     shape = {geometry.slots, state.heads, geometry.encoder_length, state.width};
-  return net_.State(absl::StrCat(cache, layer_, ".", state.name), {DType::kF32, shape});
+  if (state.kind == StateKind::kRecurrent)
+    shape = {geometry.slots, state.heads, state.window, state.width};
+  const bool is_paged = cache == kFullCache || cache == kWindowCache;
+  return net_.State(absl::StrCat(cache, layer_, ".", state.name),
+                    {is_paged ? options_.cache_type : DType::kF32, shape});
 }
 
 ValueId StackContext::Write(const State& state, ValueId x) {
-  return net_.Add(Op::kKvWrite, {Pool(state), x,
-                                 net_.Indices(signature::Slots(CacheOf(state)),
-                                              {options_.rows, options_.tokens})});
+  return written_[{layer_, state.name}] = net_.Add(
+             Op::kKvWrite,
+             {Pool(state), x,
+              net_.Indices(signature::Slots(CacheOf(state)), {options_.rows, options_.tokens})});
+}
+
+ValueId StackContext::Written(const State& state, int64_t layer) const {
+  const auto found = written_.find({layer, state.name});
+  return found == written_.end() ? kNoValue : found->second;
 }
 
 ValueId StackContext::Spans(const State& state) {

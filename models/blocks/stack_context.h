@@ -2,11 +2,14 @@
 #define NPUKIT_MODELS_BLOCKS_STACK_CONTEXT_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "models/blocks/block.h"
 #include "models/blocks/network.h"
 #include "models/blocks/rope.h"
@@ -33,6 +36,9 @@ struct StackOptions {
 
   // The (layer, head) pairs whose cross-attention probabilities are wanted.
   std::vector<std::pair<int64_t, int64_t>> alignment_heads;
+
+  // Of the pools of self-attention. The precision pass lowers f32.
+  DType cache_type = DType::kF32;
 };
 
 // What the blocks of one graph share: its sizes, the inputs that describe its tokens, and the
@@ -51,6 +57,13 @@ class StackContext {
   // The layer that is being built, which labels and states are named after.
   int64_t layer() const { return layer_; }
   void set_layer(int64_t layer) { layer_ = layer; }
+
+  // What the first layer took.
+  ValueId embeddings() const { return embeddings_; }
+  void set_embeddings(ValueId embeddings) { embeddings_ = embeddings; }
+
+  // The value of this name, which the first block to ask for it builds.
+  ValueId Shared(const std::string& name, absl::FunctionRef<ValueId()> build);
 
   // Labels the nodes that follow "layers.N.`part`".
   void Label(std::string_view part);
@@ -73,6 +86,9 @@ class StackContext {
   // Writes the entries `x` [rows,tokens,heads,width] of these tokens, and gives the pool after it.
   ValueId Write(const State& state, ValueId x);
 
+  // The pool that the Write of an earlier layer gave.
+  ValueId Written(const State& state, int64_t layer) const;
+
   // i32[rows,tokens,2]: the range of entries that each token sees.
   ValueId Spans(const State& state);
 
@@ -91,6 +107,9 @@ class StackContext {
   StackOptions options_;
   int64_t layer_ = 0;
   ValueId bias_ = kNoValue;
+  ValueId embeddings_ = kNoValue;
+  std::map<std::string, ValueId> shared_;
+  std::map<std::pair<int64_t, std::string>, ValueId> written_;
   std::vector<std::pair<Rope, ValueId>> rope_tables_;
   std::vector<ValueId> alignments_;
 };

@@ -1,5 +1,6 @@
 #include "models/compile/decoder_graphs.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,10 +43,20 @@ class DecoderBuilder {
         kind_(kind),
         options_(options),
         stack_options_{.cache = PlanCaches(options, spec),
-                       .partition = options.kvcache_partition_len} {}
+                       .partition = options.kvcache_partition_len,
+                       .cache_type = options.kv_precision == KvPrecision::kFp8 ? DType::kF8E4M3
+                                                                               : DType::kF32} {}
 
   absl::StatusOr<std::vector<Graph>> Build() {
     std::vector<Graph> graphs;
+    if (options_.use_inputs_embeds &&
+        std::ranges::any_of(spec_.decoder.Traits(), &BlockTraits::needs_ids))
+      return Unsupported(
+          "`use_inputs_embeds` is set, but this model's layers look up the token ids");
+    if (options_.all_logits &&
+        (options_.enc_max_seq_len > 0 || options_.output != DecoderOutput::kLogits))
+      return InvalidArgument(
+          "`all_logits` is for the logits of a model that has no cross-attention");
     if (options_.token_timestamps) {
       NPUKIT_ASSIGN_OR_RETURN(stack_options_.alignment_heads,
                               ReadAlignmentHeads(sources_.checkpoint, spec_.decoder));
@@ -98,12 +109,21 @@ class DecoderBuilder {
     ValueId x = options_.use_inputs_embeds
                     ? kNoValue
                     : stack.LookUp(net.Indices(signature::kIds, {rows, tokens}));
+    std::vector<ValueId> additions;
     if (options_.use_inputs_embeds || kind_ == ModelKind::kImageText) {
-      const ValueId given =
-          net.Input(signature::kEmbeddings, {DType::kF32, {rows, tokens, spec_.decoder.hidden}});
+      const int64_t hidden = spec_.decoder.hidden;
+      const int64_t parts = 1 + spec_.decoder.deepstack_layers;
+      if (options_.use_inputs_embeds && parts > 1)
+        return Unsupported(
+            "`use_inputs_embeds` is set, but this model's images also join its layers");
+      ValueId given =
+          net.Input(signature::kEmbeddings, {DType::kF32, {rows, tokens, parts * hidden}});
+      for (int64_t part = 1; part < parts; ++part)
+        additions.push_back(net.Slice(given, 2, part * hidden, hidden));
+      if (parts > 1) given = net.Slice(given, 2, 0, hidden);
       x = options_.use_inputs_embeds ? given : net.Sum(x, given);
     }
-    x = stack.Run(x);
+    x = stack.Run(x, additions);
     if (options_.output == DecoderOutput::kHiddenStates) {
       net.AddOutput(signature::kHiddenStates, x);
     } else {
@@ -117,12 +137,14 @@ class DecoderBuilder {
   }
 
   // The logits of one token in each row: in a prefill, the token that `last_index` names.
+  // With `all_logits`, a prefill gives those of every token.
   ValueId Logits(Network& net, ValueId x, int64_t rows, int64_t tokens) const {
     const Head& head = spec_.head;
     const LayerStack& stack = spec_.decoder;
     const int64_t vocab = stack.tokens.rows;
     net.SetLabel("head");
-    if (tokens > 1) {
+    const bool all = options_.all_logits && net.graph().name.ends_with(signature::kPrefill);
+    if (tokens > 1 && !all) {
       x = net.Add(Op::kGather, {net.Reshape(x, {tokens, 1, stack.hidden}),
                                 net.Indices(signature::kLastIndex, {1})});
     }
@@ -140,7 +162,7 @@ class DecoderBuilder {
           net.Pin(net.Activate(net.Pin(net.Affine(x, 1 / head.softcap)), Activation::kTanh)),
           head.softcap);
     }
-    return net.Reshape(x, {rows, vocab});
+    return all ? x : net.Reshape(x, {rows, vocab});
   }
 
   NetworkSources sources_;

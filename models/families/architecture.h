@@ -51,7 +51,8 @@ struct EncoderSpec {
 
   // For a vision tower that takes images of any size: the lengths to build a graph for, rising, by
   // the option `image_size`, which may be empty. The last is `encode`, and the others `encode_N`.
-  std::function<absl::StatusOr<std::vector<int64_t>>(const std::vector<int64_t>& image_size)> buckets;
+  std::function<absl::StatusOr<std::vector<int64_t>>(const std::vector<int64_t>& image_size)>
+      buckets;
 };
 
 struct ModelSpec {

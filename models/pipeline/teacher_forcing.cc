@@ -37,7 +37,12 @@ absl::Status Prefill(Sequences& sequences, SequenceId id, const Tokens& tokens, 
   NPUKIT_ASSIGN_OR_RETURN(const TensorMap outputs,
                           sequences.Prefill(id, tokens.Sub(padding, length)));
   for (const auto& [name, tensor] : outputs) {
-    Keep(name, name == signature::kHiddenStates ? Pad(tensor, 0, padding, 0) : tensor, pieces);
+    const bool has_all_logits = name == signature::kLogits && tensor.rank() == 2;
+    Keep(name,
+         name == signature::kHiddenStates ? Pad(tensor, 0, padding, 0)
+         : has_all_logits                 ? tensor.Row(tensor.dim(0) - 1)
+                                          : tensor,
+         pieces);
   }
   return absl::OkStatus();
 }

@@ -15,7 +15,8 @@ namespace {
 
 // Each list is in the order of its enum.
 constexpr std::array<std::string_view, 3> kPrecisions = {"fp32", "bf16", "fp16"};
-constexpr std::array<std::string_view, 8> kQuantizations = {"none", "w4a16", "w8a16", "fp8", "w8a8", "mxfp4", "nvfp4", "w4a4"};
+constexpr std::array<std::string_view, 8> kQuantizations = {"none", "w4a16", "w8a16", "fp8",
+                                                            "w8a8", "mxfp4", "nvfp4", "w4a4"};
 constexpr std::array<std::string_view, 2> kQuantizationMethods = {"search", "absmax"};
 constexpr std::array<std::string_view, 2> kKvPrecisions = {"auto", "fp8"};
 constexpr std::array<std::string_view, 2> kAttentionImpls = {"eager", "flash_attn"};

@@ -16,7 +16,8 @@ namespace npukit {
 enum class Precision : uint8_t { kFp32, kBf16, kFp16 };
 enum class Quantization : uint8_t { kNone, kW4A16, kW8A16, kFp8, kW8A8, kMxfp4, kNvfp4, kW4A4 };
 
-// How scales and zero points are chosen: by the least error, or from each block's largest magnitude.
+// How scales and zero points are chosen: by the least error, or from each block's largest
+// magnitude.
 enum class QuantizationMethod : uint8_t { kSearch, kAbsmax };
 
 // The type of the KV cache. By default it has the model's precision.

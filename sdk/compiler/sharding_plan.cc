@@ -18,7 +18,8 @@ bool IsLinear(const Node& node) {
 }
 
 bool IsProduct(const Node& node) {
-  return IsLinear(node) || (node.op == Op::kMatmul && node.Int("transpose_b") != 0);
+  return IsLinear(node) || node.op == Op::kExpertLinear ||
+         (node.op == Op::kMatmul && node.Int("transpose_b") != 0);
 }
 
 std::optional<OperandSplits> SplitAttention(const Graph& graph, const Node& node, Split split) {
@@ -28,8 +29,10 @@ std::optional<OperandSplits> SplitAttention(const Graph& graph, const Node& node
   const int64_t head_axis = paged ? 1 : 2;
   const int64_t kv_heads = graph.type(node.operands[1]).dim(head_axis);
   if (kv_heads % split.parts != 0 && split.parts % kv_heads != 0) return {};
-  const Split kv{head_axis, std::min(kv_heads, split.parts)};
-  return OperandSplits{split, kv, kv, std::nullopt, Split{1, split.parts}};
+  std::optional kv = Split{head_axis, std::min(kv_heads, split.parts)};
+  // Every chip keeps the whole of a latent.
+  if (paged && kv_heads == 1 && node.operands[1] == node.operands[2]) kv.reset();
+  return OperandSplits{split, kv, kv, {}, Split{1, split.parts}, {}, Split{0, split.parts}};
 }
 
 // The axis of a reshape's operand that starts where `split.axis` of its result does.
@@ -46,8 +49,8 @@ std::optional<OperandSplits> SplitReshape(const Shape& from, const Shape& to, Sp
 // What a node needs of its operands to give one part of its result. Nothing if it cannot.
 std::optional<OperandSplits> Propagate(const Graph& graph, const Node& node, Split split) {
   const int64_t from_end = node.type.rank() - split.axis;
-  const Split rows{0, split.parts};
-  if (IsLinear(node) && from_end == 1) {
+  if ((IsLinear(node) || node.op == Op::kExpertLinear) && from_end == 1) {
+    const Split rows{node.op == Op::kExpertLinear ? 1 : 0, split.parts};
     if (!KeepsBlocksWhole(node, split.parts)) return {};
     return OperandSplits{{}, rows, {}, {}, rows, rows};
   }
@@ -63,6 +66,7 @@ std::optional<OperandSplits> Propagate(const Graph& graph, const Node& node, Spl
     case Op::kAffine:
     case Op::kActivation:
     case Op::kGated:
+    case Op::kSelect:
     case Op::kCast: {
       OperandSplits splits;
       for (const ValueId operand : node.operands) {
@@ -72,6 +76,16 @@ std::optional<OperandSplits> Propagate(const Graph& graph, const Node& node, Spl
       }
       return splits;
     }
+    case Op::kFakeQuantize:
+      // Each chip finds the scale of its own part of a row.
+      return OperandSplits{split};
+    case Op::kMatmul:
+      if (from_end <= 2) return {};
+      return OperandSplits{split, split};
+    case Op::kSlice:
+    case Op::kConcat:
+      if (node.Int("axis") == split.axis) return {};
+      return OperandSplits(node.operands.size(), split);
     case Op::kReshape:
       return SplitReshape(graph.type(node.operands[0]).shape, node.type.shape, split);
     case Op::kTranspose:
@@ -125,9 +139,9 @@ class Planner {
 
   // Quantization groups are refined until each lies on one chip, and must stay whole bytes.
   bool GroupsSplit(const Node& node) const {
-    if (node.op != Op::kQuantizedLinear) return true;
-    const int64_t groups = std::lcm(graph_.type(node.operands[4]).dim(1), chips_);
-    return graph_.type(node.operands[1]).dim(1) % groups == 0;
+    if (graph_.type(node.operands[1]).dtype != DType::kU8) return true;
+    const int64_t groups = std::lcm(graph_.type(node.operands[4]).dim(-1), chips_);
+    return graph_.type(node.operands[1]).dim(-1) % groups == 0;
   }
 
   bool Assign(ValueId id, Split split) {
@@ -176,7 +190,7 @@ class Planner {
 }  // namespace
 
 bool KeepsBlocksWhole(const Node& linear, int64_t parts) {
-  const int64_t rows = linear.op == Op::kQuantizedLinear ? linear.Int("block_rows") : 1;
+  const int64_t rows = linear.op != Op::kLinear ? linear.Int("block_rows") : 1;
   return rows == 1 || linear.type.dim(-1) % (parts * rows) == 0;
 }
 
@@ -185,6 +199,8 @@ std::optional<Split> ShardingPlan::OperandSplit(const Graph& graph, ValueId id,
   const Node& node = graph.nodes[id];
   if (node.operands[index] == kNoValue) return std::nullopt;
   if (reductions.contains(id)) {
+    // Every chip follows the same routes.
+    if (graph.type(node.operands[index]).dtype == DType::kI32) return std::nullopt;
     return Split{graph.type(node.operands[index]).rank() - 1, splits.at(node.operands[0]).parts};
   }
   const auto split = splits.find(id);

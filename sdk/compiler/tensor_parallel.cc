@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -51,6 +52,7 @@ class Sharder {
     const auto split = plan_.splits.find(id);
     const bool reduces = plan_.reductions.contains(id);
     if (split == plan_.splits.end() && !reduces) {
+      if (TakesPartialSums(id, node, builder)) return Reduce(std::move(node), builder);
       return SplitsByColumns(node, builder) ? GatherColumns(std::move(node), builder)
                                             : builder.Add(std::move(node));
     }
@@ -63,9 +65,8 @@ class Sharder {
           CutWeight(node.operands[i], {*need, std::lcm(size, need->parts) / size}, builder);
     }
     if (reduces) {
-      const bool pinned = node.pinned;
-      const ValueId sum = builder.Add(Op::kAllReduce, {builder.Add(std::move(node))});
-      return pinned ? builder.Pin(sum) : sum;
+      if (node.op == Op::kExpertLinear) deferrable_.insert(id);
+      return Reduce(std::move(node), builder);
     }
     node.type.shape[split->second.axis] /= split->second.parts;
     if (node.op == Op::kReshape) node.attributes["shape"] = node.type.shape;
@@ -74,8 +75,35 @@ class Sharder {
   }
 
  private:
+  static ValueId Reduce(Node node, GraphBuilder& builder) {
+    const bool pinned = node.pinned;
+    const ValueId sum = builder.Add(Op::kAllReduce, {builder.Add(std::move(node))});
+    return pinned ? builder.Pin(sum) : sum;
+  }
+
+  // Mixing the experts' results is linear, so it can work on each chip's partial sums, and the
+  // chips then exchange one row for a token instead of one for each choice. If `node` is a step of
+  // that, this points it at those sums.
+  bool TakesPartialSums(ValueId id, Node& node, const GraphBuilder& builder) {
+    const std::vector<ValueId>& sources = graph_.nodes[id].operands;
+    const bool adds = node.op == Op::kAdd;
+    if (!adds && node.op != Op::kMul && node.op != Op::kMean && node.op != Op::kReshape)
+      return false;
+    const auto sum_of = [&](int i) -> const Node& {
+      return builder.graph().nodes[node.operands[i]];
+    };
+    if (!deferrable_.contains(sources[0]) || uses_[sources[0]] != 1) return false;
+    if (adds && (uses_[sources[1]] != 1 || sum_of(1).op != Op::kAllReduce)) return false;
+    for (int i = 0; i < (adds ? 2 : 1); ++i) node.operands[i] = sum_of(i).operands[0];
+    deferrable_.insert(id);
+    return true;
+  }
+
   bool SplitsByColumns(const Node& node, const GraphBuilder& builder) const {
     if (node.op != Op::kLinear && node.op != Op::kQuantizedLinear) return false;
+    // A router is so small that gathering its scores would take longer than computing them.
+    const auto matrix = weights_.find(builder.graph().nodes[node.operands[1]].name);
+    if (matrix != weights_.end() && matrix->second.role == WeightRole::kRouter) return false;
     return std::all_of(node.operands.begin() + 1, node.operands.end(),
                        [&](ValueId operand) {
                          return operand == kNoValue ||
@@ -116,6 +144,10 @@ class Sharder {
   WeightTable& weights_;
   int chips_;
   ShardingPlan plan_;
+  const std::vector<int> uses_ = graph_.UseCounts();
+
+  // Values that an all_reduce gives, of the experts' results or of what is made of them.
+  std::set<ValueId> deferrable_;
 };
 
 }  // namespace

@@ -55,7 +55,7 @@ AbiGraph::AbiGraph(const Graph& graph, int op_set, uint32_t abi_minor) {
                       .shape = node.type.shape.data(),
                       .rank = node.type.shape.size(),
                       .operands = node.operands.data(),
-                      .num_operands = node.operands.size(),
+                      .num_operands = OperandCount(op_set, node),
                       .attributes = list.data(),
                       .num_attributes = list.size()});
     node_list_.push_back(&nodes_.back());
@@ -92,9 +92,7 @@ absl::StatusOr<Graph> GraphFromAbi(const NpukitGraph& abi) {
         return Unsupported(NameOf(op), " has no attribute \"", attribute->key, "\"");
       node.attributes.emplace(attribute->key, FromAbi(*attribute));
     }
-    for (const AttributeDefinition& later : DefinitionOf(op).attributes) {
-      if (later.op_set > graph.op_set) node.attributes.emplace(later.name, later.default_value);
-    }
+    AddLaterDefaults(graph.op_set, node);
     graph.nodes.push_back(std::move(node));
   }
   for (size_t i = 0; i < abi.num_outputs; ++i) {

@@ -34,6 +34,7 @@ Sizes SizesOf(const Graph& graph, const Node& node) {
       return {{"table_rows", operand(0).dim(0)}};
     case Op::kLinear:
     case Op::kQuantizedLinear:
+    case Op::kExpertLinear:
     case Op::kMatmul:
       return {{"depth", operand(0).dim(-1)}};
     case Op::kConv:
@@ -43,6 +44,10 @@ Sizes SizesOf(const Graph& graph, const Node& node) {
               {"batch", operand(1).dim(0)},
               {"heads", operand(1).dim(2)},
               {"head_size", operand(1).dim(3)}};
+    case Op::kGatedDeltaRule:
+      return {{"batch", operand(3).dim(0)},
+              {"heads", operand(3).dim(2)},
+              {"head_size", std::max(operand(1).dim(3), operand(3).dim(3))}};
     case Op::kRope:
       return {{"batch", operand(0).dim(0)},
               {"heads", operand(0).dim(2)},

@@ -64,6 +64,10 @@ enum class Op : uint8_t {
   kAllGather,
   kSelect,
   kTopK,
+  kGatherElements,
+  kFakeQuantize,
+  kExpertLinear,
+  kGatedDeltaRule,
 
   kCount,
 };

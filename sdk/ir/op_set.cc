@@ -71,4 +71,19 @@ bool HasAttribute(int op_set, Op op, std::string_view key) {
   return DefinitionOf(op).FindAttribute(key)->op_set <= op_set;
 }
 
+size_t OperandCount(int op_set, const Node& node) {
+  const auto is_later = [&](const OperandDefinition& operand) { return operand.op_set > op_set; };
+  return node.operands.size() - std::ranges::count_if(DefinitionOf(node.op).operands, is_later);
+}
+
+void AddLaterDefaults(int op_set, Node& node) {
+  const OpDefinition& definition = DefinitionOf(node.op);
+  for (const OperandDefinition& operand : definition.operands) {
+    if (operand.op_set > op_set) node.operands.push_back(kNoValue);
+  }
+  for (const AttributeDefinition& attribute : definition.attributes) {
+    if (attribute.op_set > op_set) node.attributes.emplace(attribute.name, attribute.default_value);
+  }
+}
+
 }  // namespace npukit

@@ -26,6 +26,12 @@ absl::Status CheckKnownOpSet(int op_set);
 // Whether the nodes of a graph of `op_set` list the attribute when they are stored or sent.
 bool HasAttribute(int op_set, Op op, std::string_view key);
 
+// How many of the node's operands such a graph lists: all but those that joined the op later.
+size_t OperandCount(int op_set, const Node& node);
+
+// Gives a node that was read from such a graph the operands and attributes that joined later.
+void AddLaterDefaults(int op_set, Node& node);
+
 }  // namespace npukit
 
 #endif  // NPUKIT_SDK_IR_OP_SET_H_

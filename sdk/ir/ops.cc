@@ -97,17 +97,18 @@ absl::StatusOr<std::vector<const TensorType*>> CheckOperands(const OpDefinition&
   return types;
 }
 
-absl::StatusOr<TensorType> InferFurther(const Node& producer, int64_t index) {
+absl::StatusOr<TensorType> InferFurther(const Graph& graph, const Node& producer, int64_t index) {
   if (index < 1 || index > FurtherResults(producer.op))
     return InvalidArgument(NameOf(producer.op), " has no further result ", index);
-  return DefinitionOf(producer.op).further_results[index - 1].type(producer);
+  return DefinitionOf(producer.op).further_results[index - 1].type(graph, producer);
 }
 
 absl::StatusOr<TensorType> Infer(const OpDefinition& definition, const Graph& graph,
                                  const Node& node) {
   NPUKIT_RETURN_IF_ERROR(CheckAttributes(definition, node.attributes));
   NPUKIT_ASSIGN_OR_RETURN(const auto operands, CheckOperands(definition, graph, node));
-  if (node.op == Op::kResult) return InferFurther(graph.nodes[node.operands[0]], node.Int("index"));
+  if (node.op == Op::kResult)
+    return InferFurther(graph, graph.nodes[node.operands[0]], node.Int("index"));
   absl::StatusOr<Shape> shape = definition.shape_rule(node, operands);
   if (!shape.ok()) {
     const auto describe = [](std::string* out, const TensorType* type) {

@@ -62,6 +62,9 @@ struct OperandDefinition {
   Kind kind = Kind::kFloat;
   bool optional = false;
   bool may_be_state = false;
+
+  // The first op set that has it. An operand that joins an op later is optional, and comes last.
+  int op_set = 1;
 };
 
 struct AttributeDefinition {
@@ -92,7 +95,10 @@ struct FurtherResult {
   std::string_view name;
 
   // `node` is the op's own, and has the type of the first result.
-  TensorType (*type)(const Node& node);
+  TensorType (*type)(const Graph& graph, const Node& node);
+
+  // Whether it is the outcome of arithmetic in f32. Otherwise every bit of it is specified.
+  bool computed = false;
 };
 
 struct OpDefinition {

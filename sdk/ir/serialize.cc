@@ -57,7 +57,8 @@ std::string SerializeGraph(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     proto::Node& entry = *stored.add_nodes();
     entry.set_op(NameOf(node.op));
-    entry.mutable_operands()->Assign(node.operands.begin(), node.operands.end());
+    entry.mutable_operands()->Assign(node.operands.begin(),
+                                     node.operands.begin() + OperandCount(graph.op_set, node));
     for (const auto& [key, value] : node.attributes) {
       if (!HasAttribute(graph.op_set, node.op, key)) continue;
       proto::Attribute& attribute = *entry.add_attributes();

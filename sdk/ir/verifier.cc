@@ -49,7 +49,8 @@ absl::Status VerifyNode(const Graph& graph, ValueId id, std::vector<bool>& overw
     if (operand == kNoValue) continue;
     if (operand < 0 || operand >= id) return InvalidArgument("%", operand, " is not defined yet");
     if (overwritten[operand]) {
-      return InvalidArgument("%", operand, " was replaced by a kv_write; use its result");
+      return InvalidArgument("%", operand,
+                             " was replaced by a kv_write or a recurrence; use its result");
     }
     if (IsPool(graph.nodes[operand]) && !TakesPool(node.op, i)) {
       return InvalidArgument(NameOf(node.op), " cannot read the state %", operand);

@@ -29,6 +29,9 @@ struct CacheGeometry {
 
   // Keys in an encoder slot; 0 without cross-attention.
   int64_t encoder_length = 0;
+
+  // Whether each sequence also needs one of `slots` recurrent states.
+  bool recurrent = false;
 };
 
 }  // namespace npukit

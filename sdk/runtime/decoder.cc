@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "sdk/base/status.h"
@@ -73,6 +74,7 @@ absl::Status Decoder::ReadSignatures(const Package& package) {
   geometry_.ring_blocks = size(decode, signature::BlockTable(signature::kWindowCache), 1);
   geometry_.window = geometry_.ring_blocks > 0 ? package.options.sliding_window : 0;
   geometry_.encoder_length = size(signature::kCrossKv, signature::kEncoderStates, 1);
+  geometry_.recurrent = size(decode, signature::kTargets, 0) > 0;
   embedding_width_ = size(decode, signature::kEmbeddings, 2);
   while (size(decode, signature::AxisPositions(position_axes_), 0) > 0) ++position_axes_;
   for (const std::string_view name : {signature::kPrefill, signature::kImagePrefill}) {
@@ -172,6 +174,11 @@ absl::Status Decoder::CheckBlocks(const CacheView& cache, const Tokens& tokens) 
   NPUKIT_RETURN_IF_ERROR(CheckTable("window_blocks", cache.window_blocks,
                                     geometry_.WindowBlocksFor(length),
                                     geometry_.num_window_blocks()));
+  if (geometry_.recurrent && (cache.state_slot < 0 || cache.state_slot >= geometry_.slots)) {
+    return InvalidArgument("`state_slot` is ", cache.state_slot,
+                           "; this model's recurrent layers need one from 0 to ",
+                           geometry_.slots - 1);
+  }
   const auto [begin, end] = cache.encoder_range;
   if (geometry_.encoder_length > 0 &&
       (cache.encoder_slot < 0 || cache.encoder_slot >= geometry_.slots || begin < 0 ||
@@ -215,7 +222,11 @@ absl::StatusOr<TensorMap> Decoder::Prefill(CacheView& cache, const Tokens& token
   const Tokens all = Complete(cache, tokens);
   const int32_t rope_length = RopeLength(all);
   TensorMap outputs;
-  std::vector<Tensor> hidden;
+  // Of the output that has a row for each token, if there is one.
+  std::vector<Tensor> chunks;
+  const auto is_by_token = [](const std::string& name, const Tensor& tensor) {
+    return name == signature::kHiddenStates || (name == signature::kLogits && tensor.rank() == 3);
+  };
   for (int64_t begin = 0, end = 0; begin < all.size(); begin = end) {
     const PrefillGraph* graph = &prefills_.front();
     end = std::min(begin + graph->tokens, all.size());
@@ -228,12 +239,12 @@ absl::StatusOr<TensorMap> Decoder::Prefill(CacheView& cache, const Tokens& token
     StepInputs inputs(*module_.inputs(graph->name), geometry_);
     inputs.Place(0, all.Sub(begin, end), rope_length, cache);
     NPUKIT_ASSIGN_OR_RETURN(outputs, module_.Run(graph->name, inputs.tensors()));
-    if (const auto states = outputs.find(signature::kHiddenStates); states != outputs.end()) {
-      hidden.push_back(states->second.Row(0).Rows(0, end - begin));
+    for (const auto& [name, tensor] : outputs) {
+      if (is_by_token(name, tensor)) chunks.push_back(tensor.Row(0).Rows(0, end - begin));
     }
   }
   for (auto& [name, tensor] : outputs) {
-    tensor = name == signature::kHiddenStates ? Concat(hidden, 0) : tensor.Row(0);
+    tensor = is_by_token(name, tensor) ? Concat(chunks, 0) : tensor.Row(0);
   }
   return outputs;
 }
@@ -246,10 +257,13 @@ absl::StatusOr<TensorMap> Decoder::Decode(std::span<CacheView* const> caches,
     return InvalidArgument("a decode step takes 1 to ", buckets_.back(),
                            " sequences and a token for each, not ", rows, " and ", tokens.size());
   }
+  std::set<int32_t> state_slots;
   for (int64_t row = 0; row < rows; ++row) {
     if (tokens[row].size() != 1) return InvalidArgument("a decode step takes one token a sequence");
     NPUKIT_RETURN_IF_ERROR(CheckTokens(*caches[row], tokens[row]));
     NPUKIT_RETURN_IF_ERROR(CheckBlocks(*caches[row], tokens[row]));
+    if (geometry_.recurrent && !state_slots.insert(caches[row]->state_slot).second)
+      return InvalidArgument("two sequences have the `state_slot` ", caches[row]->state_slot);
   }
   const std::string graph = signature::Decode(*bucket);
   StepInputs inputs(*module_.inputs(graph), geometry_);
@@ -278,11 +292,13 @@ absl::Status Decoder::WriteEncoderSlot(int32_t slot, const Tensor& states) {
 }
 
 absl::Status Decoder::CopyBlock(CacheKind kind, int32_t from, int32_t to) {
-  const bool full = kind == CacheKind::kFull;
-  NPUKIT_RETURN_IF_ERROR(CheckTable("CopyBlock", std::array{from, to}, 2,
-                                    full ? geometry_.num_blocks : geometry_.num_window_blocks()));
-  if (from == to) return absl::OkStatus();
-  return module_.CopyStateEntry(full ? signature::kFullCache : signature::kWindowCache, from, to);
+  const auto [prefix, blocks] =
+      kind == CacheKind::kFull ? std::pair(signature::kFullCache, geometry_.num_blocks)
+      : kind == CacheKind::kWindow
+          ? std::pair(signature::kWindowCache, geometry_.num_window_blocks())
+          : std::pair(signature::kRecurrentCache, geometry_.slots);
+  NPUKIT_RETURN_IF_ERROR(CheckTable("CopyBlock", std::array{from, to}, 2, blocks));
+  return from == to ? absl::OkStatus() : module_.CopyStateEntry(prefix, from, to);
 }
 
 }  // namespace npukit

@@ -18,7 +18,7 @@
 
 namespace npukit {
 
-enum class CacheKind : uint8_t { kFull, kWindow };
+enum class CacheKind : uint8_t { kFull, kWindow, kRecurrent };
 
 // It keeps nothing between calls but the contents of the pools. A call that fails on its input
 // changes neither them nor a CacheView. One call at a time.
@@ -36,7 +36,8 @@ class Decoder {
   int64_t recompute_length() const { return facts_.recompute_length; }
 
   // Appends tokens to one sequence, chunk by chunk. Gives "logits" [vocab] of the last token or,
-  // without a head, "last_hidden_state" [tokens,hidden].
+  // without a head, "last_hidden_state" [tokens,hidden]. With `all_logits`, they are
+  // [tokens,vocab].
   absl::StatusOr<TensorMap> Prefill(CacheView& cache, const Tokens& tokens);
 
   // Appends one token to each sequence, in the smallest bucket that fits. The outputs have a row
@@ -47,6 +48,7 @@ class Decoder {
   // Projects an encoder's output, f32[encoder_length,hidden], into the cross-attention cache.
   absl::Status WriteEncoderSlot(int32_t slot, const Tensor& states);
 
+  // A block of kRecurrent is a state's slot.
   absl::Status CopyBlock(CacheKind kind, int32_t from, int32_t to);
 
   // The checks of Prefill and Decode that do not concern block tables.

@@ -18,6 +18,11 @@ absl::StatusOr<Tensor> LogitsOf(const absl::StatusOr<TensorMap>& outputs) {
   return InvalidArgument("this model was compiled without its head, so it cannot generate");
 }
 
+// A model that was compiled with `all_logits` gives a row for each token of a prefill.
+Tensor LastRow(const Tensor& logits) {
+  return logits.rank() == 2 ? logits.Row(logits.dim(0) - 1) : logits;
+}
+
 // The position id of the first token that is generated after `prompt`.
 int64_t NextPosition(const Tokens& prompt) {
   for (int64_t t = std::ssize(prompt.positions); t-- > 0;) {
@@ -143,7 +148,7 @@ absl::Status Engine::Start(Job& job) {
   if (boundary > 0 && NextPosition(job.request.prompt) <= boundary) job.generated.resize(1);
   NPUKIT_ASSIGN_OR_RETURN(const Tensor logits,
                           LogitsOf(sequences_.Prefill(id, job.request.prompt)));
-  return Advance(job, logits.Reshaped({1, logits.elements()}));
+  return Advance(job, Stack(std::vector{LastRow(logits)}));
 }
 
 absl::Status Engine::Recompute(Job& job) {
@@ -154,8 +159,9 @@ absl::Status Engine::Recompute(Job& job) {
   for (const std::vector<int32_t>& generated : std::exchange(job.generated, {})) {
     NPUKIT_ASSIGN_OR_RETURN(const SequenceId id, sequences_.Open(job.request.sequence));
     job.sequences.push_back(id);
-    NPUKIT_ASSIGN_OR_RETURN(logits.emplace_back(), LogitsOf(sequences_.Prefill(
-                                                       id, Extend(job.request.prompt, generated))));
+    NPUKIT_ASSIGN_OR_RETURN(
+        const Tensor all, LogitsOf(sequences_.Prefill(id, Extend(job.request.prompt, generated))));
+    logits.push_back(LastRow(all));
   }
   return Advance(job, Stack(logits));
 }

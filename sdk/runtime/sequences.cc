@@ -23,7 +23,8 @@ Sequences::Sequences(Decoder& decoder)
     : decoder_(decoder),
       full_(decoder.geometry().num_blocks),
       window_(decoder.geometry().num_window_blocks()),
-      encoder_(decoder.geometry().slots) {}
+      encoder_(decoder.geometry().slots),
+      states_(decoder.geometry().slots) {}
 
 absl::StatusOr<Sequences::Sequence*> Sequences::Find(SequenceId id) {
   const auto found = live_.find(id);
@@ -55,6 +56,7 @@ absl::StatusOr<SequenceId> Sequences::Open(const SequenceOptions& options) {
       return status;
     }
   }
+  if (decoder_.geometry().recurrent) cache.state_slot = states_.Acquire();
   live_[next_id_] = {std::move(cache)};
   return next_id_++;
 }
@@ -73,6 +75,10 @@ absl::StatusOr<SequenceId> Sequences::Fork(SequenceId parent, const ForkOptions&
     return InvalidArgument("cannot keep ", length,
                            " tokens: the sliding window has moved past them");
   }
+  if (geometry.recurrent && length > 0 && length < cache.length) {
+    return InvalidArgument("cannot keep ", length, " tokens: the recurrent state has taken in all ",
+                           cache.length);
+  }
   if (length < cache.length) std::erase_if(cache.masked, [&](int64_t at) { return at >= length; });
   if (length == 0) child.oldest_key = 0;
   cache.length = length;
@@ -87,6 +93,11 @@ absl::StatusOr<SequenceId> Sequences::Fork(SequenceId parent, const ForkOptions&
   const SequenceId id = next_id_++;
   CacheView& stored = (live_[id] = std::move(child)).cache;
   absl::Status status;
+  if (geometry.recurrent) {
+    // Every step rewrites a state, so sharing it would save nothing.
+    stored.state_slot = states_.Acquire();
+    status = decoder_.CopyBlock(CacheKind::kRecurrent, source->cache.state_slot, stored.state_slot);
+  }
   for (int64_t i = 0; options.copy && i < geometry.Covering(length); ++i) {
     if (i < std::ssize(stored.blocks)) status.Update(Own(CacheKind::kFull, stored, i));
     if (i < std::ssize(stored.window_blocks)) status.Update(Own(CacheKind::kWindow, stored, i));
@@ -103,6 +114,7 @@ void Sequences::Close(SequenceId id) {
   for (const int32_t block : cache.blocks) full_.Release(block);
   for (const int32_t block : cache.window_blocks) window_.Release(block);
   if (cache.encoder_slot >= 0) encoder_.Release(cache.encoder_slot);
+  if (cache.state_slot >= 0) states_.Release(cache.state_slot);
 }
 
 absl::Status Sequences::Own(CacheKind kind, CacheView& cache, int64_t entry) {

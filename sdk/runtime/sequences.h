@@ -31,7 +31,8 @@ struct SequenceOptions {
 };
 
 struct ForkOptions {
-  // How many of the parent's tokens to keep; all by default.
+  // How many of the parent's tokens to keep; all by default. A recurrent state cannot go back, so
+  // a model that has one keeps all or none.
   std::optional<int64_t> length;
 
   // Copy the blocks at once, instead of sharing them.
@@ -80,6 +81,7 @@ class Sequences {
   BlockPool full_;
   BlockPool window_;
   BlockPool encoder_;
+  BlockPool states_;
   std::map<SequenceId, Sequence> live_;
   SequenceId next_id_ = 0;
 };

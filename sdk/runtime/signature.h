@@ -28,6 +28,7 @@ inline constexpr std::string_view kPositions = "position_ids";    // [B,T]
 inline constexpr std::string_view kRopeLengths = "rope_lengths";  // [B]: the last position + 1.
 inline constexpr std::string_view kAdapters = "adapter_ids";      // [B]
 inline constexpr std::string_view kLastIndex = "last_index";      // [1]: whose logits to compute.
+inline constexpr std::string_view kLive = "live";  // [B,T]: 0 for padding, which no expert gets.
 inline constexpr std::string_view kEncoderStates = "encoder_hidden_states";  // [1,S,hidden]
 inline constexpr std::string_view kEncoderSpans = "spans";                   // [1,S,2]
 
@@ -46,7 +47,19 @@ inline std::string Slots(std::string_view cache) { return absl::StrCat(cache, "s
 inline std::string Spans(std::string_view cache) { return absl::StrCat(cache, "spans"); }
 inline std::string BlockTable(std::string_view cache) { return absl::StrCat(cache, "block_table"); }
 
-// Outputs.
+// A recurrence keeps one slot of each state with this prefix for a sequence. A row starts from its
+// source, or from zeros if that is -1, and leaves its state in its target.
+inline constexpr std::string_view kRecurrentCache = "recurrent.";
+inline constexpr std::string_view kSources = "recurrent.sources";  // [B]
+inline constexpr std::string_view kTargets = "recurrent.targets";  // [B]
+inline constexpr std::string_view kLengths =
+    "recurrent.lengths";  // [B]: tokens that are no padding.
+inline constexpr std::string_view kVisible = "recurrent.visible";  // [B,T]: 0 for a masked token.
+
+// [B,L]: the slots of `kv_write` for the target's L rows of a convolution's history.
+inline constexpr std::string_view kHistorySlots = "recurrent.history_slots";
+
+// Outputs. With `all_logits`, those of a prefill are [1,T,vocab].
 inline constexpr std::string_view kLogits = "logits";                       // [B,vocab]
 inline constexpr std::string_view kHiddenStates = "last_hidden_state";      // [B,T,hidden]
 inline constexpr std::string_view kCrossAttention = "alignment_attention";  // [B,heads,S]

@@ -108,6 +108,12 @@ class DecoderCheck {
         {std::string(signature::kRopeLengths), {rows}},
         {std::string(signature::kAdapters), {rows}},
         {std::string(signature::kLastIndex), {rows}},
+        {std::string(signature::kLive), {rows, tokens}},
+        {std::string(signature::kSources), {rows}},
+        {std::string(signature::kTargets), {rows}},
+        {std::string(signature::kLengths), {rows}},
+        {std::string(signature::kVisible), {rows, tokens}},
+        {std::string(signature::kHistorySlots), {rows, kAny}},
         {signature::BlockTable(kFullCache), {rows, geometry.Covering(options_.max_seq_len)}},
         {signature::BlockTable(kWindowCache), {rows, ring_}},
         {signature::BlockTable(kCrossCache), {rows, 1}}};
@@ -123,7 +129,8 @@ class DecoderCheck {
     NPUKIT_RETURN_IF_ERROR(
         Expect(inputs, signature::kEmbeddings, {DType::kF32, {rows, tokens, width_}}));
     NPUKIT_RETURN_IF_ERROR(CheckPools(graph, inputs));
-    return CheckOutputs(OutputsOf(graph), rows, tokens);
+    return CheckOutputs(OutputsOf(graph), rows, tokens,
+                        options_.all_logits && graph.name.ends_with(signature::kPrefill));
   }
 
   absl::Status CheckPools(const Graph& graph, const Types& inputs) const {
@@ -132,7 +139,11 @@ class DecoderCheck {
     }
     for (const auto& [cache, blocks] : {std::pair(kFullCache, options_.kvcache_num_blocks),
                                         {kWindowCache, options_.batch_size * ring_},
-                                        {kCrossCache, options_.batch_size}}) {
+                                        {kCrossCache, options_.batch_size},
+                                        {signature::kRecurrentCache, options_.batch_size}}) {
+      const std::string table = cache == signature::kRecurrentCache
+                                    ? std::string(signature::kTargets)
+                                    : signature::BlockTable(cache);
       bool has_pool = false;
       for (const Node& node : graph.nodes) {
         if (node.op != Op::kState || !node.name.starts_with(cache)) continue;
@@ -140,20 +151,23 @@ class DecoderCheck {
         if (node.type.rank() > 0 && node.type.dim(0) == blocks) continue;
         return InvalidArgument(node.name, " is ", ToString(node.type), ", not ", blocks, " blocks");
       }
-      if (has_pool != inputs.contains(signature::BlockTable(cache))) {
-        return InvalidArgument("`", signature::BlockTable(cache), "` and its pool go together");
+      if (has_pool != inputs.contains(table)) {
+        return InvalidArgument("`", table, "` and its pool go together");
       }
     }
     return absl::OkStatus();
   }
 
-  absl::Status CheckOutputs(const Types& outputs, int64_t rows, int64_t tokens) const {
+  absl::Status CheckOutputs(const Types& outputs, int64_t rows, int64_t tokens,
+                            bool all_logits) const {
     Types expected;
     if (options_.output == DecoderOutput::kHiddenStates) {
       const int64_t hidden = SizeIn(outputs_, signature::kHiddenStates, 2);
       expected[std::string(signature::kHiddenStates)].shape = {rows, tokens, hidden};
     } else {
-      expected[std::string(signature::kLogits)].shape = {rows, package_.facts.vocab_size};
+      expected[std::string(signature::kLogits)].shape =
+          all_logits ? Shape{rows, tokens, package_.facts.vocab_size}
+                     : Shape{rows, package_.facts.vocab_size};
     }
     if (options_.token_timestamps) {
       expected[std::string(signature::kCrossAttention)].shape = {

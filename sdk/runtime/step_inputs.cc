@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <vector>
 
 #include "sdk/runtime/signature.h"
@@ -53,6 +54,16 @@ void StepInputs::PlaceEmbeddings(int64_t row, const Tokens& tokens) {
   }
 }
 
+void StepInputs::PlaceRecurrence(int64_t row, const Tokens& tokens, const CacheView& cache) {
+  Put(Row(signature::kSources, row), std::array{cache.length == 0 ? -1 : cache.state_slot});
+  Put(Row(signature::kTargets, row), std::array{cache.state_slot});
+  Put(Row(signature::kLengths, row), std::array{static_cast<int32_t>(tokens.size())});
+  Put(Row(signature::kVisible, row),
+      tokens.mask.empty() ? std::vector<int32_t>(tokens.size(), 1) : tokens.mask);
+  const std::span<int32_t> history = Row(signature::kHistorySlots, row);
+  std::iota(history.begin(), history.end(), cache.state_slot * std::ssize(history));
+}
+
 void StepInputs::Place(int64_t row, const Tokens& tokens, int32_t rope_length, CacheView& cache) {
   using signature::kCrossCache, signature::kFullCache, signature::kWindowCache;
   const auto visible = [&](int64_t t) { return tokens.mask.empty() || tokens.mask[t] != 0; };
@@ -60,6 +71,7 @@ void StepInputs::Place(int64_t row, const Tokens& tokens, int32_t rope_length, C
     const int64_t size = geometry_.block_size;
     return static_cast<int32_t>(table[cache.length / size % width] * size + cache.length % size);
   };
+  if (geometry_.recurrent) PlaceRecurrence(row, tokens, cache);
   std::vector<int32_t> full_slots(tokens.size(), -1);
   std::vector<int32_t> window_slots(tokens.size(), -1);
   std::vector<int32_t> full_spans;
@@ -88,6 +100,7 @@ void StepInputs::Place(int64_t row, const Tokens& tokens, int32_t rope_length, C
   }
 
   Put(Row(signature::kIds, row), tokens.ids);
+  Put(Row(signature::kLive, row), std::vector<int32_t>(tokens.size(), 1));
   Put(Row(signature::kPositions, row), tokens.positions);
   for (int64_t axis = 0; axis < std::ssize(tokens.axis_positions); ++axis)
     Put(Row(signature::AxisPositions(axis), row), tokens.axis_positions[axis]);

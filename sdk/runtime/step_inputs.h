@@ -29,6 +29,7 @@ class StepInputs {
   std::span<T> Row(std::string_view name, int64_t row);
 
   void PlaceEmbeddings(int64_t row, const Tokens& tokens);
+  void PlaceRecurrence(int64_t row, const Tokens& tokens, const CacheView& cache);
 
   const CacheGeometry& geometry_;
   TensorMap tensors_;

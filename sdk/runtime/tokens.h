@@ -74,6 +74,10 @@ struct CacheView {
   TokenRange encoder_range;
 
   int32_t adapter = 0;
+
+  // For a model with recurrent layers: the slot of the sequence's state, which no other may use. It
+  // is read only once `length` is above 0, so a new sequence need not clear it.
+  int32_t state_slot = -1;
 };
 
 }  // namespace npukit

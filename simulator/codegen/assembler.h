@@ -89,6 +89,11 @@ class Assembler {
   // `op` is kNextKey or kEndKey, and `load` the command that loads the spans.
   Scalar ScanSpans(ScalarOp op, int load, Scalar from = 0);
 
+  // An element of the row of i32 values that the command `load` last brought in.
+  Scalar ReadIndex(int load, Scalar position) {
+    return ScanSpans(ScalarOp::kReadIndex, load, position);
+  }
+
  private:
   friend class Scalar;
 

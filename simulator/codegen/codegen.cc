@@ -1,6 +1,8 @@
 #include "simulator/codegen/codegen.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "sdk/base/status.h"
 #include "simulator/codegen/fuse_gates.h"
 #include "simulator/codegen/lowering.h"
+#include "simulator/codegen/ops/experts.h"
 #include "simulator/codegen/placement.h"
 #include "simulator/codegen/schedule.h"
 #include "simulator/codegen/strided_map.h"
@@ -81,7 +84,7 @@ class Generator {
     if (node.type.dtype == DType::kI32 && !pure_indices_[id]) program_.floats_steer = true;
     const LowerFunction lower = LoweringOf(node.op);
     if (lower == nullptr) return absl::OkStatus();
-    NPUKIT_RETURN_IF_ERROR(CheckSpans(node));
+    NPUKIT_RETURN_IF_ERROR(CheckLoopBounds(node));
     std::vector<Region> results;
     for (int i = 0; i <= FurtherResults(node.op); ++i) results.push_back(placement_.Place(id + i));
     std::vector<Region> operands;
@@ -92,18 +95,37 @@ class Generator {
         node.type.elements() > node.type.dim(-1)) {
       if (Stage(id, operands[1])) Stage(id, operands[0]);
     }
+    if (node.op == Op::kExpertLinear) operands.push_back(GroupTableFor(id, operands));
     Add(lower, id, NameOf(node.op), std::move(operands), results);
     return absl::OkStatus();
   }
 
-  // Spans bound loops, and the time of a program is worked out without its floats.
-  absl::Status CheckSpans(const Node& node) const {
-    const std::vector<OperandDefinition>& names = DefinitionOf(node.op).operands;
-    const auto spans = std::ranges::find(names, "spans", &OperandDefinition::name);
-    const ValueId value = spans == names.end() ? kNoValue : node.operands[spans - names.begin()];
-    if (value == kNoValue || pure_indices_[value]) return absl::OkStatus();
-    return Unsupported("the spans of ", NameOf(node.op), " \"", node.name,
-                       "\" are computed from floats, which the simulator cannot time");
+  // These operands bound loops, and the time of a program is worked out without its floats.
+  absl::Status CheckLoopBounds(const Node& node) const {
+    const std::vector<OperandDefinition>& operands = DefinitionOf(node.op).operands;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const std::string_view name = operands[i].name;
+      if (name != "spans" && name != "lengths" && name != "live") continue;
+      if (node.operands[i] == kNoValue || pure_indices_[node.operands[i]]) continue;
+      return Unsupported("the ", name, " of ", NameOf(node.op), " \"", node.name,
+                         "\" are computed from floats, which the simulator cannot time");
+    }
+    return absl::OkStatus();
+  }
+
+  // The products of one feed-forward follow the same routes, and share one table.
+  Region GroupTableFor(ValueId id, const std::vector<Region>& operands) {
+    const Node& node = graph_.nodes[id];
+    const GroupTable layout(spec_, graph_, node);
+    Region& table = group_tables_[{node.operands[2], node.operands[3], layout.experts}];
+    if (table.present()) return table;
+    table = placement_.PlaceIndices(layout.batches() * layout.width());
+    Add(LowerGrouping, id, "group", operands, {table});
+    program_.routings.push_back({graph_.nodes[node.operands[2]].name, operands[2], operands[3],
+                                 layout.tokens, layout.choices, layout.experts,
+                                 !pure_indices_[node.operands[2]]});
+    program_.floats_steer = true;
+    return table;
   }
 
   // Returns whether the operand is now in shared memory.
@@ -136,6 +158,7 @@ class Generator {
   const std::vector<bool> pure_indices_ = FindPureIndices(graph_);
   Placement placement_;
   Program program_;
+  std::map<std::array<int64_t, 3>, Region> group_tables_;
 };
 
 }  // namespace

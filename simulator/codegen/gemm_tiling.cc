@@ -89,7 +89,7 @@ class TilingModel {
     const bool streams_both = t.k < p_.k;
     const double trip = std::max(streams_both || !t.rows_outer ? fetch(p_.a, ABytes(t)) : 0,
                                  streams_both || t.rows_outer ? fetch(p_.b, BBytes(t)) : 0) +
-                        step + MatrixCost(spec_, t.m, t.n, t.k, p_.precision).latency;
+                        step + MatrixCost(spec_, t.m, t.n, t.k, p_.precision, p_.narrow).latency;
     const double trips = share * items * steps * height * width * depth * trip / 2;
     // Reading a weight again is not free even when it hides behind arithmetic, since the next
     // kernel's weights could have come in that time.
@@ -117,7 +117,8 @@ class TilingModel {
   }
 
   double Matrix(int64_t m, int64_t n, int64_t k) const {
-    return m == 0 || n == 0 || k == 0 ? 0 : MatrixCost(spec_, m, n, k, p_.precision).busy;
+    return m == 0 || n == 0 || k == 0 ? 0
+                                      : MatrixCost(spec_, m, n, k, p_.precision, p_.narrow).busy;
   }
 
   // Of all tiles, on one core.
@@ -154,13 +155,14 @@ GemmTiling ChooseGemmTiling(const Spec& spec, const GemmProblem& problem) {
       Candidates(problem.k, RoundUp(spec.matrix.rows, problem.depth_step));
   const double capacity = spec.scratchpad.bytes;
 
-  GemmTiling best{heights.back(), widths.back(), depths.back()};
+  GemmTiling best{heights.back(), widths.back(), depths.back(), !problem.columns_outer};
   model.Plan(best, 1);
   double least = std::numeric_limits<double>::infinity();
   for (const int64_t m : heights) {
     for (const int64_t n : widths) {
       for (const int64_t k : depths) {
         for (const bool rows_outer : {true, false}) {
+          if (rows_outer && problem.columns_outer) continue;
           GemmTiling tiling{m, n, k, rows_outer};
           model.Plan(tiling, 2);
           const double footprint = model.Footprint(tiling);

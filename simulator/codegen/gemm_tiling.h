@@ -23,6 +23,7 @@ struct GemmProblem {
   int64_t k = 1;
   int64_t depth_step = 1;  // A tile that is not the whole depth is a multiple of this.
   DType precision = DType::kF32;
+  NarrowTypes narrow;
   Operand a;
   Operand b;
   Operand c;
@@ -33,6 +34,9 @@ struct GemmProblem {
   // Scratchpad bytes beside the operands': for each element of c, and for each of its columns.
   int64_t element_bytes = 0;
   int64_t column_bytes = 0;
+
+  // Whether the columns must be the outer loop, since the number of rows is only a guess.
+  bool columns_outer = false;
 };
 
 // The tiles of c are dealt to the cores in runs, in the order of the loops. If `k` is the whole

@@ -42,17 +42,22 @@ Region Placement::Place(ValueId node) {
   if (region.present()) return region;
 
   region = RegionFor(graph_.type(node));
-  if (region.dtype == DType::kI32) {
-    // Never reused, so that timing can read spans and tables after the values have run.
-    region.offset = plan_.arena_bytes + index_bytes_;
-    index_bytes_ += RoundUp(region.bytes, kAlignment);
-  } else if (const std::vector<int64_t> openings = Openings(region.bytes); !openings.empty()) {
+  if (region.dtype == DType::kI32) return region = PlaceIndices(graph_.type(node).elements());
+  if (const std::vector<int64_t> openings = Openings(region.bytes); !openings.empty())
     return region = Claim(region, openings.front(), liveness_.last_use[node]);
-  } else {
-    region.offset = plan_.offsets[node];
-  }
+  region.offset = plan_.offsets[node];
   region.space = Space::kArena;
   arena_bytes_ = std::max(arena_bytes_, region.offset + RoundUp(region.bytes, kAlignment));
+  return region;
+}
+
+// Timing reads spans and tables after the values have run.
+Region Placement::PlaceIndices(int64_t count) {
+  Region region = RegionFor({DType::kI32, {count}});
+  region.space = Space::kArena;
+  region.offset = plan_.arena_bytes + index_bytes_;
+  index_bytes_ += RoundUp(region.bytes, kAlignment);
+  arena_bytes_ = plan_.arena_bytes + index_bytes_;
   return region;
 }
 

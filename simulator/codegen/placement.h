@@ -30,6 +30,9 @@ class Placement {
   // Room in shared memory for a copy of `source` that lasts through the current node.
   std::optional<Region> Stage(const Region& source);
 
+  // Room for i32 values, which nothing else ever takes.
+  Region PlaceIndices(int64_t count);
+
   int64_t arena_bytes() const { return arena_bytes_; }
   int64_t shared_bytes() const { return shared_bytes_; }
 

@@ -57,6 +57,7 @@ ExecutionPlan::ExecutionPlan(const Program& program, Part part) : chips(program.
   Region next_weights;
   for (const Kernel& kernel : std::views::reverse(program.kernels)) {
     if (kernel.computes_indices != (part == Part::kIndices)) continue;
+    if (part == Part::kGrouping && !kernel.groups_tokens) continue;
     steps.push_back({&kernel, next_weights});
     if (const Region weights = MultipliedWeights(kernel); weights.present()) next_weights = weights;
   }

@@ -18,8 +18,8 @@ namespace npukit::sim {
 
 // Kernels of one program, in order.
 struct ExecutionPlan {
-  // Those that compute indices, or all the others.
-  enum class Part : uint8_t { kIndices, kValues };
+  // Those that compute indices; all the others; or of those, the ones that group tokens by expert.
+  enum class Part : uint8_t { kIndices, kValues, kGrouping };
   ExecutionPlan(const Program& program, Part part);
 
   struct Step {

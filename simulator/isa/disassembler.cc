@@ -39,6 +39,9 @@ class KernelPrinter {
         return absl::StrCat(Name(result), " = first key in the spans from ", Name(a));
       case ScalarOp::kEndKey:
         return absl::StrCat(Name(result), " = end of the spans");
+      case ScalarOp::kReadIndex:
+        return absl::StrCat(Name(result), " = ", RingName(kernel_.commands[b].tiles[0].ring), "[",
+                            Name(a), "]");
       default:
         return absl::StrCat(Name(result), " = ", Name(a), kSymbols[static_cast<int>(op)], Name(b));
     }

@@ -149,6 +149,14 @@ struct InstructionMix {
   int shuffle = 0;
 };
 
+// The types of fewer than 16 bits that the operands of a product hold.
+struct NarrowTypes {
+  enum class Type : uint8_t { kNone, kInt8, kFp8, kFp4 };
+
+  Type first = Type::kNone;
+  Type second = Type::kNone;
+};
+
 struct Command;
 class VectorRow;
 
@@ -225,6 +233,7 @@ struct Command {
 
   bool transposed = false;                 // Whether t2 of a matmul is [columns, depth].
   DType precision = DType::kF32;           // The type at whose rate the array multiplies.
+  NarrowTypes narrow;                      // If the chip has their rate, it applies instead.
   const ElementFormat* element = nullptr;  // Of the codes, if t2 of a matmul holds codes.
   int64_t whole_depth = 0;                 // Of the sum that a matmul is one step of.
   int64_t block_rows = 1;                  // Rows of codes to a row of scales.
@@ -264,6 +273,8 @@ enum class ScalarOp : uint8_t {
   // These read the spans that command `b` loads.
   kNextKey,  // result = the first key from a on that some span holds, or kMaxElements
   kEndKey,   // result = the end of the last span
+
+  kReadIndex,  // result = element a of the row of i32 values that command `b` loads
 };
 
 struct Instruction {
@@ -337,18 +348,36 @@ struct Kernel {
 
   // Whether it only moves elements, so that no numerics change their bits.
   bool keeps_bits = false;
+
+  // Whether it sorts a router's choices by expert. Loop bounds depend on that too.
+  bool groups_tokens = false;
+};
+
+// The choices of one router, which decide the weights that move.
+struct Routing {
+  std::string label;
+  Region experts;  // i32[tokens,choices]
+  Region live;     // i32[tokens], or absent.
+  int64_t tokens = 0;
+  int64_t choices = 0;
+  int64_t expert_count = 0;
+
+  // If so, a device that computes no floats draws them instead.
+  bool from_floats = false;
 };
 
 struct Program {
   std::string name;
   int chips = 1;
   std::vector<Kernel> kernels;
+  std::vector<Routing> routings;
 
   // What each chip needs.
   int64_t arena_bytes = 0;
   int64_t shared_bytes = 0;
 
-  // Whether some i32 value, and so perhaps an address, depends on floats.
+  // Whether some i32 value, and so perhaps an address or a loop, is known only once the values have
+  // run.
   bool floats_steer = false;
 };
 

@@ -40,6 +40,12 @@ const Command* Sequencer::Next() {
       case ScalarOp::kEndKey:
         r[result] = ScanSpans(instruction);
         break;
+      case ScalarOp::kReadIndex: {
+        const Command& load = kernel_->commands[b];
+        r[result] = ReadIndex(memory_->Resolve(load.memory.region, r[kChipRegister]),
+                              r[load.arguments.offset] + r[a]);
+        break;
+      }
       default:
         r[result] = Evaluate(op, r[a], r[b]);
     }

@@ -72,6 +72,22 @@ Cost TransferCost(const Spec& spec, int chips, const Command& command,
   return cost;
 }
 
+// 0 if the chip lacks the type.
+double PassesOf(const Spec::Matrix& unit, NarrowTypes::Type type) {
+  using enum NarrowTypes::Type;
+  return type == kInt8  ? unit.int8_passes
+         : type == kFp8 ? unit.fp8_passes
+         : type == kFp4 ? unit.fp4_passes
+                        : 0;
+}
+
+// What the vector unit takes to widen `elements` of a product's second operand. An array's own
+// loader takes integers.
+double ConversionCycles(const Spec& spec, NarrowTypes::Type type, int64_t elements) {
+  if (type <= NarrowTypes::Type::kInt8 || PassesOf(spec.matrix, type) > 0) return 0;
+  return CeilDiv(elements, spec.vector.lanes) * spec.vector.convert_cycles;
+}
+
 }  // namespace
 
 Work& Work::operator+=(const Work& other) {
@@ -99,17 +115,22 @@ double LatencyCycles(const Spec& spec, Channel channel) {
          (channel == kDramChannel ? spec.Cycles(spec.dram.latency_ns) : 0);
 }
 
-Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, DType precision) {
+Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, DType precision,
+                NarrowTypes narrow) {
   const Spec::Matrix& unit = spec.matrix;
-  const double passes = precision == DType::kBF16  ? unit.bf16_passes
-                        : precision == DType::kF16 ? unit.f16_passes
-                                                   : unit.f32_passes;
+  const double narrow_passes = narrow.first == narrow.second ? PassesOf(unit, narrow.first) : 0;
+  const double passes = narrow_passes > 0           ? narrow_passes
+                        : precision == DType::kBF16 ? unit.bf16_passes
+                        : precision == DType::kF16  ? unit.f16_passes
+                                                    : unit.f32_passes;
   // A fold holds weights or sums in the array while the other axis streams through it.
   const bool holds_weights = unit.dataflow == Dataflow::kWeightStationary;
   const int64_t folds =
       CeilDiv(holds_weights ? depth : rows, unit.rows) * CeilDiv(columns, unit.columns);
   const int64_t streamed = holds_weights ? rows : depth;
-  const double swap = unit.rows / unit.load_rows_per_cycle;  // Weights in, or sums out.
+  // Weights in, or sums out. Narrow weights come in as much faster as they are multiplied.
+  const double swap = unit.rows / unit.load_rows_per_cycle *
+                      (holds_weights && narrow_passes > 0 ? std::min(narrow_passes, 1.0) : 1);
   const double skew = unit.rows + unit.columns - 2;
   const auto fold_cycles = [&](int64_t length) {
     return unit.overlap ? std::max(length * passes, swap) : length * passes + swap + skew;
@@ -117,7 +138,11 @@ Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, 
   // The arrays take different folds, or each a part of every fold's stream.
   const double busy = std::min(CeilDiv(folds, unit.arrays) * fold_cycles(streamed),
                                folds * fold_cycles(CeilDiv(streamed, unit.arrays)));
-  return {.busy = busy / unit.efficiency, .latency = unit.overlap ? swap + skew : 0};
+  // One tile is converted while the tile before it is multiplied.
+  const double converting = ConversionCycles(spec, narrow.second, columns * depth);
+  return {
+      .busy = std::max(busy / unit.efficiency, converting),
+      .latency = (unit.overlap ? swap + skew : 0) + std::min(busy / unit.efficiency, converting)};
 }
 
 // An opcode without a cost must not compile.
@@ -140,8 +165,12 @@ Cost CommandCost(const Spec& spec, int chips, const Command& command,
   const double m = arguments.rows;
   const double n = arguments.columns;
   const double k = arguments.depth;
-  const Cost cost =
-      MatrixCost(spec, arguments.rows, arguments.columns, arguments.depth, command.precision);
+  const Cost cost = MatrixCost(spec, arguments.rows, arguments.columns, arguments.depth,
+                               command.precision, command.narrow);
+  const double converting =
+      ConversionCycles(spec, command.narrow.second, arguments.columns * arguments.depth);
+  work.vector_cycles += converting;
+  work.vector_ops += converting > 0 ? n * k : 0;
   work.matrix_flops += 2 * m * n * k;
   work.matrix_cycles += cost.busy;
   // The streamed operand is read again for each fold of columns.

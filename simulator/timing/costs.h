@@ -37,7 +37,8 @@ double BytesPerCycle(const Spec& spec, Channel channel);
 double LatencyCycles(const Spec& spec, Channel channel);
 
 // Of [rows,depth] x [depth,columns] on the arrays of one core.
-Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, DType precision);
+Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, DType precision,
+                NarrowTypes narrow = {});
 
 // Also adds the command to `work`.
 Cost CommandCost(const Spec& spec, int chips, const Command& command,

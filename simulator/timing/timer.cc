@@ -10,9 +10,8 @@ namespace npukit::sim {
 
 Timer::Timer(const Spec& spec, const Program& program) : spec_(spec), program_(program) {
   for (const Kernel& kernel : program.kernels) {
-    if (std::ranges::count(kernel.code, ScalarOp::kNextKey, &Instruction::op) > 0) {
-      dynamic_kernels_.push_back(&kernel);
-    }
+    const auto reads_memory = [](const Instruction& each) { return each.op >= ScalarOp::kNextKey; };
+    if (std::ranges::any_of(kernel.code, reads_memory)) dynamic_kernels_.push_back(&kernel);
   }
 }
 

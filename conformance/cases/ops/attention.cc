@@ -103,6 +103,8 @@ void AddPaged(Recipes& recipes) {
   add("wide_values", 4, {6, 2, 7, 8}, Spans({9, {23}}), {3, 5, 0, 4, 1}).operands[2] = Pool({6, 2, 7, 21});
   OpRecipe& narrow = add("f8", 4, {6, 2, 7, 17}, Spans({9, {23}}), {3, 5, 0, 4, 1});
   narrow.operands[1] = narrow.operands[2] = narrow.operands[1].As(kF8E4M3).Poison(476, 238);
+  add("sinks", 6, {9, 2, 4, 16}, Indices({3, 1, 2}, {0, 1, 0, 12, 0, 0}), {8, -1, 99, 2, 7, 0, -1, -1, -1})
+      .operands.push_back(Weight({6}, 2, 2).As(kF32).StartingWith({-200, 200}));
 }
 
 // The queries are the last of `keys` positions from `first` on. Whatever the mask, the last query
@@ -174,6 +176,8 @@ OpRecipe Attention(const Point& p, bool paged, const std::string& variant) {
   if (first < 512) recipe.operands[4] = Input({p.Is("bias_rows", "one") ? 1 : batch, heads, queries, first + keys}, p.whole ? 0.125 : 1);
   const Numbers table = paged ? BlockTable(p, blocks, entries, first + keys - 1) : Numbers();
   if (paged) recipe.operands.push_back(Indices({batch, entries}, table));
+  // A sink shows if it weighs about as much as all the keys.
+  if (variant == "sinks") recipe.operands.push_back(Weight({heads}, 1, std::log(keys)));
   if (!p.whole) return recipe;
 
   // Which of its sequence's keys a row of v belongs to.
@@ -231,6 +235,7 @@ Spaces FamilySpaces() {
                       {{"order", {"consecutive", "scattered", "nearly_consecutive"}}, {"padding", {"none", "some"}}, {"written", {"plain", "wide"}}},
                       [variant](const Point& p) { return KvWrite(p, variant == "f8"); }, variant, false});
   }
+  spaces.push_back({kPagedAttention, paged, flash, [](const Point& p) { return Attention(p, true, "sinks"); }, "sinks", false});
   return spaces;
 }
 // clang-format on

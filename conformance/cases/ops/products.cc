@@ -139,6 +139,42 @@ OpSpace QuantizedSpace(const char* variant, int64_t bits, const std::string& ele
   return space;
 }
 
+// A quarter of the choices go to the last expert, and some experts get none.
+OpRecipe Experts(const Point& p) {
+  const int64_t count = p["experts"];
+  const int64_t n = p["columns"];
+  const bool floats = !p.levels.contains("codes");
+  const int64_t groups = floats ? 1 : p["group_count"];
+  const int64_t k = p["depth"] * groups;
+  const Shape routes = {p["rows"], p["choices"]};
+  OpRecipe recipe{.operands = {
+      p.SparseTerms(Input(p.Is("inputs", "shared") ? Shape{routes[0], k} : Shape{routes[0], routes[1], k}), k),
+      p.Terms(Weight({count, n, k}, 1 / std::sqrt(k))),
+      Indices(routes, {}).With([count](int64_t i, double, Random& random) { return i % 4 == 0 ? count - 1 : random.Below(count); }),
+      Indices({routes[0]}, {}).With([](int64_t i, double, Random&) { return i % 7 != 3; })}};
+  if (floats) return recipe;
+  const bool integer = p.Is("codes", "uint4") || p.Is("codes", "uint8");
+  const int64_t bits = p.Is("codes", "uint4") || p.Is("codes", "e2m1") ? 4 : 8;
+  const int64_t block_rows = p.Is("codes", "e4m3") ? 7 : 1;
+  const Shape blocks = {count, (n + block_rows - 1) / block_rows, groups};
+  const double scale = std::max(PowerOfTwoBelow((integer ? 4.0 / (1 << bits) : 1) / std::sqrt(k)), 0x1p-12);
+  recipe.operands[1] = p.Is("codes", "e4m3") ? p.Terms(Weight({count, n, k})).As(kF8E4M3).AsBytes() : Codes({count, n, k * bits / 8});
+  OperandRecipe scales = Weight(blocks).With([scale](int64_t, double value, Random&) { return value > 0 ? 2 * scale : scale; });
+  recipe.operands.push_back(p.Is("codes", "e2m1") ? scales.As(kF8E8M0) : scales);
+  if (p.Is("codes", "uint4")) recipe.operands.push_back(Codes(blocks, 16));
+  recipe.attributes = {{"bits", bits}, {"element", integer ? "uint" : p.levels.at("codes")}, {"block_rows", block_rows}};
+  return recipe;
+}
+
+void AddExperts(Recipes& recipes) {
+  recipes.insert(recipes.end(), {
+      {kExpertLinear, "one_token", {Input({1, 67}), Weight({9, 131, 67}, 0.125), Indices({1, 3}, {8, 0, 4})}},
+      {kExpertLinear, "one_busy_expert", {Input({300, 1, 33}), Weight({3, 17, 33}, 0.125), Indices({300, 1}, std::vector<double>(300, 1))}},
+      {kExpertLinear, "no_expert", {Input({3, 9}).Poison(9, 9), Weight({2, 5, 9}), Indices({3, 2}, {-1, 1, 0, 1, 2, 2147483647}), Indices({3}, {1, 0, -1})}},
+      {kExpertLinear, "unchosen_nan", {Input({2, 9}), Weight({3, 5, 9}).Poison(45, 45), Indices({2, 2}, {0, 2, 2, 2})}},
+  });
+}
+
 OpRecipe Convolution(const Point& p) {
   const Shape kernel = {p["kernel_height"], p["kernel_width"]};
   const Shape stride = p.Is("strides", "1") ? Shape{1, 1} : p.Is("strides", "2") ? Shape{2, 2} : Shape{2, 5};
@@ -161,7 +197,17 @@ Spaces FamilySpaces() {
   const std::vector<Dimension> matrices = {{"rows", 5, 3, 131072}, {"columns", 45, 3, 262144}, {"depth", 67, 3, 131072}};
   std::vector<Dimension> batched = matrices;
   batched.insert(batched.begin(), {"batch", 2, 1, 65536});
+  const std::vector<Dimension> routed = {{"rows", 9, 3, 8192}, {"choices", 3, 2, 16}, {"experts", 5, 3, 512}, {"columns", 45, 3, 32768}, {"depth", 22, 2, 32768, 2}};
+  std::vector<Dimension> grouped = routed;
+  grouped.push_back({"group_count", 3, 1, 2048});
+  const Factor inputs = {"inputs", {"shared", "each"}};
   return {
+      {kExpertLinear, routed, {inputs}, [](const Point& p) {
+         OpRecipe recipe = Experts(p);
+         recipe.attributes["element"] = "uint";
+         return recipe;
+       }},
+      {kExpertLinear, grouped, {inputs, {"codes", {"e4m3", "e2m1", "uint4", "uint8"}}}, Experts, "quantized"},
       {kLinear, matrices, {{"matrix", {"weight", "input"}}}, [](const Point& p) {
          OperandRecipe weight = Filters({p["columns"], p["depth"]});
          if (p.Is("matrix", "input")) weight.kind = kInput;
@@ -185,7 +231,7 @@ Spaces FamilySpaces() {
 }
 // clang-format on
 
-const OpFamilyCases kCases({AddProducts, AddFloatCodes, AddConvolutions}, FamilySpaces);
+const OpFamilyCases kCases({AddProducts, AddFloatCodes, AddConvolutions, AddExperts}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

@@ -40,6 +40,21 @@ void AddTopK(Recipes& recipes) {
   });
 }
 
+void AddGatherElements(Recipes& recipes) {
+  recipes.insert(recipes.end(), {
+      {kGatherElements, "router", {Input({3, 256}), Indices({3, 4}, {255, 0, 17, 17, 1, 2, 3, 4, 128, 127, 254, 64})}},
+      {kGatherElements, "outside", {Input({2, 1, 9}).StartingWith({kNan, -0.0}), Indices({2, 1, 4}, {-1, 9, 0, 1, 2147483647, 8, -2147483648, 0})}},
+  });
+}
+
+OpRecipe Picks(const Point& p) {
+  const int64_t width = p["columns"];
+  const Shape shape = p.Is("index_rows", "one") ? Shape{p["picks"]} : Shape{p["rows"], p["picks"]};
+  return {.operands = {Input({p["rows"], width}), Indices(shape, {}).With([width](int64_t i, double, Random& random) {
+                         return i % 5 == 0 ? width - 1 : random.Below(width);
+                       })}};
+}
+
 Spaces FamilySpaces() {
   return {
       {kSelect, RowsAndColumns(), {{"other", {"full", "scalar"}}, {"condition_rows", {"each", "one"}}}, [](const Point& p) {
@@ -49,11 +64,12 @@ Spaces FamilySpaces() {
       {kTopK, {{"rows", 5, 2, 65536}, {"dropped", 60, 3, 262144}, {"kept", 7, 2, 4096}}, {}, [](const Point& p) {
          return OpRecipe{.operands = {Input({p["rows"], p["kept"] + p["dropped"] - 1})}, .attributes = {{"k", p["kept"]}}};
        }},
+      {kGatherElements, {{"rows", 5, 2, 65536}, {"columns", 67, 3, 262144}, {"picks", 7, 2, 65536}}, {{"index_rows", {"each", "one"}}}, Picks},
   };
 }
 // clang-format on
 
-const OpFamilyCases kCases({AddSelect, AddTopK}, FamilySpaces);
+const OpFamilyCases kCases({AddSelect, AddTopK, AddGatherElements}, FamilySpaces);
 
 }  // namespace
 }  // namespace npukit::conformance

@@ -126,8 +126,13 @@ class RowAttention {
       std::fill_n(line + (spans_[t].start - keys.start), spans_[t].size(), false);
     }
     scores = scores.masked_fill(hidden, -std::numeric_limits<double>::infinity());
+    if (paged() && in_[6].defined()) {
+      const at::Tensor sinks = Wide(in_[6]).reshape({v.size(0), -1, 1, 1});
+      scores = at::cat({scores, sinks.expand({-1, -1, queries.size(), 1})}, -1);
+    }
+    const at::Tensor weights = scores.softmax(-1).narrow(-1, 0, keys.size());
     y.narrow(0, queries.start, queries.size())
-        .copy_(scores.softmax(-1).matmul(v).flatten(0, 1).transpose(0, 1));
+        .copy_(weights.matmul(v).flatten(0, 1).transpose(0, 1));
   }
 
   const Node& node_;

@@ -53,8 +53,11 @@ double Depth(const Node& node, Operands in) {
   switch (node.op) {
     case Op::kLinear:
     case Op::kQuantizedLinear:
+    case Op::kExpertLinear:
     case Op::kMatmul:
       return in[0].size(-1);
+    case Op::kGatedDeltaRule:
+      return in[1].size(-1) + in[1].size(1);
     case Op::kConv:
       return in[1].select(0, 0).numel();
     case Op::kAttention:
@@ -152,16 +155,18 @@ absl::StatusOr<Results> EvaluateAsDeclared(const Graph& graph, const Node& node,
     return RoundedToBits(x, numerics.operand_bits - rounds_second, numerics.block_size,
                          numerics.rounding);
   };
-  if (rounds_operands) operands[0] = as_operand(operands[0]);
+  // The first operand and the first result of a recurrence are its state.
+  const size_t first = node.op == Op::kGatedDeltaRule ? 1 : 0;
+  if (rounds_operands) operands[2 * first] = as_operand(operands[2 * first]);
   NPUKIT_ASSIGN_OR_RETURN(Results results, evaluate(node, operands));
-  at::Tensor& y = results.values[0];
+  at::Tensor& y = results.values[first];
   const DType dtype = node.type.dtype;
-  if (UpdatesState(node.op) || !IsFloat(dtype) || IsFloat8(dtype) || y.dim() == 0) return results;
+  if (node.op == Op::kKvWrite || !IsFloat(dtype) || IsFloat8(dtype) || y.dim() == 0) return results;
   y = Approximated(y, node, numerics);
   if (depth > 0) y = Accumulated(y, depth, numerics);
   if (const double terms = VectorDepth(node, in); terms > 0) y = Accumulated(y, terms, Numerics());
-  // And so for attention's second product.
-  if (rounds_operands && node.attributes.contains("softcap")) y = as_operand(y);
+  // And so for the later products of attention and of a recurrence.
+  if (rounds_operands && (node.attributes.contains("softcap") || first > 0)) y = as_operand(y);
   if (!numerics.StoresExactly(dtype))
     y = RoundedToBits(y, numerics.StorageBits(dtype), 1, numerics.rounding);
   if (numerics.flushes_subnormals && dtype == DType::kF16)

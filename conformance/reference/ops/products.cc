@@ -84,4 +84,33 @@ absl::StatusOr<Results> Evaluate<Op::kConv>(const Node& node, Operands in) {
   return Plus(Activate(node, Plus(sums.permute({0, 2, 3, 1}), in[2])), in[3]);
 }
 
+template <>
+absl::StatusOr<Results> Evaluate<Op::kExpertLinear>(const Node& node, Operands in) {
+  const int64_t choices = in[2].size(1);
+  const int64_t columns = node.type.dim(-1);
+  const at::Tensor x = in[0].reshape({-1, in[0].size(-1)});
+  const at::Tensor experts =
+      (in[3].defined() ? in[2].masked_fill(in[3].eq(0).unsqueeze(1), -1) : in[2]).flatten();
+  at::Tensor y = x.new_zeros({experts.size(0), columns}, at::kDouble);
+  Node linear{.attributes = node.attributes};
+  linear.attributes["activation"] = "none";
+  for (int64_t expert = 0; expert < in[1].size(0); ++expert) {
+    const at::Tensor pairs = experts.eq(expert).nonzero().flatten();
+    if (pairs.numel() == 0) continue;
+    const auto own = [&](int i) { return in[i].defined() ? in[i].select(0, expert) : in[i]; };
+    const std::vector<at::Tensor> operands = {
+        x.index_select(0, in[0].dim() == 2 ? pairs.div(choices, "floor") : pairs),
+        own(1),
+        {},
+        {},
+        own(4),
+        own(5)};
+    linear.type.shape = {pairs.numel(), columns};
+    const auto multiply =
+        node.Int("bits") == 0 ? Evaluate<Op::kLinear> : Evaluate<Op::kQuantizedLinear>;
+    y.index_copy_(0, pairs, multiply(linear, operands)->values[0]);
+  }
+  return y.reshape(node.type.shape);
+}
+
 }  // namespace npukit::reference

@@ -14,6 +14,8 @@ constexpr OperandDefinition PoolOperand(std::string_view name) {
 
 bool WidthsDiffer(const Node& node, OperandTypes in) { return in[1]->dim(3) != in[2]->dim(3); }
 
+bool HasSinks(const Node& node, OperandTypes in) { return in[6] != nullptr; }
+
 constexpr Feature kValueWidth{"value_width", 2, WidthsDiffer};
 
 // The shape of q, with the head size of v.
@@ -69,6 +71,7 @@ absl::StatusOr<Shape> PagedAttention(const Node& node, OperandTypes in) {
   if (in[5]->rank() != 2 || in[5]->dim(0) != in[0]->dim(0)) {
     return InvalidArgument("block_table must be [B,W]");
   }
+  if (!AbsentOr(in[6], {in[0]->dim(2)})) return InvalidArgument("sinks must be [H]");
   return Attended(in);
 }
 
@@ -107,9 +110,10 @@ OpDefinition Define<Op::kPagedAttention>() {
            PoolOperand("v_pool"),
            {"spans", kIndex},
            kBias,
-           {"block_table", kIndex}},
+           {"block_table", kIndex},
+           {.name = "sinks", .optional = true, .op_set = 2}},
           {{"scale", 1.0}, {"softcap", 0.0}, {"partition", 0}},
-          {kValueWidth}};
+          {kValueWidth, {"attention_sinks", 2, HasSinks}}};
 }
 
 }  // namespace npukit

@@ -26,7 +26,8 @@ absl::StatusOr<Shape> Linear(const Node& node, OperandTypes in) {
   return Projected(in, in[0]->shape, in[1]->dim(0));
 }
 
-absl::StatusOr<Shape> QuantizedLinear(const Node& node, OperandTypes in) {
+// Checks the last two axes of the codes, the scales and the zero points, which have `rank` axes.
+absl::Status CheckCodes(const Node& node, OperandTypes in, int64_t rank) {
   const int64_t bits = node.Int("bits");
   if (bits != 4 && bits != 8) return InvalidArgument("bits is ", bits, "; it must be 4 or 8");
   const ElementFormat* element = FindElementFormat(node.String("element"), bits);
@@ -35,20 +36,54 @@ absl::StatusOr<Shape> QuantizedLinear(const Node& node, OperandTypes in) {
   const TensorType& codes = *in[1];
   const TensorType& scales = *in[4];
   const int64_t block_rows = node.Int("block_rows");
-  if (in[0]->rank() == 0 || codes.rank() != 2 || codes.dim(1) * 8 != in[0]->dim(-1) * bits) {
+  if (in[0]->rank() == 0 || codes.rank() != rank || codes.dim(-1) * 8 != in[0]->dim(-1) * bits) {
     return InvalidArgument("x must be [...,K] and codes [N,K*bits/8]");
   }
   if (element->floating ? in[5] != nullptr : block_rows != 1 || IsFloat8(scales.dtype)) {
     return InvalidArgument(
         "only integer codes take zero_points, and only float codes block_rows or 8-bit scales");
   }
-  if (block_rows == 0 || scales.rank() != 2 ||
-      scales.dim(0) != (codes.dim(0) + block_rows - 1) / block_rows ||
-      codes.dim(1) % scales.dim(1) != 0 || !AbsentOr(in[5], scales.shape)) {
+  if (block_rows == 0 || scales.rank() != rank ||
+      scales.dim(-2) != (codes.dim(-2) + block_rows - 1) / block_rows ||
+      codes.dim(-1) % scales.dim(-1) != 0 || !AbsentOr(in[5], scales.shape)) {
     return InvalidArgument(
         "scales and zero_points must be [N/block_rows,G], with groups of whole bytes");
   }
-  return Projected(in, in[0]->shape, codes.dim(0));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Shape> QuantizedLinear(const Node& node, OperandTypes in) {
+  NPUKIT_RETURN_IF_ERROR(CheckCodes(node, in, 2));
+  return Projected(in, in[0]->shape, in[1]->dim(0));
+}
+
+template <bool kQuantized>
+bool HasExperts(const Node& node, OperandTypes in) {
+  return (node.Int("bits") != 0) == kQuantized;
+}
+
+absl::StatusOr<Shape> ExpertLinear(const Node& node, OperandTypes in) {
+  const TensorType& x = *in[0];
+  const TensorType& weight = *in[1];
+  const TensorType& experts = *in[2];
+  if (experts.rank() != 2 || x.rank() < 2 || x.rank() > 3 || x.dim(0) != experts.dim(0) ||
+      (x.rank() == 3 && x.dim(1) != experts.dim(1)) || !AbsentOr(in[3], {x.dim(0)}) ||
+      experts.elements() > INT32_MAX) {
+    return InvalidArgument(
+        "with experts [T,J] of under 2^31, x must be [T,K] or [T,J,K], and live [T]");
+  }
+  if (node.Int("bits") == 0) {
+    if (!IsFloat(weight.dtype) || IsFloat8(weight.dtype) || weight.rank() != 3 ||
+        weight.dim(2) != x.dim(-1) || in[4] != nullptr || in[5] != nullptr) {
+      return InvalidArgument("with 0 bits, weight must be floats [E,N,K], and has no scales");
+    }
+  } else if (weight.dtype != DType::kU8 || in[4] == nullptr) {
+    return InvalidArgument("with bits, weight must be u8 codes, and needs scales");
+  } else {
+    NPUKIT_RETURN_IF_ERROR(WithContext(CheckCodes(node, in, 3), "for each expert"));
+    if (in[4]->dim(0) != weight.dim(0)) return InvalidArgument("each expert needs its scales");
+  }
+  return Shape{experts.dim(0), experts.dim(1), weight.dim(1)};
 }
 
 AttributeDefinition ElementAttribute() {
@@ -138,6 +173,22 @@ OpDefinition Define<Op::kConv>() {
            {"padding", Shape{0, 0, 0, 0}},
            {"stride", Shape{1, 1}}},
           {kConvolution}};
+}
+
+template <>
+OpDefinition Define<Op::kExpertLinear>() {
+  return {
+      "expert_linear",
+      kRounded,
+      ExpertLinear,
+      {kX,
+       {"weight", kAny},
+       {"experts", kIndex},
+       {.name = "live", .kind = kIndex, .optional = true},
+       {.name = "scales", .kind = kScale, .optional = true},
+       {.name = "zero_points", .kind = kBytes, .optional = true}},
+      {{"bits", 0}, ElementAttribute(), {.name = "block_rows", .default_value = 1, .op_set = 2}},
+      {{"experts", 2, HasExperts<false>}, {"quantized_experts", 2, HasExperts<true>}}};
 }
 
 }  // namespace npukit

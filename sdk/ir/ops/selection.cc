@@ -15,7 +15,16 @@ absl::StatusOr<Shape> TopK(const Node& node, OperandTypes in) {
   return shape;
 }
 
-TensorType Indices(const Node& node) { return {DType::kI32, node.type.shape}; }
+TensorType Indices(const Graph& graph, const Node& node) { return {DType::kI32, node.type.shape}; }
+
+absl::StatusOr<Shape> GatherElements(const Node& node, OperandTypes in) {
+  if (in[0]->rank() == 0 || in[1]->rank() == 0) return InvalidArgument("both need an axis");
+  Shape shape = in[0]->shape;
+  shape.back() = in[1]->dim(-1);
+  if (in[1]->rank() > 1 && in[1]->shape != shape)
+    return InvalidArgument("with x [...,N], indices must be [...,J] or [J]");
+  return shape;
+}
 
 }  // namespace
 
@@ -33,6 +42,12 @@ OpDefinition Define<Op::kTopK>() {
           .attributes = {{"k", 1}, {"order", "descending", {"descending", "ascending"}}},
           .features = {{"top_k", 2}},
           .further_results = {{"indices", Indices}}};
+}
+
+template <>
+OpDefinition Define<Op::kGatherElements>() {
+  return {"gather_elements",         kMoved, GatherElements,
+          {kX, {"indices", kIndex}}, {},     {{"gather_elements", 2}}};
 }
 
 }  // namespace npukit

@@ -63,11 +63,15 @@ InstructionMix SoftmaxStepCost(const Command& command) {
 constexpr VectorRoutine kSoftmaxStep("softmax_step", SoftmaxStepCost, RunSoftmaxStep,
                                      {.written = 3});
 
-// t0 /= the total in the statistics t1.
+// t0 /= the total in the statistics t1 [and the weight of the row's sink, of which t2 has `group`].
 void RunSoftmaxEnd(const VectorRow& row) {
   const float* statistics = row.operation.tiles[1].Floats(row.index);
-  if (statistics[kSeen] != 0)
-    ScaleShift(row.out, 1 / statistics[kTotal], kNoShift, row.out, row.count);
+  if (statistics[kSeen] == 0) return;
+  float total = statistics[kTotal];
+  if (row.command.has(2))
+    total +=
+        std::exp(*row.Read(2, row.index % row.command.group, row.spare, 1) - statistics[kMaximum]);
+  ScaleShift(row.out, 1 / total, kNoShift, row.out, row.count);
 }
 constexpr VectorRoutine kSoftmaxEnd("softmax_end", Fixed<InstructionMix{.arithmetic = 1}>,
                                     RunSoftmaxEnd);
@@ -91,6 +95,8 @@ class AttentionLowering {
         group_(op.node.type.dim(2) / kv_heads_),
         keys_(paged_ ? op.type(kTable).dim(1) * op.type(kKeys).dim(2) : op.type(kKeys).dim(1)),
         bias_keys_(op.operands[kBias].present() ? op.type(kBias).dim(3) : kMaxElements) {
+    // Dense attention has no table and no sinks.
+    op.operands.resize(kSinks + 1);
     a_.kernel().span_limits = {.end = paged_ ? bias_keys_ : keys_, .length = keys_};
     ChooseTiles();
     DeclareRings();
@@ -110,11 +116,11 @@ class AttentionLowering {
   }
 
  private:
-  enum Operand : uint8_t { kQueries, kKeys, kValues, kSpans, kBias, kTable };
+  enum Operand : uint8_t { kQueries, kKeys, kValues, kSpans, kBias, kTable, kSinks };
 
   struct Lane {
     Scalar head;
-    TileOperand q, k, v, bias, scores, sums, statistics;
+    TileOperand q, k, v, bias, scores, sums, statistics, sinks;
   };
 
   int64_t Items() const { return op_.node.type.dim(0) * CeilDiv(tokens_, token_tile_) * kv_heads_; }
@@ -169,11 +175,13 @@ class AttentionLowering {
       lanes_.push_back({
           .q = a_.RingFor(in[kQueries], {.name = "q", .rows = rows, .columns = width_}),
           .k = a_.RingFor(in[kKeys], {.name = "k", .rows = key_tile_, .columns = width_}),
-          .v = a_.RingFor(in[kValues], {.name = "v", .rows = key_tile_, .columns = value_width_}),
+          .v = a_.RingFor(values_are_keys_ ? Region() : in[kValues],
+                          {.name = "v", .rows = key_tile_, .columns = value_width_}),
           .bias = a_.RingFor(in[kBias], {.name = "bias", .rows = rows, .columns = key_tile_}),
           .scores = a_.Ring({.name = "scores", .rows = rows, .columns = key_tile_, .slots = 1}),
           .sums = a_.Ring({.name = "sums", .rows = rows, .columns = value_width_}),
           .statistics = a_.Ring({.name = "statistics", .rows = rows, .columns = kStatistics}),
+          .sinks = a_.RingFor(in[kSinks], {.name = "sinks", .rows = group_}),
       });
     }
   }
@@ -247,7 +255,12 @@ class AttentionLowering {
       return next(key + key_tile_);
     });
     for (const Lane& lane : lanes_) {
-      a_.Issue({.routine = &kSoftmaxEnd, .tiles = {lane.sums, lane.statistics}}, sums);
+      a_.Load(lane.sinks, {op_.operands[kSinks], 1},
+              {.rows = group_, .columns = 1, .offset = lane.head * group_});
+      a_.Issue({.routine = &kSoftmaxEnd,
+                .tiles = {lane.sums, lane.statistics, lane.sinks},
+                .group = group_},
+               sums);
       a_.Store(lane.sums, QueryAccess(op_.result, value_width_), QueryTile(lane, value_width_));
     }
   }
@@ -255,7 +268,12 @@ class AttentionLowering {
   void EmitStep(Piece keys) {
     const auto precision = [&](Operand other) {
       const DType type = op_.operands[kQueries].dtype;
-      return op_.operands[other].dtype == type ? type : DType::kF32;
+      return op_.operands[other].dtype == type || IsFloat8(op_.operands[other].dtype) ? type
+                                                                                      : DType::kF32;
+    };
+    const auto narrow = [&](Operand other) {
+      return IsFloat8(op_.operands[other].dtype) ? NarrowTypes{.second = NarrowTypes::Type::kFp8}
+                                                 : NarrowTypes();
     };
     for (const Lane& lane : lanes_) {
       LoadKeys(lane.k, kKeys, lane.head, keys);
@@ -264,6 +282,7 @@ class AttentionLowering {
                   .tiles = {lane.scores, lane.q, lane.k},
                   .transposed = true,
                   .precision = precision(kKeys),
+                  .narrow = narrow(kKeys),
                   .whole_depth = width_},
                  {.rows = rows_, .columns = keys.size, .depth = width_});
       a_.Issue({.routine = &kSoftmaxStep,
@@ -275,16 +294,18 @@ class AttentionLowering {
     }
     for (const Lane& lane : lanes_) {
       LoadKeys(lane.v, kValues, lane.head, keys);
-      a_.Issue({.opcode = Opcode::kMatmul,
-                .tiles = {lane.sums, lane.scores, lane.v, {}, {}, spans_},
-                .precision = precision(kValues),
-                .whole_depth = keys_,
-                .group = group_},
-               {.rows = rows_,
-                .columns = value_width_,
-                .depth = keys.size,
-                .origin = keys.start,
-                .accumulate = 1});
+      a_.Issue(
+          {.opcode = Opcode::kMatmul,
+           .tiles = {lane.sums, lane.scores, values_are_keys_ ? lane.k : lane.v, {}, {}, spans_},
+           .precision = precision(kValues),
+           .narrow = narrow(kValues),
+           .whole_depth = keys_,
+           .group = group_},
+          {.rows = rows_,
+           .columns = value_width_,
+           .depth = keys.size,
+           .origin = keys.start,
+           .accumulate = 1});
     }
   }
 
@@ -298,6 +319,9 @@ class AttentionLowering {
   const int64_t group_;  // Query heads to a KV head.
   const int64_t keys_;   // The most that one query sees.
   const int64_t bias_keys_;
+
+  // As in latent attention. One load then serves both products.
+  const bool values_are_keys_ = op_.node.operands[kKeys] == op_.node.operands[kValues];
 
   int64_t token_tile_ = 1;
   int64_t key_tile_ = 1;

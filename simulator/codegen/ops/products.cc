@@ -1,4 +1,6 @@
 // Matrix products, with their bias, activation and residual. A convolution is one too.
+#include "simulator/codegen/ops/products.h"
+
 #include <algorithm>
 
 #include "simulator/codegen/fuse_gates.h"
@@ -10,32 +12,34 @@
 namespace npukit::sim {
 namespace {
 
+NarrowTypes::Type NarrowTypeOf(std::string_view element) {
+  using enum NarrowTypes::Type;
+  return element == "e2m1" ? kFp4 : element.starts_with("e") ? kFp8 : kInt8;
+}
+
+GemmProblem::Operand Describe(const Region& region) {
+  return {.element_bytes = static_cast<double>(SizeOf(region.dtype)),
+          .channel = region.space == Space::kShared ? kSharedChannel : kDramChannel,
+          .constant = region.constant};
+}
+
 class GemmLowering {
  public:
-  explicit GemmLowering(Lowering& op) : op_(op), a_(op.AddKernel()) {
+  explicit GemmLowering(Lowering& op)
+      : op_(op), a_(op.AddKernel()), element_(CodesOf(op)), p_(DescribeProduct(op)) {
     // Operands that the op does not have are absent.
     op.operands.resize(kOperands);
     const bool batched = op.node.op == Op::kMatmul;
     transposed_ = !batched || op.node.Int("transpose_b") != 0;
     activation_ = batched ? Activation::kNone : op.activation();
-    if (op.node.op == Op::kQuantizedLinear) {
-      element_ = FindElementFormat(op.node.String("element"), op.node.Int("bits"));
+    if (element_ != nullptr) {
       block_rows_ = op.node.Int("block_rows");
       groups_ = op.type(kScales).dim(1);
-      // Whole bytes of codes at the least, and at this size whole bursts too.
-      p_.depth_step = 64;
     }
-    p_.k = op.type(kX).dim(-1);
     p_.n = op.node.type.dim(-1);
     p_.m = batched ? op.node.type.dim(-2) : op.node.type.elements() / p_.n;
     p_.batch = op.node.type.elements() / (p_.m * p_.n);
     if (op.node.op == Op::kConv) UnfoldImage();
-    const DType x = op.operands[kX].dtype;
-    p_.precision = element_ != nullptr || x == op.operands[kWeight].dtype ? x : DType::kF32;
-    p_.a = Describe(op.operands[kX]);
-    p_.b = Describe(op.operands[kWeight]);
-    p_.b.element_bytes /= CodesPerByte();
-    p_.c = Describe(op.result);
     gated_ = op.node.attributes.contains(kGateAttribute);
     p_.element_bytes = BytesOf(kResidual) + (gated_ ? sizeof(float) : 0);
     p_.column_bytes = BytesOf(kBias) + groups_ * (BytesOf(kScales) + BytesOf(kZeroPoints));
@@ -67,12 +71,6 @@ class GemmLowering {
 
  private:
   enum Operand : uint8_t { kX, kWeight, kBias, kResidual, kScales, kZeroPoints, kOperands };
-
-  static GemmProblem::Operand Describe(const Region& region) {
-    return {.element_bytes = static_cast<double>(SizeOf(region.dtype)),
-            .channel = region.space == Space::kShared ? kSharedChannel : kDramChannel,
-            .constant = region.constant};
-  }
 
   // A convolution is one product for each group, of the image's patches by the filters. The groups
   // lie side by side in the result.
@@ -146,15 +144,8 @@ class GemmLowering {
     Load(kWeight, columns_, {depth.start / packed, depth.size / packed}, p_.k / packed, base);
   }
 
-  // The rows of the scales that serve this tile's columns.
-  Piece ScaleRows() const {
-    if (block_rows_ == 1) return columns_;
-    const Scalar first = columns_.start / block_rows_;
-    return {first, (columns_.start + columns_.size - 1) / block_rows_ + 1 - first};
-  }
-
   void EmitTile() {
-    Load(kScales, ScaleRows(), {0, groups_}, groups_);
+    Load(kScales, ScaleRows(columns_, block_rows_), {0, groups_}, groups_);
     Load(kZeroPoints, columns_, {0, groups_}, groups_);
     a_.Rotate(sums_);
     a_.For(0, CeilDiv(p_.k, t_.k), 1, [&](Scalar step) {
@@ -165,6 +156,7 @@ class GemmLowering {
                 .tiles = {sums_, tiles_[kX], tiles_[kWeight], tiles_[kScales], tiles_[kZeroPoints]},
                 .transposed = transposed_,
                 .precision = p_.precision,
+                .narrow = p_.narrow,
                 .element = element_,
                 .whole_depth = p_.k,
                 .block_rows = block_rows_,
@@ -205,7 +197,7 @@ class GemmLowering {
   bool transposed_;
   bool gated_;
   Activation activation_;
-  const ElementFormat* element_ = nullptr;  // Null unless the weight is quantized.
+  const ElementFormat* element_;  // Null unless the weight is quantized.
   int64_t block_rows_ = 1;
   int64_t groups_ = 1;
   Patches patches_;
@@ -222,6 +214,39 @@ class GemmLowering {
 };
 
 }  // namespace
+
+const ElementFormat* CodesOf(const Lowering& op) {
+  if (op.operands[1].dtype != DType::kU8) return nullptr;
+  return FindElementFormat(op.node.String("element"), op.node.Int("bits"));
+}
+
+GemmProblem DescribeProduct(const Lowering& op) {
+  const DType x = op.operands[0].dtype;
+  GemmProblem problem{.k = op.type(0).dim(-1),
+                      .precision = x == op.operands[1].dtype ? x : DType::kF32,
+                      .a = Describe(op.operands[0]),
+                      .b = Describe(op.operands[1]),
+                      .c = Describe(op.result)};
+  const ElementFormat* element = CodesOf(op);
+  if (element == nullptr) return problem;
+  // Whole bytes of codes at the least, and at this size whole bursts too.
+  problem.depth_step = 64;
+  problem.precision = x;
+  problem.b.element_bytes = element->bits / 8.0;
+  problem.narrow.second = NarrowTypeOf(element->name);
+  // Activations that were just quantized are multiplied as their codes.
+  const Node* source = &op.graph.nodes[op.node.operands[0]];
+  while (source->op == Op::kReshape) source = &op.graph.nodes[source->operands[0]];
+  if (source->op == Op::kFakeQuantize)
+    problem.narrow.first = NarrowTypeOf(source->String("element"));
+  return problem;
+}
+
+Piece ScaleRows(Piece columns, int64_t block_rows) {
+  if (block_rows == 1) return columns;
+  const Scalar first = columns.start / block_rows;
+  return {first, (columns.start + columns.size - 1) / block_rows + 1 - first};
+}
 
 template <>
 void Lower<Op::kLinear>(Lowering& op) {

@@ -24,6 +24,22 @@ void RunSelect(const VectorRow& row) {
 // A comparison, and a move under its mask.
 constexpr VectorRoutine kSelect("select", Fixed<InstructionMix{.arithmetic = 2}>, RunSelect);
 
+// t0 = the elements that the indices t1 name, where they are among the `depth` from `origin` that
+// t2 holds. The first step zeroes the rest.
+void RunPick(const VectorRow& row) {
+  const auto& [kernel, command, arguments, tiles] = row.operation;
+  const int64_t size = SizeOf(tiles[0].dtype);
+  std::byte* const target = tiles[0].Row(row.index);
+  if (arguments.origin == 0) std::memset(target, 0, row.count * size);
+  for (int64_t i = 0; i < row.count; ++i) {
+    const int64_t at = ReadIndex(tiles[1].Row(row.index), i) - arguments.origin;
+    if (at >= 0 && at < arguments.depth)
+      std::memcpy(target + i * size, tiles[2].Row(row.index) + at * size, size);
+  }
+}
+constexpr VectorRoutine kPick("pick", Fixed<InstructionMix{.arithmetic = 1, .shuffle = 1}>,
+                              RunPick);
+
 // An element of a row, with its bits as its type stores them.
 struct Candidate {
   float value;
@@ -144,6 +160,35 @@ void Lower<Op::kTopK>(Lowering& op) {
   const int64_t most = std::max<int64_t>(op.spec.scratchpad.bytes / 64 / tiling.rows(), 1);
   for (int64_t first = 0; first < k; first += most)
     FindPlaces(op, tiling, first, std::min(most, k - first));
+}
+
+template <>
+void Lower<Op::kGatherElements>(Lowering& op) {
+  const int64_t width = op.type(0).dim(-1);
+  const int64_t count = op.type(0).elements() / width;
+  const int64_t picks = op.node.type.dim(-1);
+  const int64_t index_pitch = op.type(1).rank() == 1 ? 0 : picks;
+  const GridTiling tiling(op.spec, {.rows = count, .columns = std::max(width, picks)});
+  const int64_t tile = tiling.columns();
+  const int64_t across = CeilDiv(picks, tile);
+  Assembler& a = op.AddKernel();
+  const TileOperand x = a.RingFor(op.operands[0], tiling.Ring("x"));
+  const TileOperand indices = a.RingFor(op.operands[1], tiling.Ring("indices"));
+  const TileOperand picked = a.RingFor(op.result, tiling.Ring("picked"));
+  a.ForEachItem(CeilDiv(count, tiling.rows()) * across, op.spec.cores, [&](Scalar item) {
+    const Piece rows = PieceOf(item / across, tiling.rows(), count);
+    const Piece columns = PieceOf(item % across, tile, picks);
+    a.Load(indices, {op.operands[1], index_pitch}, TileAt(rows, columns, index_pitch));
+    a.Rotate(picked);
+    a.For(0, CeilDiv(width, tile), 1, [&](Scalar step) {
+      const Piece part = PieceOf(step, tile, width);
+      a.Load(x, {op.operands[0], width}, TileAt(rows, part, width));
+      a.Issue(
+          {.routine = &kPick, .tiles = {picked, indices, x}},
+          {.rows = rows.size, .columns = columns.size, .depth = part.size, .origin = part.start});
+    });
+    a.Store(picked, {op.result, picks}, TileAt(rows, columns, picks));
+  });
 }
 
 }  // namespace npukit::sim

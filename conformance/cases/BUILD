@@ -86,6 +86,7 @@ npukit_library(
     copts = RUN_ONCE_COPTS,
     deps = [
         ":case",
+        "//conformance/judge:choices",
         "//conformance/judge:row_judge",
         "//models/compile",
         "//models/families:architecture",
@@ -95,6 +96,7 @@ npukit_library(
         "//sdk/base:settings",
         "//sdk/base:status",
         "//sdk/compiler:options",
+        "//sdk/package",
         "//sdk/tensor:layout",
     ],
 )
@@ -103,11 +105,13 @@ npukit_library(
     name = "model_recipes",
     copts = RUN_ONCE_COPTS,
     deps = [
+        "//models/compile",
         "//models/families:architecture",
         "//models/pipeline:forward_runner",
         "//sdk/base:json",
         "//sdk/base:settings",
         "//sdk/base:status",
+        "//sdk/ir:op_set",
     ],
 )
 

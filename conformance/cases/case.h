@@ -40,7 +40,7 @@ struct Case {
   // Stable within a suite version, such as "op/linear/ragged".
   std::string name;
 
-  // The optional feature that a device must declare for the case to apply, or empty.
+  // The optional features that a device must declare for the case to apply, joined by "+".
   std::string feature;
 
   // Gives the device's outputs. An error fails the case.

@@ -82,15 +82,17 @@ absl::StatusOr<CheckedModel> CheckedModel::Prepare(const ModelSource& source,
 }
 
 absl::StatusOr<TensorMap> CheckedModel::Run(const Plugin& device, Speed* speed) const {
-  const absl::Time start = absl::Now();
-  NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, device));
-  const absl::Time loaded = absl::Now();
-  absl::StatusOr<TensorMap> outputs = model.Forward(inputs, forward);
-  if (speed == nullptr) return outputs;
-  *speed = {absl::ToDoubleSeconds(loaded - start), absl::ToDoubleSeconds(absl::Now() - loaded)};
-  for (const auto& [name, tensor] : inputs)
-    speed->tokens += name.ends_with("input_ids") ? tensor.elements() : 0;
-  return outputs;
+  return RunWithChoices(package, device, [&](const Plugin& on) -> absl::StatusOr<TensorMap> {
+    const absl::Time start = absl::Now();
+    NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, on));
+    const absl::Time loaded = absl::Now();
+    absl::StatusOr<TensorMap> outputs = model.Forward(inputs, forward);
+    if (speed == nullptr) return outputs;
+    *speed = {absl::ToDoubleSeconds(loaded - start), absl::ToDoubleSeconds(absl::Now() - loaded)};
+    for (const auto& [name, tensor] : inputs)
+      speed->tokens += name.ends_with("input_ids") ? tensor.elements() : 0;
+    return outputs;
+  });
 }
 
 absl::StatusOr<Judgement> CheckedModel::Judge(const Plugin& reference, const TensorMap& outputs,

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "conformance/judge/choices.h"
 #include "conformance/judge/row_judge.h"
 #include "models/compile/compile.h"
 #include "models/pipeline/example_inputs.h"
@@ -96,8 +97,10 @@ absl::StatusOr<TensorMap> Run(const ModelRecipe& recipe, const Plugin& plugin, c
   if (recipe.decoded > 0 && !inputs.contains("decoder_input_ids")) {
     forward.prefill_tokens = inputs["input_ids"].dim(1) - recipe.decoded;
   }
-  NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, plugin));
-  return model.Forward(inputs, forward);
+  return RunWithChoices(package, plugin, [&](const Plugin& on) -> absl::StatusOr<TensorMap> {
+    NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, on));
+    return model.Forward(inputs, forward);
+  });
 }
 
 }  // namespace
@@ -121,6 +124,14 @@ Case MakeRowJudgedCase(std::string name, std::string feature, const decltype(Cas
               },
           .conditions = BothConditions(),
           .is_traceable = true};
+}
+
+absl::StatusOr<TensorMap> RunWithChoices(const Package& package, const Plugin& device,
+                                         const Workload& workload) {
+  const bool routes = std::ranges::any_of(package.decoder.graphs, [](const Graph& graph) {
+    return std::ranges::count(graph.nodes, Op::kExpertLinear, &Node::op) > 0;
+  });
+  return routes ? RecordChoices(device, workload) : workload(device);
 }
 
 Precision PrecisionOf(const Trial& trial) {

@@ -7,8 +7,10 @@
 
 #include "absl/status/statusor.h"
 #include "conformance/cases/case.h"
+#include "conformance/judge/row_judge.h"
 #include "sdk/base/json.h"
 #include "sdk/compiler/options.h"
+#include "sdk/package/package.h"
 
 namespace npukit::conformance {
 
@@ -28,6 +30,10 @@ absl::StatusOr<Case> MakeModelCase(const std::string& name, const Json& recipe,
 
 // A case whose outputs are judged row by row, against the same run on the reference.
 Case MakeRowJudgedCase(std::string name, std::string feature, const decltype(Case::run)& run);
+
+// Runs a workload of `package`, and records the choices of its routers if it has any.
+absl::StatusOr<TensorMap> RunWithChoices(const Package& package, const Plugin& device,
+                                         const Workload& workload);
 
 Precision PrecisionOf(const Trial& trial);
 

@@ -7,10 +7,13 @@
 #include <utility>
 #include <variant>
 
+#include "absl/strings/str_join.h"
+#include "models/compile/compile.h"
 #include "models/families/architecture.h"
 #include "models/pipeline/forward_runner.h"
 #include "sdk/base/settings.h"
 #include "sdk/base/status.h"
+#include "sdk/ir/op_set.h"
 
 namespace npukit::conformance {
 namespace {
@@ -51,6 +54,11 @@ constexpr Variant kVariants[] = {
      "lora"},
     {"llama", "two_chips", R"({"options": {"tensor_parallel_size": 2}})", "multi_chip"},
     {"t5", "two_chips", R"({"options": {"tensor_parallel_size": 2}})", "multi_chip"},
+    {"mixtral", "two_chips", R"({"options": {"tensor_parallel_size": 2}})", "multi_chip"},
+    {"deepseek_v3", "two_chips", R"({"options": {"tensor_parallel_size": 2}})", "multi_chip"},
+    {"gpt_oss", "flash_attention", R"({"options": {"kvcache_partition_len": 16}})"},
+    {"qwen3_5_text", "slot_reuse", R"({"rows": 3, "options": {"batch_size": 1}})"},
+    {"qwen3_next", "left_padding", R"({"padding": [[19, 0]]})"},
     {"resnet", "basic_blocks",
      R"({"options": {"output": "logits"}, "config_changes": {"layer_type": "basic"}})"},
     {"wav2vec2", "stable_layer_norm", R"({"options": {"output": "logits"}, "config_changes":
@@ -90,6 +98,20 @@ std::string_view GroupOf(const Architecture& architecture) {
   return architecture.model_type;
 }
 
+// The optional features that a decoder's ops need, joined by "+".
+absl::StatusOr<std::string> FeaturesOfDecoder(const Json& config, const Json& recipe) {
+  NPUKIT_ASSIGN_OR_RETURN(const CompileOptions options,
+                          CompileOptions::FromJson(recipe["options"], "a recipe"));
+  NPUKIT_ASSIGN_OR_RETURN(const Package package, CompileModel(Checkpoint::Shapes(config), options));
+  std::set<std::string_view> names;
+  for (const Graph& graph : package.decoder.graphs) {
+    for (const Node& node : graph.nodes) {
+      for (const Feature& feature : FeaturesOf(graph, node)) names.insert(feature.name);
+    }
+  }
+  return absl::StrJoin(names, "+");
+}
+
 absl::StatusOr<NamedRecipe> PlainCase(const Architecture& architecture, const Json& config) {
   NamedRecipe plain{
       .name = absl::StrCat("model/", GroupOf(architecture), "/", architecture.model_type),
@@ -98,6 +120,9 @@ absl::StatusOr<NamedRecipe> PlainCase(const Architecture& architecture, const Js
   if (!architecture.is_encoder_only()) {
     recipe = With(recipe, kGenerative);
     if (architecture.kind == ModelKind::kImageText) recipe = With(recipe, kWithImages);
+    if (architecture.kind == ModelKind::kDecoderOnly) {
+      NPUKIT_ASSIGN_OR_RETURN(plain.feature, FeaturesOfDecoder(config, recipe));
+    }
     return plain;
   }
   plain.feature = GroupOf(architecture);
@@ -140,7 +165,8 @@ absl::StatusOr<ModelRecipes> RecipesOfArchitectures() {
   for (const Variant& variant : kVariants) {
     auto [kind, each] = plain_cases.at(variant.model_type);
     absl::StrAppend(&each.name, "_", variant.name);
-    if (!variant.feature.empty()) each.feature = variant.feature;
+    if (!variant.feature.empty())
+      absl::StrAppend(&each.feature, each.feature.empty() ? "" : "+", variant.feature);
     each.recipe = With(each.recipe, variant.changes);
     by_kind.emplace(kind, std::move(each));
   }

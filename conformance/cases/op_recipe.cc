@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "absl/log/check.h"
+#include "absl/strings/str_join.h"
 #include "conformance/judge/op_judge.h"
 #include "sdk/ir/op_set.h"
 #include "sdk/ir/ops.h"
@@ -142,8 +143,8 @@ std::string FeatureOf(const OpRecipe& recipe) {
   CHECK_OK(graph) << recipe.variant;
   const std::vector<Feature> features =
       FeaturesOf(*graph, *std::ranges::find(graph->nodes, recipe.op, &Node::op));
-  CHECK_LE(features.size(), 1) << recipe.variant;
-  return features.empty() ? "" : std::string(features[0].name);
+  return absl::StrJoin(features, "+",
+                       [](std::string* out, const Feature& each) { *out += each.name; });
 }
 
 }  // namespace npukit::conformance

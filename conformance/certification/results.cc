@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "conformance/certification/signing.h"
 #include "sdk/base/status.h"
 
@@ -115,7 +116,9 @@ uint64_t RunIdentity::Seed() const {
 }
 
 bool RunIdentity::Claims(std::string_view feature) const {
-  return feature.empty() || std::ranges::count(features, feature) > 0;
+  const std::vector<std::string_view> needed = absl::StrSplit(feature, '+', absl::SkipEmpty());
+  return std::ranges::all_of(needed,
+                             [&](auto each) { return std::ranges::count(features, each) > 0; });
 }
 
 absl::StatusOr<Declaration> RunIdentity::Declared() const {

@@ -38,6 +38,8 @@ npukit_test(
     data = ["//conformance/reference:libnpukit_reference.so"],
     deps = [
         ":golden",
+        "//conformance/judge:choices",
+        "//conformance/judge:row_judge",
         "//sdk/base:testing",
     ],
 )

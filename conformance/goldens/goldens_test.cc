@@ -2,6 +2,8 @@
 #include <iostream>
 
 #include "conformance/goldens/golden.h"
+#include "conformance/judge/choices.h"
+#include "conformance/judge/row_judge.h"
 #include "sdk/base/testing.h"
 
 namespace npukit {
@@ -12,6 +14,23 @@ namespace {
 constexpr double kNoiseMultiple = 3;
 
 class GoldensTest : public testing::TestWithParam<Golden> {};
+
+// At 16 bits a router may choose otherwise at a near tie, in transformers too, so transformers'
+// error is no measure. The judge of the suite stands in, on the reference that the case has just
+// pinned.
+void ExpectRoutedWithinNoise(const Golden& golden, const Plugin& reference, const char* precision,
+                             DType dtype) {
+  const conformance::Workload workload = [&](const Plugin& on) -> absl::StatusOr<TensorMap> {
+    NPUKIT_ASSIGN_OR_RETURN(Tensor logits,
+                            golden.Forward(on, Json::Object({{"precision", precision}})));
+    return TensorMap{{"logits", std::move(logits)}};
+  };
+  ASSERT_OK_AND_ASSIGN(const TensorMap outputs,
+                       conformance::RecordChoices(CheckedSimulator(), workload));
+  ASSERT_OK_AND_ASSIGN(const conformance::Judgement judgement,
+                       conformance::JudgeRows(reference, workload, dtype, outputs));
+  EXPECT_EQ(judgement.failure, "") << precision;
+}
 
 TEST_P(GoldensTest, Matches) {
   const Golden& golden = GetParam();
@@ -25,6 +44,12 @@ TEST_P(GoldensTest, Matches) {
   ASSERT_OK_AND_ASSIGN(const Tensor exact, golden.Forward(reference, Json()));
   EXPECT_LT(WorstRowError(exact, golden.expected), kFp32Bound);
   for (const char* precision : {"fp32", "bf16", "fp16"}) {
+    if (const std::string_view name = precision;
+        golden.fields["routes"].as_bool() && name != "fp32") {
+      ExpectRoutedWithinNoise(golden, reference, precision,
+                              name == "bf16" ? DType::kBF16 : DType::kF16);
+      continue;
+    }
     ASSERT_OK_AND_ASSIGN(
         const Tensor simulated,
         golden.Forward(CheckedSimulator(), Json::Object({{"precision", precision}})));
@@ -38,9 +63,9 @@ TEST_P(GoldensTest, Matches) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, GoldensTest,
-                         testing::ValuesIn(LoadGoldens({"decoders", "decoder_families",
-                                                        "weight_formats", "encoder_decoders",
-                                                        "image_text", "one_pass"})),
+                         testing::ValuesIn(LoadGoldens(
+                             {"decoders", "decoder_families", "sparse_families", "weight_formats",
+                              "encoder_decoders", "image_text", "one_pass"})),
                          testing::PrintToStringParamName());
 
 }  // namespace

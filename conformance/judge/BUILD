@@ -51,6 +51,8 @@ npukit_library(
 npukit_library(
     name = "row_judge",
     deps = [
+        ":choices",
+        ":interposer",
         ":judgement",
         ":rules",
         "//sdk/base:status",
@@ -105,7 +107,6 @@ npukit_library(
 npukit_library(
     name = "interposer",
     deps = [
-        ":row_judge",
         "//sdk/base:status",
         "//sdk/device",
         "//sdk/device:backend",
@@ -125,5 +126,14 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/ir:graph",
         "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "choices",
+    deps = [
+        ":interposer",
+        ":judgement",
+        "//sdk/base:status",
     ],
 )

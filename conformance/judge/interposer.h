@@ -7,11 +7,13 @@
 #include <span>
 #include <vector>
 
-#include "conformance/judge/row_judge.h"
 #include "sdk/device/backend.h"
 #include "sdk/device/device.h"
 
 namespace npukit::conformance {
+
+// Does the same work on whichever device it is given.
+using Workload = std::function<absl::StatusOr<TensorMap>(const Plugin& plugin)>;
 
 struct ForwardedBuffer : BackendBuffer {
   static ForwardedBuffer& Of(BackendBuffer* buffer) {

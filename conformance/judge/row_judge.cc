@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "conformance/judge/choices.h"
 #include "sdk/base/status.h"
 #include "sdk/tensor/layout.h"
 
@@ -163,20 +164,31 @@ double NoiseMultiple(DType precision) { return precision == DType::kF32 ? 32 : 4
 
 absl::StatusOr<Judgement> JudgeRows(const Plugin& reference, const Workload& workload,
                                     DType precision, const TensorMap& actual, const Rules& rules) {
-  NPUKIT_ASSIGN_OR_RETURN(const TensorMap exact, workload(reference));
+  const auto choices = actual.find(kChoices);
+  const auto run = [&](const Plugin& on, std::vector<Ranking>& rankings) {
+    return choices == actual.end() ? workload(on)
+                                   : FollowChoices(choices->second, on, workload, rankings);
+  };
+  std::vector<Ranking> exact_rankings;
+  NPUKIT_ASSIGN_OR_RETURN(const TensorMap exact, run(reference, exact_rankings));
   std::vector<Yardstick> yardsticks;
+  std::vector<NoisyRankings> noisy_rankings;
   Plugin rounding = reference;
+  const auto add_yardstick = [&](double multiple) {
+    noisy_rankings.push_back({.multiple = multiple});
+    NPUKIT_ASSIGN_OR_RETURN(TensorMap outputs, run(rounding, noisy_rankings.back().rankings));
+    yardsticks.push_back({std::move(outputs), multiple});
+    return absl::OkStatus();
+  };
   rounding.options.settings["round"] = "1";
-  NPUKIT_ASSIGN_OR_RETURN(TensorMap rounded, workload(rounding));
-  yardsticks.push_back({std::move(rounded), NoiseMultiple(precision)});
+  NPUKIT_RETURN_IF_ERROR(add_yardstick(NoiseMultiple(precision)));
   // Even the default numerics let fp32 sums truncate, though that cannot show at 16 bits.
   if (!rules.of_suite_1() &&
       ((precision == DType::kF32 && rules.allows_truncation) || rules.numerics != Numerics())) {
     rounding.options.settings["numerics"] = rules.numerics.ToText();
-    NPUKIT_ASSIGN_OR_RETURN(TensorMap declared, workload(rounding));
-    yardsticks.push_back({std::move(declared), NoiseMultiple(DType::kBF16)});
+    NPUKIT_RETURN_IF_ERROR(add_yardstick(NoiseMultiple(DType::kBF16)));
   }
-  Judgement judgement;
+  Judgement judgement = JudgeChoices(exact_rankings, noisy_rankings);
   for (const auto& [name, tensor] : exact) {
     const auto found = actual.find(name);
     if (found == actual.end() || found->second.type() != tensor.type()) {

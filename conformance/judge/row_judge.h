@@ -2,18 +2,14 @@
 #ifndef NPUKIT_CONFORMANCE_JUDGE_ROW_JUDGE_H_
 #define NPUKIT_CONFORMANCE_JUDGE_ROW_JUDGE_H_
 
-#include <functional>
-
 #include "absl/status/statusor.h"
+#include "conformance/judge/interposer.h"
 #include "conformance/judge/judgement.h"
 #include "conformance/judge/rules.h"
 #include "sdk/device/device.h"
 #include "sdk/tensor/tensor.h"
 
 namespace npukit::conformance {
-
-// Does the same work on whichever device it is given.
-using Workload = std::function<absl::StatusOr<TensorMap>(const Plugin& plugin)>;
 
 // A row is a tensor's last axis, with as many of the axes before it as make it this long. The
 // relative error of fewer numbers varies too much to be a measure.
@@ -26,6 +22,7 @@ double NoiseMultiple(DType precision);
 // type. Each row of each tensor of `actual` may differ from the first, in relative L2 norm, by a
 // multiple of what the second does: in that row or in the typical row, whichever is more. From
 // suite 2 on, a third run makes the errors that the device's numerics allow, and may raise that.
+// If `actual` has recorded choices, the reference follows and judges them: see choices.h.
 absl::StatusOr<Judgement> JudgeRows(const Plugin& reference, const Workload& workload,
                                     DType precision, const TensorMap& actual,
                                     const Rules& rules = {});

@@ -125,8 +125,9 @@ absl::StatusOr<Suite> Suite::Create(int64_t version, const SuiteDefinition& defi
     if (!listed.insert(name).second) {
       return InvalidArgument(subject, " twice");
     }
-    if (!feature.empty() && std::ranges::count(suite.optional_features_, feature) == 0) {
-      return InvalidArgument(subject, " under ", feature, ", which is none of its features");
+    for (const std::string_view each : absl::StrSplit(feature, '+', absl::SkipEmpty())) {
+      if (std::ranges::count(suite.optional_features_, each) == 0)
+        return InvalidArgument(subject, " under ", each, ", which is none of its features");
     }
     if (const Json& recipe = models["recipes"][name]; recipe.is_object()) {
       NPUKIT_ASSIGN_OR_RETURN(suite.cases_.emplace_back(),

@@ -191,6 +191,7 @@ npukit_library(
         ":stack_context",
         "//sdk/ir:ops",
         "//sdk/runtime:signature",
+        "//sdk/tensor:layout",
     ],
 )
 

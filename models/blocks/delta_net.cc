@@ -1,12 +1,14 @@
 #include "models/blocks/delta_net.h"
 
+#include <array>
 #include <cmath>
-#include <numeric>
+#include <functional>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "models/blocks/stack_context.h"
 #include "sdk/runtime/signature.h"
+#include "sdk/tensor/layout.h"
 
 namespace npukit {
 namespace {
@@ -15,10 +17,27 @@ State Memory(const DeltaNet& block) {
   return {"memory", StateKind::kRecurrent, block.value_heads, block.value_dim, block.key_dim};
 }
 
-// The last inputs of the convolution.
+// The last inputs of the convolution. Its channels are ordered by key head, each with its query,
+// its key and its values, so that chips can share the heads out.
 State History(const DeltaNet& block) {
-  const int64_t width = std::gcd(block.key_dim, block.value_dim);
-  return {"history", StateKind::kRecurrent, block.channels() / width, width, block.taps - 1};
+  return {"history", StateKind::kRecurrent, block.key_heads, block.channels() / block.key_heads,
+          block.taps - 1};
+}
+
+// From the stored [channels,1,taps] to [taps,channels] in that order, times `taps` for a mean.
+Tensor FiltersByHead(const DeltaNet& block, const Tensor& stored) {
+  const int64_t keys = block.key_heads * block.key_dim;
+  const auto part = [&](int64_t start, int64_t size) {
+    return Slice(stored, 0, start, size)
+        .Reshaped({block.key_heads, size / block.key_heads, block.taps});
+  };
+  const std::array parts = {part(0, keys), part(keys, keys),
+                            part(2 * keys, block.channels() - 2 * keys)};
+  const Tensor filters = Transpose(Concat(parts, 1).Reshaped({block.channels(), block.taps}),
+                                   std::array<int64_t, 2>{1, 0});
+  std::vector<float> values = filters.ToFloats();
+  for (float& value : values) value *= block.taps;
+  return Tensor::FromFloats(filters.shape(), values);
 }
 
 class Builder {
@@ -34,12 +53,12 @@ class Builder {
     context_.Label("recurrence.in");
     const Projected in = Project(Masked(x));
     context_.Label("recurrence.convolution");
-    const ValueId mixed = Convolve(in.qkv);
+    const ValueId mixed = KeyHeads(Convolve(in.qkv));
     context_.Label("recurrence.gates");
-    const int64_t keys = block_.key_heads * block_.key_dim;
-    const ValueId q = UnitHeads(net_.Slice(mixed, 2, 0, keys), 1 / std::sqrt(block_.key_dim));
-    const ValueId k = UnitHeads(net_.Slice(mixed, 2, keys, keys), 1);
-    const ValueId v = ValueHeads(net_.Slice(mixed, 2, 2 * keys, block_.channels() - 2 * keys));
+    const int64_t key = block_.key_dim;
+    const ValueId q = UnitHeads(net_.Slice(mixed, 3, 0, key), 1 / std::sqrt(key));
+    const ValueId k = UnitHeads(net_.Slice(mixed, 3, key, key), 1);
+    const ValueId v = ValueHeads(net_.Slice(mixed, 3, 2 * key, History(block_).width - 2 * key));
     const ValueId decay = Decay(in.a);
     const ValueId beta = net_.Activate(in.b, Activation::kSigmoid);
     context_.Label("recurrence");
@@ -64,6 +83,13 @@ class Builder {
   };
 
   ValueId ByRow(std::string_view input) { return net_.Indices(input, {rows_}); }
+  ValueId KeyHeads(ValueId x) {
+    return net_.Reshape(x,
+                        {rows_, tokens_, block_.key_heads, net_.type(x).dim(2) / block_.key_heads});
+  }
+  ValueId Joined(ValueId heads) {
+    return net_.Reshape(heads, {rows_, tokens_, block_.key_heads * net_.type(heads).dim(3)});
+  }
   ValueId ValueHeads(ValueId x) {
     return net_.Reshape(x, {rows_, tokens_, block_.value_heads, block_.value_dim});
   }
@@ -87,26 +113,24 @@ class Builder {
     constexpr WeightRole kSmall = WeightRole::kRouter;
     const int64_t heads = block_.value_heads;
     const int64_t values = heads * block_.value_dim;
-    if (!block_.packed_by_head) {
-      return {project("in_proj_qkv", block_.channels(), kLarge),
-              project("in_proj_z", values, kLarge), project("in_proj_b", heads, kSmall),
-              project("in_proj_a", heads, kSmall)};
+    if (block_.packed_by_head) {
+      const ValueId qkvz = KeyHeads(project("in_proj_qkvz", block_.channels() + values, kLarge));
+      const ValueId ba = KeyHeads(project("in_proj_ba", 2 * heads, kSmall));
+      const auto part = [&](ValueId whole, int64_t start, int64_t size) {
+        return Joined(net_.Slice(whole, 3, start / block_.key_heads, size / block_.key_heads));
+      };
+      return {part(qkvz, 0, block_.channels()), part(qkvz, block_.channels(), values),
+              part(ba, 0, heads), part(ba, heads, heads)};
     }
-    const ValueId qkvz = project("in_proj_qkvz", block_.channels() + values, kLarge);
-    const ValueId ba = project("in_proj_ba", 2 * heads, kSmall);
-    // The `size` outputs from `start` on, as they would stand if they were not dealt to the heads.
-    const auto part = [&](ValueId whole, int64_t start, int64_t size) {
-      const int64_t count = block_.key_heads;
-      const ValueId by_head =
-          net_.Reshape(whole, {rows_, tokens_, count, net_.type(whole).dim(2) / count});
-      return net_.Reshape(net_.Slice(by_head, 3, start / count, size / count),
-                          {rows_, tokens_, size});
+    const Projection qkv{block_.root + "in_proj_qkv", block_.hidden, block_.channels()};
+    const auto part = [&](int64_t start, int64_t size) {
+      return KeyHeads(net_.Project(x, qkv.Part(start, size), kLarge));
     };
     const int64_t keys = block_.key_heads * block_.key_dim;
-    return {net_.Add(Op::kConcat,
-                     {part(qkvz, 0, keys), part(qkvz, keys, keys), part(qkvz, 2 * keys, values)},
-                     {{"axis", int64_t{2}}}),
-            part(qkvz, block_.channels(), values), part(ba, 0, heads), part(ba, heads, heads)};
+    return {Joined(net_.Add(Op::kConcat, {part(0, keys), part(keys, keys), part(2 * keys, values)},
+                            {{"axis", int64_t{3}}})),
+            project("in_proj_z", values, kLarge), project("in_proj_b", heads, kSmall),
+            project("in_proj_a", heads, kSmall)};
   }
 
   // i32[count,width], whose row r counts from r.
@@ -141,22 +165,26 @@ class Builder {
     }
     net_.Add(Op::kKvWrite, {pool, net_.Reshape(latest, {rows_, taps - 1, state.heads, state.width}),
                             net_.Indices(signature::kHistorySlots, {rows_, taps - 1})});
-    const ValueId stored =
-        net_.Stored(block_.root + "conv1d.weight", {channels, 1, taps}, MatrixInit(taps));
-    const ValueId filters =
-        net_.Pin(net_.Affine(net_.Transpose(net_.Reshape(stored, {channels, taps}), {1, 0}), taps));
-    const ValueId sums =
-        net_.Add(Op::kMean, {net_.Add(Op::kMul, {windows, filters})}, {{"axis", int64_t{1}}});
-    return net_.Reshape(net_.Activate(sums, block_.activation), {rows_, tokens_, channels});
+    const std::string name = block_.root + "conv1d.weight";
+    const absl::StatusOr<Weight> stored =
+        net_.sources().checkpoint.Get(name, {DType::kF32, {channels, 1, taps}}, MatrixInit(taps));
+    net_.Fail(stored.status());
+    if (!stored.ok()) return kNoValue;
+    const ValueId filters = net_.Pin(net_.Computed(
+        name + ".by_head",
+        stored->Derive({DType::kF32, {taps, channels}}, std::bind_front(FiltersByHead, block_))));
+    // A result is normalized however small it is, which magnifies any rounding of a query or a key.
+    const ValueId products = net_.Pin(net_.Add(Op::kMul, {windows, filters}));
+    const ValueId sums = net_.Pin(net_.Add(Op::kMean, {products}, {{"axis", int64_t{1}}}));
+    return net_.Reshape(net_.Pin(net_.Activate(sums, block_.activation)),
+                        {rows_, tokens_, channels});
   }
 
   // Each head gets the Euclidean length `length`.
   ValueId UnitHeads(ValueId x, double length) {
     const int64_t width = block_.key_dim;
-    return net_.Add(Op::kRmsNorm,
-                    {net_.Reshape(x, {rows_, tokens_, block_.key_heads, width}),
-                     net_.Constant(width, length / std::sqrt(width))},
-                    {{"epsilon", 1e-6 / width}});
+    return net_.Pin(net_.Add(Op::kRmsNorm, {x, net_.Constant(width, length / std::sqrt(width))},
+                             {{"epsilon", 1e-6 / width}}));
   }
 
   // exp(-exp(A_log) softplus(a + dt_bias)), in fp32 and with no exponential that could overflow.

@@ -65,3 +65,12 @@ npukit_library(
         "//sdk/tensor",
     ],
 )
+
+npukit_library(
+    name = "expert_fields",
+    visibility = ["//:models_users"],
+    deps = [
+        "//models/blocks:experts",
+        "//sdk/base:settings",
+    ],
+)

@@ -45,6 +45,17 @@ void ReadSlidingLayers(const Settings& config, int64_t window,
 void NameHead(const Checkpoint& checkpoint, bool tied, ModelSpec& spec,
               std::string_view module = "lm_head");
 
+// The language model alone of a checkpoint that also has towers for images or sound.
+template <ModelSpec (*kDefine)(const Settings&, const Checkpoint&)>
+ModelSpec DefineTextPart(const Settings& config, const Checkpoint& checkpoint) {
+  ModelSpec spec = kDefine(config.Child("text_config"), checkpoint);
+  if (config.Has("tie_word_embeddings"))
+    NameHead(checkpoint, config.Bool("tie_word_embeddings"), spec);
+  // A nested config leaves out whatever has its default.
+  spec.max_positions_is_stated = true;
+  return spec;
+}
+
 // The first of these modules that has a weight; the first of all if none has.
 std::string FirstStored(const Checkpoint& checkpoint, std::initializer_list<std::string> modules);
 

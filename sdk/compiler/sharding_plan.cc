@@ -67,6 +67,7 @@ std::optional<OperandSplits> Propagate(const Graph& graph, const Node& node, Spl
     case Op::kActivation:
     case Op::kGated:
     case Op::kSelect:
+    case Op::kUnary:
     case Op::kCast: {
       OperandSplits splits;
       for (const ValueId operand : node.operands) {
@@ -92,7 +93,7 @@ std::optional<OperandSplits> Propagate(const Graph& graph, const Node& node, Spl
       return OperandSplits{Split{node.Ints("perm")[split.axis], split.parts}};
     case Op::kGather: {
       const int64_t axis = graph.type(node.operands[0]).rank() - from_end;
-      if (axis < 1 || graph.nodes[node.operands[0]].op != Op::kWeight) return {};
+      if (axis < 1) return {};
       return OperandSplits{Split{axis, split.parts}};
     }
     case Op::kRmsNorm:
@@ -100,6 +101,15 @@ std::optional<OperandSplits> Propagate(const Graph& graph, const Node& node, Spl
     case Op::kRope:
       if (split.axis != 2 || from_end != 2) return {};
       return OperandSplits{split};
+    case Op::kMean:
+      return OperandSplits{Split{split.axis + (split.axis >= node.Int("axis")), split.parts}};
+    case Op::kResult:
+      if (graph.nodes[node.operands[0]].op != Op::kGatedDeltaRule || split.axis != 2) return {};
+      return OperandSplits{Split{1, split.parts}};
+    case Op::kGatedDeltaRule: {
+      const Split heads{2, split.parts};
+      return OperandSplits{split, heads, heads, heads, heads, heads};
+    }
     case Op::kKvWrite:
       return OperandSplits{split, Split{2, split.parts}};
     case Op::kAttention:
@@ -118,6 +128,7 @@ class Planner {
     do {
       plan_ = {};
       for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) TryReduction(id);
+      for (ValueId id = 0; id < std::ssize(graph_.nodes); ++id) TryWrite(id);
     } while (ForbidLeaks());
     return plan_;
   }
@@ -134,6 +145,15 @@ class Planner {
       plan_.reductions.insert(id);
       return;
     }
+    for (const ValueId value : added_) plan_.splits.erase(value);
+  }
+
+  // A write that only a later step reads is not on the way back from any product.
+  void TryWrite(ValueId id) {
+    const Node& node = graph_.nodes[id];
+    if (node.op != Op::kKvWrite || !plan_.splits.contains(node.operands[0])) return;
+    added_.clear();
+    if (Assign(id, plan_.splits.at(node.operands[0]))) return;
     for (const ValueId value : added_) plan_.splits.erase(value);
   }
 

@@ -45,13 +45,18 @@ Tensor Deal(Tensor whole, const Cut& cut, int64_t part_size, int chips) {
 class Sharder {
  public:
   Sharder(const Graph& graph, WeightTable& weights, int chips)
-      : graph_(graph), weights_(weights), chips_(chips), plan_(PlanSharding(graph, chips)) {}
+      : graph_(graph), weights_(weights), chips_(chips), plan_(PlanSharding(graph, chips)) {
+    for (const Node& node : graph.nodes) {
+      if (node.op == Op::kGatedDeltaRule) recurrent_.insert(node.operands[0]);
+    }
+  }
 
   ValueId Shard(ValueId id, Node node, GraphBuilder& builder) {
     builder.SetLabel(node.name);
     const auto split = plan_.splits.find(id);
     const bool reduces = plan_.reductions.contains(id);
     if (split == plan_.splits.end() && !reduces) {
+      if (node.op == Op::kState && recurrent_.contains(id)) node.attributes["sharded"] = int64_t{1};
       if (TakesPartialSums(id, node, builder)) return Reduce(std::move(node), builder);
       return SplitsByColumns(node, builder) ? GatherColumns(std::move(node), builder)
                                             : builder.Add(std::move(node));
@@ -145,6 +150,9 @@ class Sharder {
   int chips_;
   ShardingPlan plan_;
   const std::vector<int> uses_ = graph_.UseCounts();
+
+  // Pools that a step both reads and rewrites. Each chip has its own, even of all the heads.
+  std::set<ValueId> recurrent_;
 
   // Values that an all_reduce gives, of the experts' results or of what is made of them.
   std::set<ValueId> deferrable_;

@@ -70,6 +70,12 @@ absl::Status VerifyNode(const Graph& graph, ValueId id, std::vector<bool>& overw
       return InvalidArgument(NameOf(node.op), " needs a state");
     overwritten[node.operands[0]] = true;
   }
+  if (node.op == Op::kGatedDeltaRule && graph.chips > 1) {
+    ValueId pool = node.operands[0];
+    while (graph.nodes[pool].op != Op::kState) pool = graph.nodes[pool].operands[0];
+    if (!graph.nodes[pool].is_sharded())
+      return InvalidArgument("on several chips the pool of gated_delta_rule must be sharded");
+  }
   if (node.op == Op::kAllGather && node.Int("chips") != graph.chips) {
     return InvalidArgument("all_gather must span the graph's ", graph.chips, " chips");
   }

@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from safetensors.torch import save_file
 
 FOLDER = Path("conformance/goldens/data")
 VOCAB = 96
+GAINS_LESS_ONE = re.compile(r"Gemma(?!4).*|Qwen3(Next|_5|_5Moe)RMSNorm|.*1p")
 
 Json = dict[str, Any]
 Tensors = dict[str, Any]
@@ -37,22 +39,40 @@ def random_floats(name: str, *shape: int) -> Any:
 def sharpen(model: Any, name: str) -> Any:
     """Draws weights under which faults show, and which bf16 holds exactly."""
     random = generator(name)
+    queries = []
     with torch.no_grad():
         for module in model.modules():
             kind = type(module).__name__
             for key, weight in module.named_parameters(recurse=False):
                 noise = torch.randn(weight.shape, generator=random)
                 if "Norm" in kind and key == "weight":
-                    stored_less_one = kind.startswith("Gemma") or kind.endswith("1p")
+                    stored_less_one = bool(GAINS_LESS_ONE.fullmatch(kind))
                     noise = 0.3 * noise + (0 if stored_less_one else 1)
                 elif key == "bias":
                     noise *= 0.1
                 elif "Embedding" in kind:
                     noise /= float(getattr(module, "embed_scale", 1))
+                elif kind == "GptOssExperts":
+                    # Wide enough for its limit to bind.
+                    gain = 4 if key == "gate_up_proj" else 0.1
+                    noise *= gain / math.sqrt(weight.shape[1]) if weight.dim() == 3 else 0.3
+                elif kind.endswith("Experts"):
+                    noise /= math.sqrt(weight.shape[-1])
+                elif kind == "Gemma4TextRouter":
+                    noise = (0.3 * noise + 1) * (math.sqrt(len(noise)) if key == "scale" else 1)
                 elif weight.dim() > 1:
                     by_rows = kind == "Conv1D" or key == "mm_input_projection_weight"
                     noise /= math.sqrt(weight.shape[0] if by_rows else weight[0].numel())
                 weight.copy_(noise.bfloat16())
+            if kind == "Gemma4TextAttention":
+                # Its scores have no scale of their own, so training puts one into these gains.
+                queries.append(module.q_norm.weight)
+        for gain in queries:
+            gain /= 4
+        for key, buffer in model.named_buffers():
+            if key.endswith(("e_score_correction_bias", "layer_scalar")):
+                noise = 0.2 * torch.randn(buffer.shape, generator=random)
+                buffer.copy_((noise + key.endswith("layer_scalar")).bfloat16())
     return model.eval()
 
 

@@ -2,5 +2,8 @@ load("//models/families:family.bzl", "npukit_family")
 
 npukit_family(
     name = "granite",
-    deps = ["//models/families/llama"],
+    deps = [
+        "//models/families:expert_fields",
+        "//models/families/llama",
+    ],
 )

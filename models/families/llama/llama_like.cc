@@ -8,6 +8,11 @@
 
 namespace npukit {
 
+std::string RootOf(const Layer& layer) {
+  const std::string& norm = layer.mixer_norms.before.name;
+  return norm.substr(0, norm.rfind('.') + 1);
+}
+
 int64_t ReadWindow(const Settings& config, int64_t fallback) {
   return config.Size("sliding_window", config.json().contains("sliding_window") ? 0 : fallback);
 }
@@ -15,7 +20,10 @@ int64_t ReadWindow(const Settings& config, int64_t fallback) {
 ModelSpec DefineLlamaLike(const Settings& config, const Checkpoint& checkpoint,
                           const LlamaLike& variant) {
   const LlamaLike::Names& names = variant.names;
-  config.Require("use_bidirectional_attention", false);
+  if (!variant.has_bidirectional_images ||
+      config.json()["use_bidirectional_attention"] != Json("vision")) {
+    config.Require("use_bidirectional_attention", false);
+  }
   config.Require("is_causal", true);
   const int64_t hidden = config.Size("hidden_size", variant.hidden_size);
   const int64_t inner = config.Size("intermediate_size", variant.intermediate_size);
@@ -32,7 +40,7 @@ ModelSpec DefineLlamaLike(const Settings& config, const Checkpoint& checkpoint,
   }
   const Activation activation = ReadActivation(config, variant.keys.activation, variant.activation);
   const Norm norm{.epsilon = ReadEpsilon(config, variant.keys.epsilon, variant.epsilon),
-                  .gain_offset = variant.gemma_scaling ? 1.0 : 0.0};
+                  .gain_offset = variant.gemma_scaling || variant.gains_less_one ? 1.0 : 0.0};
   const std::string root =
       checkpoint.FindPrefix({absl::StrCat(names.layers, "0.", names.attention_norm, ".weight"),
                              absl::StrCat(names.tokens, ".weight")},

@@ -63,12 +63,22 @@ struct LlamaLike {
   // Gemma's: gains stored less one, and embeddings scaled by sqrt(hidden_size).
   bool gemma_scaling = false;
 
+  // The first of those alone.
+  bool gains_less_one = false;
+
+  // Whether `use_bidirectional_attention` may be "vision", which changes nothing for text.
+  bool has_bidirectional_images = false;
+
   Keys keys;
   Names names;
 };
 
 ModelSpec DefineLlamaLike(const Settings& config, const Checkpoint& checkpoint,
                           const LlamaLike& variant);
+
+// What stands before the names of a layer's modules, such as "model.layers.3.". The layer has a
+// norm before its mixer.
+std::string RootOf(const Layer& layer);
 
 // `sliding_window`, for configs in which null means that there is none.
 int64_t ReadWindow(const Settings& config, int64_t fallback);

@@ -144,11 +144,13 @@ npukit_library(
         ":abi_cases",
         ":buffer_cases",
         ":case",
+        ":chip_cases",
         ":derived_cases",
         ":exported_cases",
         ":graph_cases",
         ":op_case",
         ":optional_abi_cases",
+        ":reuse_cases",
         ":size_cases",
         ":soak_cases",
         ":state_cases",
@@ -305,5 +307,28 @@ npukit_test(
         ":size_cases",
         "//sdk/base:testing",
         "//sdk/ir:ops",
+    ],
+)
+
+npukit_library(
+    name = "chip_cases",
+    visibility = ["//:conformance_users"],
+    deps = [
+        ":case",
+        ":op_space",
+        "//conformance/judge:op_judge",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "reuse_cases",
+    visibility = ["//:conformance_users"],
+    deps = [
+        ":case",
+        ":expectations",
+        ":op_recipe",
+        ":shift_program",
+        "//sdk/base:status",
     ],
 )

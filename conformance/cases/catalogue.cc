@@ -5,11 +5,13 @@
 
 #include "conformance/cases/abi_cases.h"
 #include "conformance/cases/buffer_cases.h"
+#include "conformance/cases/chip_cases.h"
 #include "conformance/cases/derived_cases.h"
 #include "conformance/cases/exported_cases.h"
 #include "conformance/cases/graph_cases.h"
 #include "conformance/cases/op_case.h"
 #include "conformance/cases/optional_abi_cases.h"
+#include "conformance/cases/reuse_cases.h"
 #include "conformance/cases/size_cases.h"
 #include "conformance/cases/soak_cases.h"
 #include "conformance/cases/state_cases.h"
@@ -29,11 +31,12 @@ std::vector<Case> Joined(std::initializer_list<std::vector<Case> (*)()> parts) {
 }  // namespace
 
 std::vector<Case> CasesBeforeModels() {
-  return Joined({AbiCases, OptionalAbiCases, OpCases, DerivedCases, StateCases, GraphCases});
+  return Joined(
+      {AbiCases, OptionalAbiCases, ReuseCases, OpCases, DerivedCases, StateCases, GraphCases});
 }
 
 std::vector<Case> CasesAfterModels() {
-  return Joined({ExportedCases, SizeCases, BufferCases, SoakCases});
+  return Joined({ExportedCases, SizeCases, ChipCases, BufferCases, SoakCases});
 }
 
 }  // namespace npukit::conformance

@@ -258,7 +258,11 @@ absl::StatusOr<FilledGraph> LongChain(const Trial& trial) {
   ValueId x = parameter(Op::kInput);
   ValueId earlier = parameter(Op::kWeight);
   x = builder.Add({Op::kAdd, {x, earlier}, {}, type});
+  // As the skip connections of a UNet, these are not read until the end.
+  std::vector<ValueId> skipped;
   for (int i = 0; i < 1300; ++i) {
+    if (i % 300 == 0) skipped.push_back(builder.Add({Op::kSub, {x, earlier}, {}, type}));
+    if (i % 300 == 1) skipped.push_back(builder.Add({Op::kSub, {earlier, x}, {}, type}));
     const ValueId weight = parameter(Op::kWeight);
     x = builder.Add(
         {Op::kSub,
@@ -268,6 +272,9 @@ absl::StatusOr<FilledGraph> LongChain(const Trial& trial) {
     x = builder.Add({Op::kActivation, {x}, {{"activation", "relu"}}, type});
     if (i % 4 == 3) builder.AddOutput(absl::StrCat("value_", i), x);
   }
+  for (const ValueId value : skipped)
+    builder.AddOutput(absl::StrCat("skipped_", value),
+                      builder.Add({Op::kAdd, {x, value}, {}, type}));
   NPUKIT_ASSIGN_OR_RETURN(program.graph, std::move(builder).Finish());
   return program;
 }

@@ -12,6 +12,7 @@ npukit_library(
         "legal_variants.cc",
         "second_blind_faults.cc",
         "small_faults.cc",
+        "third_blind_faults.cc",
         "variant.cc",
     ],
     hdrs = [

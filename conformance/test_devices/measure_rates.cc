@@ -23,7 +23,7 @@
 ABSL_FLAG(std::vector<std::string>, precision, {"bf16"}, "The profiles to run.");
 ABSL_FLAG(std::string, filter, "", "The cases to run; by default, all.");
 ABSL_FLAG(std::vector<std::string>, faults,
-          std::vector<std::string>({"small", "deployment", "blind1", "blind2"}),
+          std::vector<std::string>({"small", "deployment", "blind1", "blind2", "blind3"}),
           "The faulty devices to run: those groups, or names.");
 ABSL_FLAG(bool, coarsest, false,
           "Whether they declare the coarsest numerics. Faults of rounding are then left out.");
@@ -86,6 +86,7 @@ class Meter {
         if (result.outcome != Outcome::kFail) continue;
         absl::PrintF("  seed %d, %s: %s\n", seed, result.name, result.judgement.failure);
       }
+      absl::FPrintF(stderr, "%s: seed %d of %d is done\n", name, seed + 1, seeds);
     }
     absl::PrintF("%-32s %d false alarms in %d seeds; worst error/bound of a model %.2f\n", name,
                  alarms, seeds, worst_model);
@@ -129,7 +130,8 @@ absl::StatusOr<std::vector<Variant>> ChosenFaults() {
       {"small", SmallFaults()},
       {"deployment", DeploymentFaults()},
       {"blind1", FirstBlindFaults()},
-      {"blind2", SecondBlindFaults()}};
+      {"blind2", SecondBlindFaults()},
+      {"blind3", ThirdBlindFaults()}};
   std::vector<Variant> chosen;
   for (const std::string& name : absl::GetFlag(FLAGS_faults)) {
     if (groups.contains(name)) {

@@ -55,6 +55,11 @@ TEST(TestDevicesTest, FaultsOfDeploymentFail) {
       {"submissions_reordered", "abi/events"},
       {"read_overtakes_submission", "abi/events"},
       {"write_overtakes_submission", "abi/events"},
+      {"execute_replays_into_the_outputs_it_recorded", "abi/reuse/bindings"},
+      {"destroy_unmaps_code_that_another_load_shares", "abi/reuse/twins"},
+      {"rope_table_drifts_by_recurrence", "abi/reuse/positions"},
+      {"all_gather_joins_a_second_board_in_ring_order", "size/all_gather/chips"},
+      {"planner_frees_values_with_distant_readers", "size/graph"},
       {"never_lost", "abi/device_loss"},
       {"no_memory_in_use", "abi/memory_in_use"},
   };

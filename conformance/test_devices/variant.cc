@@ -6,8 +6,8 @@ namespace npukit::conformance {
 
 std::vector<Variant> FaultyVariants() {
   std::vector<Variant> all;
-  for (const auto part :
-       {SmallFaults(), DeploymentFaults(), FirstBlindFaults(), SecondBlindFaults()})
+  for (const auto part : {SmallFaults(), DeploymentFaults(), FirstBlindFaults(),
+                          SecondBlindFaults(), ThirdBlindFaults()})
     all.insert(all.end(), part.begin(), part.end());
   return all;
 }

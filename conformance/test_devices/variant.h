@@ -134,9 +134,10 @@ std::span<const Variant> SmallFaults();
 // Faults that need size, time or a reload, and faults of declarations and of the optional ABI.
 std::span<const Variant> DeploymentFaults();
 
-// Two sets of faults that were written from the public documents alone, without the cases in view.
+// Sets of faults that were written from the public documents alone, without the cases in view.
 std::span<const Variant> FirstBlindFaults();
 std::span<const Variant> SecondBlindFaults();
+std::span<const Variant> ThirdBlindFaults();
 
 // All of those.
 std::vector<Variant> FaultyVariants();

@@ -54,6 +54,7 @@ void AddProducts(Recipes& recipes) {
     add("grouped", 1, 384, 131, 3);
     add("small_groups", 33, 30, 9, 5);
     add("zero_points", 5, 96, 37, 3).operands[5] = Codes({37, 3}, 1 << bits);
+    add("signed_scales", 5, 96, 37, 3).operands[4] = Weight({37, 3}, 1.0 / (1 << bits));
     OpRecipe& fused = add("fused", 5, 64, 37, 2);
     fused.operands[2] = Weight({37});
     fused.operands[3] = Input({5, 37});
@@ -83,6 +84,7 @@ void AddFloatCodes(Recipes& recipes) {
 
 void AddConvolutions(Recipes& recipes) {
   const Shape same = {1, 1, 1, 1};
+  const Point whole{.whole = true};
   recipes.insert(recipes.end(), {
       {kConv, "ragged", {Input({2, 9, 7, 5}), Filters({11, 3, 3, 5})}, {{"padding", same}}},
       {kConv, "pointwise", {Input({2, 5, 3, 67}), Filters({33, 1, 1, 67})}},
@@ -96,6 +98,7 @@ void AddConvolutions(Recipes& recipes) {
       {kConv, "depthwise", {Input({1, 7, 5, 19}), Filters({19, 3, 3, 1})}, {{"groups", 19}, {"padding", same}}},
       {kConv, "signal", {Input({2, 1, 1031, 1}), Filters({9, 1, 10, 1})}, {{"stride", Shape{1, 5}}}},
       {kConv, "deep", {Input({1, 4, 3, 515}), Filters({9, 3, 3, 515})}, {{"padding", same}}},
+      {kConv, "deepest", {whole.Terms(Input({1, 3, 4, 3200})), whole.SparseTerms(Filters({3, 3, 3, 3200}), 9 * 3200)}, {}, kF32},
       {kConv, "large", {Input({1, 33, 35, 17}), Filters({65, 3, 3, 17})}, {{"padding", same}}},
       {kConv, "fused", {Input({1, 5, 6, 9}, 2), Filters({13, 3, 3, 9}), Weight({13}), Input({1, 5, 6, 13}, 0.1)},
        {{"padding", same}, {"activation", "silu"}}},

@@ -291,6 +291,18 @@ TEST_F(CliTest, BadImagesAreRefused) {
   }
 }
 
+TEST_F(CliTest, PanAndScanAddsTheCropsOfAWideImage) {
+  const std::string prompt = " --chat --prompt A --max-new-tokens 1 --json";
+  const std::string image = " --image " + Absolute("models/image/testdata/landscape.jpg");
+  const std::string gemma = "run " + Absolute(absl::StrCat(kData, "gemma3_896")) + prompt;
+  const auto tokens = [&](const std::string& command) {
+    return Json::Parse(Run(command).out).value()["prompt_tokens"].as_int();
+  };
+  // 640 by 427 pixels make two crops, and each takes 256 tokens.
+  EXPECT_EQ((tokens(gemma + image + " --pan-and-scan") - tokens(gemma + image)) / 256, 2);
+  ExpectRefusal(gemma + " --pan-and-scan", "--pan-and-scan needs --image");
+}
+
 TEST_F(CliTest, AudioGoesToWhisperAlone) {
   const std::string run = "run " + Absolute("conformance/speech/testdata/multilingual");
   const std::string audio = " --audio " + Absolute("models/audio/testdata/short.flac");

@@ -1,5 +1,8 @@
 #include "models/checkpoint/processor_config.h"
 
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 
@@ -17,6 +20,15 @@ absl::StatusOr<Settings> LoadProcessorConfig(const std::string& folder,
   return absl::NotFoundError(
       absl::StrCat(folder, " has no preprocessor_config.json, and no processor_config.json with `",
                    *sections.begin(), "`; save the model's processor there with save_pretrained"));
+}
+
+void RequireProcessorClass(const Settings& config, std::initializer_list<std::string_view> names) {
+  constexpr std::string_view kKey = "image_processor_type";
+  if (!config.Has(kKey)) return;
+  const std::string found = config.String(kKey);
+  if (std::ranges::any_of(names, [&](std::string_view name) { return found.starts_with(name); }))
+    return;
+  config.Reject(kKey, absl::StrCat("for this model it must be ", absl::StrJoin(names, " or ")));
 }
 
 }  // namespace npukit

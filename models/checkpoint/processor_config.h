@@ -15,6 +15,10 @@ namespace npukit {
 absl::StatusOr<Settings> LoadProcessorConfig(const std::string& folder,
                                              std::initializer_list<std::string_view> sections);
 
+// Rejects an `image_processor_type` that is none of `names`. A back end's suffix, such as Fast, may
+// follow the name.
+void RequireProcessorClass(const Settings& config, std::initializer_list<std::string_view> names);
+
 }  // namespace npukit
 
 #endif  // NPUKIT_MODELS_CHECKPOINT_PROCESSOR_CONFIG_H_

@@ -113,9 +113,6 @@ class DecoderBuilder {
     if (options_.use_inputs_embeds || kind_ == ModelKind::kImageText) {
       const int64_t hidden = spec_.decoder.hidden;
       const int64_t parts = 1 + spec_.decoder.deepstack_layers;
-      if (options_.use_inputs_embeds && parts > 1)
-        return Unsupported(
-            "`use_inputs_embeds` is set, but this model's images also join its layers");
       ValueId given =
           net.Input(signature::kEmbeddings, {DType::kF32, {rows, tokens, parts * hidden}});
       for (int64_t part = 1; part < parts; ++part)

@@ -32,6 +32,15 @@ npukit_library(
 )
 
 npukit_library(
+    name = "language_model",
+    visibility = ["//:models_users"],
+    deps = [
+        ":architecture",
+        ":config_fields",
+    ],
+)
+
+npukit_library(
     name = "text_encoder",
     visibility = ["//:models_users"],
     deps = [
@@ -62,6 +71,7 @@ npukit_library(
         "//models/text:tokenizer",
         "//sdk/base:settings",
         "//sdk/base:status",
+        "//sdk/runtime:tokens",
         "//sdk/tensor",
     ],
 )

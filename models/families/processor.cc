@@ -1,5 +1,7 @@
 #include "models/families/processor.h"
 
+#include <algorithm>
+
 #include "models/families/architecture.h"
 #include "sdk/base/status.h"
 
@@ -13,6 +15,16 @@ absl::StatusOr<std::unique_ptr<ImageTextProcessor>> MakeImageTextProcessor(const
       (*architecture)->make_image_text_processor(settings);
   NPUKIT_RETURN_IF_ERROR(settings.status());
   return processor;
+}
+
+absl::StatusOr<ImageSize> ParseImageSize(const std::vector<int64_t>& image_size) {
+  if (image_size.empty() || image_size.size() > 2 || std::ranges::min(image_size) < 1 ||
+      std::ranges::max(image_size) > kMaxImageSide) {
+    return InvalidArgument("`image_size` is ", ToString(image_size),
+                           "; it must be a side, or a height and a width, from 1 to ",
+                           kMaxImageSide);
+  }
+  return ImageSize{image_size.front(), image_size.back()};
 }
 
 Tensor MarkImageTokens(const Tensor& ids, int32_t image_token) {

@@ -16,6 +16,7 @@
 #include "models/image/image.h"
 #include "models/text/tokenizer.h"
 #include "sdk/base/settings.h"
+#include "sdk/runtime/tokens.h"
 #include "sdk/tensor/tensor.h"
 
 namespace npukit {
@@ -54,8 +55,39 @@ absl::StatusOr<std::shared_ptr<Interface>> LoadProcessor(const std::string& fold
 // For an image-text model: the work before its vision tower, and between that and the decoder.
 class ImageTextProcessor {
  public:
-  // Runs the tower on a batch of "pixel_values", and gives f32[batch,tokens,hidden].
+  // Encoder::Run of the vision tower, which gives f32[batch,tokens,width].
   using VisionEncoder = absl::FunctionRef<absl::StatusOr<Tensor>(const TensorMap& inputs)>;
+
+  struct ProcessOptions {
+    // The checkpoint's folder, which holds the processor's settings.
+    std::string folder;
+    bool pan_and_scan = false;
+  };
+
+  struct Processed {
+    // "pixel_values" and whatever goes with it.
+    TensorMap inputs;
+
+    // For each image, the text that takes the place of its placeholder.
+    std::vector<std::string> texts;
+  };
+
+  struct BlankOptions {
+    int64_t count = 1;
+
+    // The main input of the tower's largest graph.
+    TensorType tower_input;
+
+    // The compile option of this name, and the checkpoint's folder. Either may be empty.
+    std::vector<int64_t> image_size;
+    std::string folder;
+  };
+
+  // The inputs of some black images, and the tokens that each takes.
+  struct Blank {
+    TensorMap inputs;
+    int64_t tokens = 0;
+  };
 
   virtual ~ImageTextProcessor() = default;
 
@@ -64,8 +96,14 @@ class ImageTextProcessor {
     return {"pixel_values", "image_sizes", "token_type_ids"};
   }
 
+  // The input that is 1 for each image token. Empty if the model needs none.
+  virtual std::string_view token_types_name() const { return {}; }
+
   // The id that stands for one row of an image's features.
   virtual int32_t image_token() const = 0;
+
+  // The id that would stand for a video's, which no prompt may hold. -1 if there is none.
+  virtual int32_t video_token() const { return -1; }
 
   // The id that users write once for each image.
   virtual int32_t placeholder() const { return image_token(); }
@@ -73,32 +111,37 @@ class ImageTextProcessor {
   // Whether the tokens of an image attend both ways, as "token_type_ids" then says.
   virtual bool bidirectional() const { return false; }
 
-  // The text that takes the place of a placeholder.
-  virtual std::string Expand(const Tokenizer& tokenizer) const {
-    return *tokenizer.Token(placeholder());
-  }
+  virtual bool can_pan_and_scan() const { return false; }
 
-  // "pixel_values" and whatever goes with it, by the processor's settings in `folder`.
-  virtual absl::StatusOr<TensorMap> Process(const std::string& folder,
-                                            std::span<const Image> images) const = 0;
+  // `tokenizer` must have the placeholder.
+  virtual absl::StatusOr<Processed> Process(std::span<const Image> images,
+                                            const Tokenizer& tokenizer,
+                                            const ProcessOptions& options) const = 0;
 
-  // For each image of those inputs, its features as f32[tokens,hidden].
+  // For each image or tile of those inputs, its features as f32[tokens,width].
   virtual absl::StatusOr<std::vector<Tensor>> Features(const TensorMap& inputs,
                                                        VisionEncoder tower) const = 0;
 
-  // The inputs of `count` black images, and the tokens that each takes.
-  struct Blank {
-    TensorMap inputs;
-    int64_t tokens = 0;
-  };
-  virtual absl::StatusOr<Blank> MakeBlank(int64_t count, const TensorType& tile) const = 0;
+  // Completes the rows that were read from `inputs`, once the features are in them. A model whose
+  // positions depend on its images sets them here.
+  virtual absl::Status Complete(const TensorMap& inputs, std::span<Tokens> rows) const {
+    return absl::OkStatus();
+  }
+
+  virtual absl::StatusOr<Blank> MakeBlank(const BlankOptions& options) const = 0;
 };
 
 // The processor that the architecture of `config` registers. Null for a model that takes no images
 // beside its text, and for a config that names no supported architecture.
 absl::StatusOr<std::unique_ptr<ImageTextProcessor>> MakeImageTextProcessor(const Json& config);
 
-// The "token_type_ids" of `ids`: 1 for each image token.
+// The longest input of a vision tower that takes images of any size.
+inline constexpr int64_t kMaxPatches = 1 << 16;
+
+// The compile option `image_size`, which must be a side, or a height and a width.
+absl::StatusOr<ImageSize> ParseImageSize(const std::vector<int64_t>& image_size);
+
+// The token types of `ids`: 1 for each image token.
 Tensor MarkImageTokens(const Tensor& ids, int32_t image_token);
 
 // A special token's id, which transformers reads as `NAME_id` and writes as `NAME_index`.

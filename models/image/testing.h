@@ -63,6 +63,10 @@ void ExpectPixelsOfTransformers(const Json& cases) {
       ASSERT_OK_AND_ASSIGN(const Image image, input.is_string()
                                                   ? LoadImage(JoinPath(kFolder, input.as_string()))
                                                   : Noise(SizeFrom(input)));
+      if (result.contains("refused")) {
+        EXPECT_FALSE(processor.Process(image).ok()) << input.Dump();
+        continue;
+      }
       ASSERT_OK_AND_ASSIGN(const Tensor pixels, processor.Process(image));
       EXPECT_EQ(Json::ArrayOf(pixels.shape()), result["shape"]) << input.Dump();
       EXPECT_EQ(Crc(pixels.ToFloats()), result["crc"].as_int()) << input.Dump();

@@ -16,6 +16,10 @@ absl::StatusOr<Encoder> Encoder::Load(const Module& module, const Device& device
   if (graph == nullptr) return absl::DataLossError("the package's encoder has no graph");
   Encoder encoder;
   NPUKIT_ASSIGN_OR_RETURN(encoder.module_, LoadedModule::Load(module, device));
+  if (encoder.module_.inputs(signature::kEncode)->contains(signature::kPatches)) {
+    NPUKIT_RETURN_IF_ERROR(encoder.FindPatchGraphs(module));
+    return encoder;
+  }
   for (const Node& node : graph->nodes) {
     if (node.op == Op::kInput && node.name != signature::kEncoderSpans) {
       encoder.input_name_ = node.name;
@@ -26,6 +30,47 @@ absl::StatusOr<Encoder> Encoder::Load(const Module& module, const Device& device
     }
   }
   return encoder;
+}
+
+absl::Status Encoder::FindPatchGraphs(const Module& module) {
+  for (const Graph& graph : module.graphs) {
+    const LoadedModule::Signature& inputs = *module_.inputs(graph.name);
+    const auto patches = inputs.find(signature::kPatches);
+    if (patches == inputs.end() || patches->second.rank() != 3 || graph.outputs.size() != 1 ||
+        graph.type(graph.outputs[0].value).rank() != 3) {
+      return absl::DataLossError(
+          absl::StrCat("the package's graph ", graph.name, " does not turn patches into features"));
+    }
+    patch_graphs_[patches->second.dim(1)] = graph.name;
+  }
+  input_name_ = signature::kPatches;
+  input_type_ = module_.inputs(patch_graphs_.rbegin()->second)->at(input_name_);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Tensor> Encoder::RunPatches(const TensorMap& inputs) const {
+  NPUKIT_ASSIGN_OR_RETURN(const Tensor patches, FindInput(inputs, input_name_));
+  const int64_t count = patches.rank() == 3 ? patches.dim(1) : 1;
+  const auto smallest = patch_graphs_.lower_bound(count);
+  if (smallest == patch_graphs_.end()) {
+    return absl::OutOfRangeError(
+        absl::StrCat("it has ", count, " patches, and the vision tower was compiled for at most ",
+                     input_type_.dim(1), "; scale it down, or compile with a larger `image_size`"));
+  }
+  const auto& [length, graph] = *smallest;
+  // Zeros give the padding empty spans, and no span of the image reaches it.
+  TensorMap padded;
+  for (const auto& [name, type] : *module_.inputs(graph)) {
+    NPUKIT_ASSIGN_OR_RETURN(const Tensor given, FindInput(inputs, name));
+    if (given.rank() < 2 || given.dim(1) != count) {
+      return InvalidArgument("`", name, "` has shape ", ToString(given.shape()),
+                             "; it must be [1,patches,...]");
+    }
+    padded[name] = Pad(given.As(type.dtype), 1, 0, length - count);
+  }
+  NPUKIT_ASSIGN_OR_RETURN(const TensorMap outputs, module_.Run(graph, padded));
+  const Tensor& features = outputs.begin()->second;
+  return Slice(features, 1, 0, count * features.dim(1) / length);
 }
 
 absl::StatusOr<SequenceOptions> Encoder::RunText(std::vector<int32_t> ids,
@@ -73,6 +118,8 @@ absl::StatusOr<SequenceOptions> Encoder::RunFeatures(const Tensor& features) con
 }
 
 absl::StatusOr<std::vector<SequenceOptions>> Encoder::RunForDecoder(const TensorMap& inputs) const {
+  if (!patch_graphs_.empty())
+    return InvalidArgument("no decoder attends to this vision tower; call Run");
   std::vector<SequenceOptions> rows;
   if (input_name_ == signature::kIds) {
     NPUKIT_ASSIGN_OR_RETURN(const TokenBatch batch, ReadTokenBatch(inputs, ""));
@@ -91,6 +138,7 @@ absl::StatusOr<std::vector<SequenceOptions>> Encoder::RunForDecoder(const Tensor
 }
 
 absl::StatusOr<Tensor> Encoder::Run(const TensorMap& inputs) const {
+  if (!patch_graphs_.empty()) return RunPatches(inputs);
   NPUKIT_ASSIGN_OR_RETURN(const std::vector<SequenceOptions> rows, RunForDecoder(inputs));
   std::vector<Tensor> states;
   for (const SequenceOptions& row : rows) {

@@ -14,7 +14,8 @@ namespace {
 // The encoder's input that is not text, if it has one.
 const Node* FeatureInput(const Package& package) {
   if (!package.encoder.has_value()) return nullptr;
-  const std::vector<Node>& nodes = package.encoder->graphs.front().nodes;
+  // Of a tower's graphs, the last is the largest.
+  const std::vector<Node>& nodes = package.encoder->graphs.back().nodes;
   const auto found = std::ranges::find_if(
       nodes, [](const Node& node) { return node.op == Op::kInput && IsFloat(node.type.dtype); });
   return found == nodes.end() ? nullptr : &*found;
@@ -76,9 +77,10 @@ absl::StatusOr<TensorMap> ExampleInputs(const Package& package, const ExampleOpt
     return InvalidArgument("this model takes no images");
   const int64_t rows = options.batch_size;
   const int32_t image_token = processor == nullptr ? -1 : processor->image_token();
+  const int32_t video_token = processor == nullptr ? -1 : processor->video_token();
   const auto text_token = [&] {
     const auto id = static_cast<int32_t>(random() % package.facts.vocab_size);
-    return id != image_token ? id : static_cast<int32_t>(id == 0);
+    return id != image_token && id != video_token ? id : static_cast<int32_t>(id == 0);
   };
   const auto text = [&](int64_t length, int64_t images, int64_t image_tokens) {
     std::vector<int32_t> ids;
@@ -98,20 +100,23 @@ absl::StatusOr<TensorMap> ExampleInputs(const Package& package, const ExampleOpt
     inputs["decoder_input_ids"] = text(options.decoder_tokens, 0, 0);
   if (options.images > 0) {
     NPUKIT_ASSIGN_OR_RETURN(ImageTextProcessor::Blank blank,
-                            processor->MakeBlank(rows * options.images, features->type));
+                            processor->MakeBlank({.count = rows * options.images,
+                                                  .tower_input = features->type,
+                                                  .image_size = package.options.image_size,
+                                                  .folder = package.asset_directory}));
     inputs = std::move(blank.inputs);
     inputs["input_ids"] = text(options.tokens, options.images, blank.tokens);
-    if (processor->bidirectional())
-      inputs["token_type_ids"] = MarkImageTokens(inputs["input_ids"], image_token);
+    if (const std::string_view name = processor->token_types_name(); !name.empty())
+      inputs.emplace(name, MarkImageTokens(inputs["input_ids"], image_token));
+    FillWithNoise(inputs["pixel_values"], random);
   } else if (features != nullptr && processor == nullptr) {
     TensorType type = features->type;
     type.shape[0] = rows;
     inputs[features->name] = Tensor::Zeros(type);
+    FillWithNoise(inputs[features->name], random);
   } else {
     inputs["input_ids"] = text(options.tokens, 0, 0);
-    return inputs;
   }
-  FillWithNoise(inputs[features->name], random);
   return inputs;
 }
 

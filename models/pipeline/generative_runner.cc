@@ -62,19 +62,38 @@ absl::Status AssignAdapters(const TensorMap& inputs, std::vector<Request>& reque
   return absl::OkStatus();
 }
 
+absl::Status RefuseVideoInputs(const TensorMap& inputs) {
+  for (const char* name : {"pixel_values_videos", "video_grid_thw", "second_per_grid_ts"}) {
+    if (inputs.contains(name))
+      return Unsupported("the input `", name, "` is for videos, which are not implemented");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RefuseVideoToken(const TokenBatch& batch, int32_t token) {
+  for (const Tokens& row : batch) {
+    if (token < 0 || std::ranges::count(row.ids, token) == 0) continue;
+    return Unsupported("the prompt has `video_token_id`, ", token, "; videos are not implemented");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<Request>> GenerativeRunner::ReadPrompts(const TensorMap& inputs) const {
   std::vector<std::string_view> accepted = {"input_ids",    "inputs_embeds", "attention_mask",
                                             "position_ids", "adapter_ids",   "lora_int_ids"};
   if (images_ != nullptr) std::ranges::copy(images_->input_names(), std::back_inserter(accepted));
+  NPUKIT_RETURN_IF_ERROR(RefuseVideoInputs(inputs));
   NPUKIT_RETURN_IF_ERROR(CheckInputNames(inputs, accepted));
   NPUKIT_ASSIGN_OR_RETURN(TokenBatch batch, ReadTokenBatch(inputs, ""));
   if (images_ != nullptr) {
+    NPUKIT_RETURN_IF_ERROR(RefuseVideoToken(batch, images_->video_token()));
     std::vector<Tensor> features;
     if (inputs.contains("pixel_values")) {
       const auto tower = [&](const TensorMap& pixels) { return encoder_->Run(pixels); };
       NPUKIT_ASSIGN_OR_RETURN(features, images_->Features(inputs, tower));
     }
     NPUKIT_RETURN_IF_ERROR(InsertImages(features, images_->image_token(), batch));
+    NPUKIT_RETURN_IF_ERROR(images_->Complete(inputs, batch));
   }
   std::vector<Request> requests;
   for (Tokens& tokens : batch) {

@@ -32,6 +32,9 @@ struct Prompt {
 
   // A stop requested from any thread cancels the generation after its next token.
   std::stop_token cancel;
+
+  // For Gemma3: shows the model crops of each wide or tall image, beside the whole.
+  bool pan_and_scan = false;
 };
 
 struct Reply {

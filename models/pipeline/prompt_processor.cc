@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "models/image/decode.h"
 #include "models/text/chat_template.h"
 #include "sdk/base/status.h"
@@ -26,6 +27,14 @@ size_t CountImages(const std::vector<Json>& messages, const std::string& placeho
     if (message["role"] != "assistant") count += absl::StrReplaceAll({{placeholder, ""}}, &text);
   }
   return count;
+}
+
+// Some chat templates would drop such a part without a word.
+bool HasVideo(const std::vector<Json>& messages) {
+  return std::ranges::any_of(messages, [](const Json& message) {
+    return std::ranges::any_of(message["content"].items(),
+                               [](const Json& part) { return part["type"] == "video"; });
+  });
 }
 
 }  // namespace
@@ -73,13 +82,45 @@ absl::StatusOr<std::vector<int32_t>> PromptProcessor::Encode(const std::string& 
   return framed[0] == bare[0] ? bare : framed;
 }
 
+absl::StatusOr<TensorMap> PromptProcessor::ProcessImages(const Prompt& prompt,
+                                                         std::string& text) const {
+  const std::string placeholder = Placeholder();
+  const std::vector<std::string> pieces = absl::StrSplit(text, placeholder);
+  const size_t count = pieces.size() - 1;
+  // More placeholders than images may be image tokens already expanded, which the model checks.
+  const bool may_be_expanded =
+      images_->placeholder() == images_->image_token() && !prompt.images.empty();
+  if (count < prompt.images.size() || (count > prompt.images.size() && !may_be_expanded)) {
+    return InvalidArgument("there are ", prompt.images.size(), " images, but the prompt has ",
+                           count, " placeholders; write ", placeholder,
+                           " once for each image, or use chat");
+  }
+  if (prompt.images.empty()) return TensorMap();
+  std::vector<Image> images;
+  for (const std::string& path : prompt.images) {
+    NPUKIT_ASSIGN_OR_RETURN(images.emplace_back(), LoadImage(path));
+  }
+  NPUKIT_ASSIGN_OR_RETURN(
+      ImageTextProcessor::Processed processed,
+      images_->Process(images, tokenizer_,
+                       {.folder = folder_, .pan_and_scan = prompt.pan_and_scan}));
+  if (count == images.size()) {
+    text = pieces[0];
+    for (size_t i = 0; i < count; ++i) absl::StrAppend(&text, processed.texts[i], pieces[i + 1]);
+  }
+  return std::move(processed.inputs);
+}
+
 absl::StatusOr<TensorMap> PromptProcessor::Process(const Prompt& prompt) const {
   if (images_ == nullptr && !prompt.images.empty())
     return InvalidArgument("this model takes no images");
   if (!prompt.chat && !prompt.history.empty())
     return InvalidArgument("earlier turns or a system prompt need `chat`");
-  const std::string placeholder = Placeholder();
-  if (images_ != nullptr && placeholder.empty()) {
+  if (prompt.pan_and_scan && (images_ == nullptr || !images_->can_pan_and_scan()))
+    return InvalidArgument("this model has no `pan_and_scan`, which is Gemma3's");
+  if (HasVideo(prompt.history))
+    return Unsupported("a message has a video; videos are not implemented");
+  if (images_ != nullptr && Placeholder().empty()) {
     return InvalidArgument("the tokenizer lacks token id ", images_->placeholder(),
                            ", which config.json says marks an image");
   }
@@ -89,28 +130,13 @@ absl::StatusOr<TensorMap> PromptProcessor::Process(const Prompt& prompt) const {
   }
   TensorMap inputs;
   if (images_ != nullptr) {
-    const int count = absl::StrReplaceAll({{placeholder, images_->Expand(tokenizer_)}}, &text);
-    // More placeholders than images may be image tokens already expanded, which the model checks.
-    const bool may_be_expanded =
-        images_->placeholder() == images_->image_token() && !prompt.images.empty();
-    if (count < std::ssize(prompt.images) ||
-        (count > std::ssize(prompt.images) && !may_be_expanded)) {
-      return InvalidArgument("there are ", prompt.images.size(), " images, but the prompt has ",
-                             count, " placeholders; write ", placeholder,
-                             " once for each image, or use chat");
-    }
-    std::vector<Image> images;
-    for (const std::string& path : prompt.images) {
-      NPUKIT_ASSIGN_OR_RETURN(images.emplace_back(), LoadImage(path));
-    }
-    if (!images.empty()) {
-      NPUKIT_ASSIGN_OR_RETURN(inputs, images_->Process(folder_, images));
-    }
+    NPUKIT_ASSIGN_OR_RETURN(inputs, ProcessImages(prompt, text));
   }
   NPUKIT_ASSIGN_OR_RETURN(const std::vector<int32_t> ids, Encode(text, prompt));
   inputs["input_ids"] = Tensor::FromInts({1, std::ssize(ids)}, ids);
-  if (images_ != nullptr && images_->bidirectional()) {
-    inputs["token_type_ids"] = MarkImageTokens(inputs["input_ids"], images_->image_token());
+  if (images_ != nullptr && !images_->token_types_name().empty()) {
+    inputs.emplace(images_->token_types_name(),
+                   MarkImageTokens(inputs["input_ids"], images_->image_token()));
   }
   return inputs;
 }

@@ -37,6 +37,9 @@ class PromptProcessor {
   // The text that stands for one image. Empty if the model takes none, or the tokenizer lacks it.
   std::string Placeholder() const;
 
+  // Gives the inputs of the prompt's images, and expands their placeholders in `text`.
+  absl::StatusOr<TensorMap> ProcessImages(const Prompt& prompt, std::string& text) const;
+
   absl::StatusOr<std::string> RenderChat(const Prompt& prompt) const;
   absl::StatusOr<std::vector<int32_t>> Encode(const std::string& text, const Prompt& prompt) const;
 

@@ -36,9 +36,13 @@ bool HasAll(const Json& list, const Json& wanted) {
 
 bool Meets(std::string_view key, const Json& found, const Json& wanted) {
   if (key == "decoder_batch_sizes") return HasAll(found, wanted);
-  if (key != "image_size" || wanted.size() > 1) return found == wanted;
-  const Json& side = wanted.is_array() ? wanted.at(0) : wanted;
-  return found == Json::Array({side, side});
+  if (key != "image_size") return found == wanted;
+  // One side stands for a square.
+  const auto sides = [](const Json& size) {
+    const Json& side = size.is_array() ? size.at(0) : size;
+    return size.size() > 1 ? size : Json::Array({side, side});
+  };
+  return sides(found) == sides(wanted);
 }
 
 absl::Status CheckSubset(const Json& wanted, const Json& actual, const std::string& folder) {

@@ -210,6 +210,8 @@ Tokens Decoder::Complete(const CacheView& cache, Tokens tokens) const {
          (embedded ? tokens.embeddings.Row(given++) : host_table_.Row(id)).ToFloats()) {
       rows.push_back(embedded ? value : static_cast<float>(value * facts_.embedding_scale));
     }
+    // An image's features may have further parts, for later layers. Those of text are zeros.
+    rows.resize(rows.size() + (embedded ? 0 : embedding_width_ - host_table_.dim(1)));
     id = kEmbeddedToken;
   }
   tokens.embeddings = Tensor::FromFloats({tokens.size(), embedding_width_}, rows);

@@ -89,14 +89,19 @@ class DecoderCheck {
       return InvalidArgument("no graph takes `enc_max_seq_len` states of an encoder");
     }
     const auto table = decoder.weights.find(signature::kHostTokenTable);
-    if (table != decoder.weights.end() &&
-        table->second.type.shape != Shape{package_.facts.vocab_size, width_}) {
+    if (table != decoder.weights.end() && !FitsEmbeddings(table->second.type.shape)) {
       return InvalidArgument(table->first, " is ", ToString(table->second.type));
     }
     return absl::OkStatus();
   }
 
  private:
+  // A row of the host's token table is the first of the equal parts of an embedding.
+  bool FitsEmbeddings(const Shape& table) const {
+    return table.size() == 2 && table[0] == package_.facts.vocab_size && table[1] > 0 &&
+           table[1] <= width_ && width_ % table[1] == 0;
+  }
+
   absl::Status CheckStep(const Graph& graph, int64_t rows, int64_t tokens) const {
     const Types inputs = InputsOf(graph);
     const std::string_view main = width_ > 0 ? signature::kEmbeddings : signature::kIds;

@@ -53,7 +53,8 @@ constexpr auto kDecoderFlags = std::to_array<OptionFlag>({
     {"--model-output,--head", "output", Kind::kString,
      "logits or hidden_states; for a text encoder also masked_lm, sequence_classification, "
      "token_classification, question_answering or projection (default: as the checkpoint's class)"},
-    {"--image-size", "image_size", Kind::kInts, "ResNet: a side, or HEIGHT,WIDTH"},
+    {"--image-size", "image_size", Kind::kInts,
+     "A side, or HEIGHT,WIDTH: ResNet's input, Qwen-VL's largest image, or Idefics3's tile"},
 });
 
 constexpr auto kEncoderFlags = std::to_array<OptionFlag>({

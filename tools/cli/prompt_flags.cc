@@ -34,6 +34,7 @@ void PromptFlags::Declare(Flags& flags) {
   flags.Add("--context-file", &context_files_, "A file that holds a context");
   flags.Add("--truncate", &truncate_, "Cut the end off a text that is too long for an encoder");
   flags.Add("--image", &images_, "A JPEG or PNG file; repeatable");
+  flags.Add("--pan-and-scan", &pan_and_scan_, "Gemma3: also show crops of a wide or tall image");
   flags.Add("--chat", &chat_, "Send the prompt as a user's turn, through the chat template");
   flags.Add("--system", &system_, "With --chat: the system prompt");
   flags.Add("--adapter", &adapters_,
@@ -45,14 +46,15 @@ absl::StatusOr<std::vector<Prompt>> PromptFlags::Prompts() const {
   if (has_context() || truncate_) return OnlyForEncoders();
   NPUKIT_ASSIGN_OR_RETURN(const std::vector<std::string> texts, WithFiles(texts_, files_));
   if (texts.size() > 1 && !images_.empty()) return InvalidArgument("--image takes a single prompt");
+  if (pan_and_scan_ && images_.empty()) return InvalidArgument("--pan-and-scan needs --image");
   if (adapters_.size() > 1 && adapters_.size() != texts.size()) {
     return InvalidArgument("there are ", adapters_.size(), " of --adapter for ", texts.size(),
                            " prompts");
   }
   std::vector<Prompt> prompts;
   for (size_t i = 0; i < texts.size(); ++i) {
-    Prompt& prompt =
-        prompts.emplace_back(Prompt{.text = texts[i], .images = images_, .chat = chat_});
+    Prompt& prompt = prompts.emplace_back(
+        Prompt{.text = texts[i], .images = images_, .chat = chat_, .pan_and_scan = pan_and_scan_});
     if (!system_.empty())
       prompt.history.push_back(Json::Object({{"role", "system"}, {"content", system_}}));
     if (!adapters_.empty()) prompt.adapter = adapters_[i % adapters_.size()];
@@ -61,8 +63,8 @@ absl::StatusOr<std::vector<Prompt>> PromptFlags::Prompts() const {
 }
 
 absl::StatusOr<std::string> PromptFlags::PlainText(std::string_view other_flag) const {
-  if (texts_.size() + files_.size() > 1 || !images_.empty() || chat_ || !system_.empty() ||
-      !adapters_.empty()) {
+  if (texts_.size() + files_.size() > 1 || !images_.empty() || pan_and_scan_ || chat_ ||
+      !system_.empty() || !adapters_.empty()) {
     return InvalidArgument(
         other_flag, " takes one prompt at most, and no --image, --chat, --system or --adapter");
   }
@@ -76,6 +78,7 @@ absl::StatusOr<std::vector<Query>> PromptFlags::Queries(Medium medium,
                                                         const std::string& audio) const {
   if (chat_ || !system_.empty() || !adapters_.empty())
     return InvalidArgument("--chat, --system and --adapter are for models that generate");
+  if (pan_and_scan_) return InvalidArgument("--pan-and-scan is for Gemma3");
   // In the order of Medium.
   const std::array<const char*, 3> wanted = {
       "text: give it --prompt TEXT", "images: give it --image FILE", "audio: give it --audio FILE"};

@@ -41,6 +41,7 @@ class PromptFlags {
   std::vector<std::string> adapters_;
   std::string system_;
   bool chat_ = false;
+  bool pan_and_scan_ = false;
   bool truncate_ = false;
 };
 

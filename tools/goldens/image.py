@@ -5,6 +5,7 @@
 npukit matches them bit for bit, so a result is kept as its shape and CRC-32.
 """
 
+import copy
 import io
 import json
 import random
@@ -22,10 +23,12 @@ from PIL import Image
 from safetensors.numpy import save_file
 from transformers.image_utils import load_image
 from transformers.models.gemma3.image_processing_pil_gemma3 import Gemma3ImageProcessorPil
+from transformers.models.idefics3.image_processing_pil_idefics3 import Idefics3ImageProcessorPil
 from transformers.models.llava_next import modeling_llava_next
 from transformers.models.llava_next.image_processing_pil_llava_next import (
     LlavaNextImageProcessorPil,
 )
+from transformers.models.qwen2_vl.image_processing_pil_qwen2_vl import Qwen2VLImageProcessorPil
 
 from tools.goldens import image_files
 
@@ -55,6 +58,37 @@ GEMMA3_CONFIGS: list[Json] = [
     {"size": {"height": 896, "width": 896}, "do_pan_and_scan": None, "do_convert_rgb": None},
     {"size": 28, "resample": 3, "do_normalize": False, "rescale_factor": 0.01},
     {"size": [30, 30], "resample": 0, "do_rescale": False},
+]
+PAN_AND_SCAN_CONFIGS: list[Json] = [
+    {
+        "size": 16,
+        "do_pan_and_scan": True,
+        "pan_and_scan_min_crop_size": crop_size,
+        "pan_and_scan_max_num_crops": crops,
+        "pan_and_scan_min_ratio_to_activate": ratio,
+    }
+    for crop_size, crops, ratio in [(256, 4, 1.2), (30, 3, 1.45), (2, 7, 1.0)]
+]
+QWEN_VL_CONFIGS: list[Json] = [
+    # First, since transformers writes `min_pixels` and `max_pixels` into its class's defaults.
+    {},
+    {"min_pixels": 3136, "max_pixels": 12845056},
+    {"size": {"shortest_edge": 65536, "longest_edge": 16777216}, "patch_size": 16}
+    | {"image_mean": [0.5, 0.5, 0.5], "image_std": [0.5, 0.5, 0.5]},
+    {"size": {"shortest_edge": 1, "longest_edge": 9}, "min_pixels": 9000, "max_pixels": 9000},
+    # 33, 97 and 211 pixels are ties between two counts of tokens.
+    {"size": {"shortest_edge": 4, "longest_edge": 40000}, "patch_size": 1, "resample": 2},
+    {"size": {"shortest_edge": 500, "longest_edge": 700}, "patch_size": 3}
+    | {"merge_size": 3, "temporal_patch_size": 1},
+]
+IDEFICS3_CONFIGS: list[Json] = [
+    {},
+    {"size": {"longest_edge": 2048}, "max_image_size": {"longest_edge": 512}},
+    {"size": {"longest_edge": 99}, "max_image_size": {"longest_edge": 20}, "resample": 3},
+    {"size": {"longest_edge": 15}, "max_image_size": {"longest_edge": 20}},
+    {"size": {"height": 30, "width": 50}, "max_image_size": {"longest_edge": 20}},
+    {"do_resize": False, "max_image_size": {"longest_edge": 64}},
+    {"size": {"longest_edge": 4200}, "do_image_splitting": False, "resample": 0},
 ]
 
 
@@ -89,12 +123,19 @@ def processor_case(kind: Any, file: str, config: Json) -> Json:
         Path(folder, file).write_text(json.dumps(config))
         processor = kind.from_pretrained(folder)
     inputs: list[str | Size] = [*SAMPLES, *NOISE_SIZES]
-    results = []
+    results: list[Json] = []
     for each in inputs:
         image = (
             load_image(str(FOLDER / each)) if isinstance(each, str) else image_files.noise(*each)
         )
-        pixels = processor(image, return_tensors="np")["pixel_values"][0].astype(np.float32)
+        try:
+            pixels = processor(image, return_tensors="np")["pixel_values"].astype(np.float32)
+        except ValueError as error:
+            results.append({"input": each, "refused": str(error)})
+            continue
+        # Qwen's patches and Gemma's crops have no axis for the batch.
+        if kind is not Qwen2VLImageProcessorPil and not processor.to_dict().get("do_pan_and_scan"):
+            pixels = pixels[0]
         results.append({"input": each, "shape": pixels.shape, "crc": crc(pixels)})
     return {"file": file, "config": config, "results": results}
 
@@ -102,7 +143,7 @@ def processor_case(kind: Any, file: str, config: Json) -> Json:
 def processor_cases(kind: Any, configs: list[Json]) -> list[Json]:
     """Each config in transformers 4's place, and the last also as transformers 5 saves it."""
     cases = [processor_case(kind, "preprocessor_config.json", config) for config in configs]
-    nested = {"image_processor": json.loads(kind(**configs[-1]).to_json_string())}
+    nested = {"image_processor": json.loads(kind(**copy.deepcopy(configs[-1])).to_json_string())}
     return [*cases, processor_case(kind, "processor_config.json", nested)]
 
 
@@ -155,6 +196,9 @@ def main() -> None:
         "resize": resize_cases(),
         "llava_next": processor_cases(LlavaNextImageProcessorPil, LLAVA_NEXT_CONFIGS),
         "gemma3": processor_cases(Gemma3ImageProcessorPil, GEMMA3_CONFIGS),
+        "pan_and_scan": processor_cases(Gemma3ImageProcessorPil, PAN_AND_SCAN_CONFIGS),
+        "qwen_vl": processor_cases(Qwen2VLImageProcessorPil, QWEN_VL_CONFIGS),
+        "idefics3": processor_cases(Idefics3ImageProcessorPil, IDEFICS3_CONFIGS),
         "anyres": anyres,
     }
     sections = (

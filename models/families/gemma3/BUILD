@@ -22,6 +22,8 @@ npukit_test(
     deps = [
         ":gemma3",
         "//models/image:testing",
+        "//sdk/base:status",
         "//sdk/base:testing",
+        "//sdk/tensor:layout",
     ],
 )

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "models/families/processor.h"
@@ -20,6 +21,13 @@ class Gemma3ImageProcessor {
 
   int64_t image_size() const { return image_size_; }
 
+  // Whether the settings turn pan-and-scan on.
+  bool pans_and_scans() const { return pans_and_scans_; }
+
+  // The crops that pan-and-scan shows beside the whole picture: equal parts along its longer side.
+  // There are none if the picture is small or nearly square.
+  absl::StatusOr<std::vector<Image>> PanAndScan(const Image& image) const;
+
   // f32[3, image_size, image_size].
   absl::StatusOr<Tensor> Process(const Image& image) const;
 
@@ -29,6 +37,10 @@ class Gemma3ImageProcessor {
   int64_t image_size_;
   Filter filter_;
   Normalizer normalizer_;
+  bool pans_and_scans_;
+  int64_t min_crop_size_;
+  int64_t max_crops_;
+  double min_ratio_;
 };
 
 std::unique_ptr<ImageTextProcessor> MakeGemma3Processor(const Settings& config);

@@ -5,6 +5,7 @@ npukit_family(
     name = "llava_next",
     deps = [
         "//models/checkpoint:processor_config",
+        "//models/families:language_model",
         "//models/families:processor",
         "//models/families/clip",
         "//models/image",

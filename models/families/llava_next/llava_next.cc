@@ -4,6 +4,7 @@
 
 #include "models/families/clip/vision_tower.h"
 #include "models/families/config_fields.h"
+#include "models/families/language_model.h"
 #include "models/families/llava_next/processor.h"
 #include "sdk/base/status.h"
 #include "sdk/runtime/signature.h"
@@ -43,23 +44,8 @@ void Build(Network& net, const VisionTower& tower, const LayerStack& stack,
                 net.Add(Op::kConcat, {x, newline}, {{"axis", int64_t{1}}}));
 }
 
-ModelSpec DefineText(const Settings& config, const Checkpoint& checkpoint) {
-  const Settings text = config.Child("text_config");
-  const std::string type = text.String("model_type", "llama");
-  for (const Architecture& architecture : Architectures()) {
-    if (architecture.model_type == type && architecture.kind == ModelKind::kDecoderOnly) {
-      return architecture.define(text, checkpoint);
-    }
-  }
-  text.Reject("model_type", "it must be a supported decoder-only architecture");
-  return {};
-}
-
 ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
-  ModelSpec spec = DefineText(config, checkpoint);
-  // A nested config leaves out whatever has its default.
-  spec.max_positions_is_stated = true;
-  if (config.Bool("tie_word_embeddings", false)) NameHead(checkpoint, true, spec);
+  ModelSpec spec = DefineLanguageModel(config, checkpoint);
   if (!config.Has("vision_config"))
     config.Reject("vision_config", "it must describe the vision tower");
   const VisionTower tower =

@@ -107,16 +107,18 @@ class LlavaNextProcessor final : public ImageTextProcessor {
 
   int32_t image_token() const override { return image_token_; }
 
-  absl::StatusOr<TensorMap> Process(const std::string& folder,
-                                    std::span<const Image> images) const override {
-    NPUKIT_ASSIGN_OR_RETURN(const auto processor, LlavaNextImageProcessor::Load(folder));
+  absl::StatusOr<Processed> Process(std::span<const Image> images, const Tokenizer& tokenizer,
+                                    const ProcessOptions& options) const override {
+    NPUKIT_ASSIGN_OR_RETURN(const auto processor, LlavaNextImageProcessor::Load(options.folder));
     std::vector<Tensor> tiles;
     std::vector<ImageSize> sizes;
     for (const Image& image : images) {
       NPUKIT_ASSIGN_OR_RETURN(tiles.emplace_back(), processor.Process(image));
       sizes.push_back(image.size);
     }
-    return Inputs(Concat(tiles, 0), sizes);
+    // The placeholders stay single, and are expanded when the features are inserted.
+    return Processed{Inputs(Concat(tiles, 0), sizes),
+                     std::vector(images.size(), *tokenizer.Token(image_token_))};
   }
 
   absl::StatusOr<std::vector<Tensor>> Features(const TensorMap& inputs,
@@ -149,12 +151,13 @@ class LlavaNextProcessor final : public ImageTextProcessor {
     return features;
   }
 
-  absl::StatusOr<Blank> MakeBlank(int64_t count, const TensorType& tile) const override {
+  absl::StatusOr<Blank> MakeBlank(const BlankOptions& options) const override {
     const ImageSize size = grids_.pinpoints.front();
     NPUKIT_ASSIGN_OR_RETURN(const AnyresLayout layout, LayOutAnyres(grids_, patch_size_, size));
-    TensorType type = tile;
-    type.shape[0] = count * layout.tiles;
-    return Blank{Inputs(Tensor::Zeros(type), std::vector(count, size)), std::ssize(layout.order)};
+    TensorType type = options.tower_input;
+    type.shape[0] = options.count * layout.tiles;
+    return Blank{Inputs(Tensor::Zeros(type), std::vector(options.count, size)),
+                 std::ssize(layout.order)};
   }
 
  private:

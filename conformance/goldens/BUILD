@@ -60,7 +60,7 @@ npukit_test(
     ],
 )
 
-# The second downloads 1.6 GB, so it runs only when it is named.
+# The second downloads 1.6 GB and the third 0.5 GB, so they run only when they are named.
 [
     npukit_hub_test(
         name = group + "_test",
@@ -80,8 +80,24 @@ npukit_test(
             "published_large",
             ["manual"],
         ),
+        (
+            "published_image_text",
+            ["manual"],
+        ),
     ]
 ]
+
+npukit_test(
+    name = "any_resolution_test",
+    size = "medium",
+    deps = [
+        ":golden",
+        "//models/pipeline:prompt_processor",
+        "//sdk/base:atomic_file",
+        "//sdk/base:file",
+        "//sdk/base:testing",
+    ],
+)
 
 npukit_test(
     name = "pipeline_test",

@@ -65,7 +65,7 @@ TEST_P(GoldensTest, Matches) {
 INSTANTIATE_TEST_SUITE_P(, GoldensTest,
                          testing::ValuesIn(LoadGoldens(
                              {"decoders", "decoder_families", "sparse_families", "weight_formats",
-                              "encoder_decoders", "image_text", "one_pass"})),
+                              "encoder_decoders", "image_text", "any_resolution", "one_pass"})),
                          testing::PrintToStringParamName());
 
 }  // namespace

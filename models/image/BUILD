@@ -92,7 +92,9 @@ npukit_fuzzer(
     deps = [
         ":decode",
         "//models/families/gemma3",
+        "//models/families/idefics3",
         "//models/families/llava_next",
+        "//models/families/qwen_vl",
         "//sdk/base:status",
         "//sdk/tensor:safetensors",
         "@conda//:zlib",

@@ -2,7 +2,9 @@
 // PNG's checksums are mended.
 #include "absl/log/check.h"
 #include "models/families/gemma3/processor.h"
+#include "models/families/idefics3/image_processor.h"
 #include "models/families/llava_next/processor.h"
+#include "models/families/qwen_vl/image_processor.h"
 #include "models/image/decode.h"
 #include "sdk/base/status.h"
 #include "sdk/tensor/safetensors.h"
@@ -36,8 +38,9 @@ absl::Status Process(const std::string& folder, const Image& image) {
 }  // namespace
 
 Corpus MakeCorpus() {
-  Corpus corpus{
-      .source_folders = {"models/image", "models/families/gemma3", "models/families/llava_next"}};
+  Corpus corpus{.source_folders = {"models/image", "models/families/gemma3",
+                                   "models/families/llava_next", "models/families/idefics3",
+                                   "models/families/qwen_vl"}};
   const TensorMap goldens = LoadSafetensors("models/image/testdata/goldens.safetensors").value();
   for (const auto& [name, tensor] : goldens) {
     const std::string file(tensor.values<char>().begin(), tensor.values<char>().end());
@@ -46,7 +49,9 @@ Corpus MakeCorpus() {
   for (const char* settings :
        {R"({"size": {"height": 8, "width": 8}, "resample": 1, "image_std": [0.5, 1, 2]})",
         R"({"size": {"shortest_edge": 6}, "crop_size": 6, "rescale_factor": 0.01,
-            "image_grid_pinpoints": [[6, 12], [12, 6], [18, 18]]})"}) {
+            "image_grid_pinpoints": [[6, 12], [12, 6], [18, 18]]})",
+        R"({"min_pixels": 64, "max_pixels": 900, "patch_size": 3, "merge_size": 2})",
+        R"({"size": {"longest_edge": 20}, "max_image_size": {"longest_edge": 8}})"}) {
     corpus.seeds.push_back(
         Pack({{"image", corpus.seeds.front()}, {"preprocessor_config.json", settings}}));
   }
@@ -61,9 +66,11 @@ absl::Status Exercise(std::string_view input) {
   CHECK_OK(ValidateImage(image));
   if (files.empty()) return absl::OkStatus();
   const std::string folder = WriteFolder(files);
-  return input.find("pinpoints") != std::string_view::npos
-             ? Process<LlavaNextImageProcessor>(folder, image)
-             : Process<Gemma3ImageProcessor>(folder, image);
+  const auto has = [&](std::string_view key) { return input.find(key) != std::string_view::npos; };
+  if (has("pinpoints")) return Process<LlavaNextImageProcessor>(folder, image);
+  if (has("merge_size")) return Process<qwen_vl::Qwen2VlImageProcessor>(folder, image);
+  if (has("max_image_size")) return Process<idefics3::Idefics3ImageProcessor>(folder, image);
+  return Process<Gemma3ImageProcessor>(folder, image);
 }
 
 }  // namespace npukit::fuzzing

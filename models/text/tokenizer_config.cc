@@ -41,7 +41,10 @@ constexpr std::array<FamilyTraits, 9> kFamilies = {{
      {"<bos>", "<eos>", "<unk>", "", "<pad>", "", "<mask>"}},
     {TokenizerClass::kGpt2, "GPT2", "gpt2", {kEndOfText, kEndOfText, kEndOfText}},
     {TokenizerClass::kLlama, "Llama", "", {"<s>", "</s>", "<unk>"}},
-    {TokenizerClass::kQwen2, "Qwen2", "qwen2 qwen3", {"", kEndOfText, kEndOfText, "", kEndOfText}},
+    {TokenizerClass::kQwen2,
+     "Qwen2",
+     "qwen2 qwen3 qwen2_vl qwen2_5_vl qwen3_vl",
+     {"", kEndOfText, kEndOfText, "", kEndOfText}},
     {TokenizerClass::kRoberta,
      "Roberta Bart XLMRoberta",
      "roberta bart xlm-roberta",
@@ -172,7 +175,7 @@ absl::StatusOr<TokenizerConfig> TokenizerConfig::Load(const std::string& folder)
   TokenizerConfig config = {.settings = settings,
                             .tokenizer_class = traits.tokenizer_class,
                             .overrides_added = settings.Has("added_tokens_decoder")};
-  config.keeps_pipeline = ListHas("mistral llava llava_next phi3 granite olmo2",
+  config.keeps_pipeline = ListHas("mistral llava llava_next phi3 granite olmo2 smolvlm",
                                   model.json()["model_type"].as_string());
   for (size_t i = 0; i < kTokenNames.size(); ++i) {
     config.named.emplace_back(

@@ -20,7 +20,8 @@ Json ExampleConfig(const std::string& type) {
 }
 
 TEST(EstimateTest, GivesTheCyclesOfARunWithValuesInEveryFamily) {
-  for (const std::string type : {"llama", "t5", "whisper", "llava_next", "gemma3"}) {
+  for (const std::string type :
+       {"llama", "t5", "whisper", "llava_next", "gemma3", "qwen2_5_vl", "qwen3_vl", "idefics3"}) {
     SCOPED_TRACE(type);
     const Json config = ExampleConfig(type);
     const Workload workload{

@@ -1,12 +1,11 @@
-// The language models of Qwen2-VL and Qwen3-VL, whose positions have the axes time, height and
-// width.
+#include "models/families/qwen_vl/qwen_vl_text.h"
+
 #include "models/families/config_fields.h"
 #include "models/families/llama/llama_like.h"
 
 namespace npukit {
-namespace {
 
-ModelSpec DefineQwen2(const Settings& config, const Checkpoint& checkpoint) {
+ModelSpec DefineQwen2VlText(const Settings& config, const Checkpoint& checkpoint) {
   ModelSpec spec =
       DefineLlamaLike(config, checkpoint,
                       {.vocab_size = 152064,
@@ -26,7 +25,7 @@ ModelSpec DefineQwen2(const Settings& config, const Checkpoint& checkpoint) {
   return spec;
 }
 
-ModelSpec DefineQwen3(const Settings& config, const Checkpoint& checkpoint) {
+ModelSpec DefineQwen3VlText(const Settings& config, const Checkpoint& checkpoint) {
   const bool bias = config.Bool("attention_bias", false);
   return DefineLlamaLike(
       config, checkpoint,
@@ -41,9 +40,11 @@ ModelSpec DefineQwen3(const Settings& config, const Checkpoint& checkpoint) {
        .qk_norm = LlamaLike::QkNorm::kEachHead});
 }
 
+namespace {
+
 const ArchitectureRegistration kQwen2({
     .model_type = "qwen2_vl_text",
-    .define = DefineQwen2,
+    .define = DefineQwen2VlText,
     .example_config = R"({"model_type": "qwen2_vl_text", "vocab_size": 320, "hidden_size": 64,
         "intermediate_size": 160, "num_hidden_layers": 2, "num_attention_heads": 4,
         "num_key_value_heads": 2, "max_position_embeddings": 512,
@@ -52,7 +53,7 @@ const ArchitectureRegistration kQwen2({
 
 const ArchitectureRegistration kQwen3({
     .model_type = "qwen3_vl_text",
-    .define = DefineQwen3,
+    .define = DefineQwen3VlText,
     .example_config = R"({"model_type": "qwen3_vl_text", "vocab_size": 320, "hidden_size": 64,
         "intermediate_size": 160, "num_hidden_layers": 2, "num_attention_heads": 4,
         "num_key_value_heads": 2, "head_dim": 16, "max_position_embeddings": 512,

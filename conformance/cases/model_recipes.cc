@@ -59,6 +59,9 @@ constexpr Variant kVariants[] = {
     {"gpt_oss", "flash_attention", R"({"options": {"kvcache_partition_len": 16}})"},
     {"qwen3_5_text", "slot_reuse", R"({"rows": 3, "options": {"batch_size": 1}})"},
     {"qwen3_next", "left_padding", R"({"padding": [[19, 0]]})"},
+    // The images fill the tower's graph, and the windows at their right edge are narrower.
+    {"qwen2_5_vl", "full_graph", R"({"options": {"image_size": [48, 56]}})"},
+    {"qwen3_vl", "two_chips", R"({"options": {"tensor_parallel_size": 2}})", "multi_chip"},
     {"resnet", "basic_blocks",
      R"({"options": {"output": "logits"}, "config_changes": {"layer_type": "basic"}})"},
     {"wav2vec2", "stable_layer_norm", R"({"options": {"output": "logits"}, "config_changes":
@@ -112,6 +115,13 @@ absl::StatusOr<std::string> FeaturesOfDecoder(const Json& config, const Json& re
   return absl::StrJoin(names, "+");
 }
 
+bool TakesAnyResolution(const Architecture& architecture, const Json& config) {
+  if (architecture.kind != ModelKind::kImageText) return false;
+  const Checkpoint checkpoint = Checkpoint::Shapes(config);
+  const ModelSpec spec = architecture.define(checkpoint.config(), checkpoint);
+  return spec.encoder.has_value() && spec.encoder->buckets != nullptr;
+}
+
 absl::StatusOr<NamedRecipe> PlainCase(const Architecture& architecture, const Json& config) {
   NamedRecipe plain{
       .name = absl::StrCat("model/", GroupOf(architecture), "/", architecture.model_type),
@@ -123,6 +133,7 @@ absl::StatusOr<NamedRecipe> PlainCase(const Architecture& architecture, const Js
     if (architecture.kind == ModelKind::kDecoderOnly) {
       NPUKIT_ASSIGN_OR_RETURN(plain.feature, FeaturesOfDecoder(config, recipe));
     }
+    if (TakesAnyResolution(architecture, config)) plain.feature = "any_resolution";
     return plain;
   }
   plain.feature = GroupOf(architecture);

@@ -15,7 +15,7 @@ std::vector<std::string> OptionalFeatures() {
   for (const Feature& feature : AllOpFeatures()) {
     if (std::ranges::count(names, feature.name) == 0) names.emplace_back(feature.name);
   }
-  names.insert(names.end(), {"events", "device_loss", "memory_in_use"});
+  names.insert(names.end(), {"events", "device_loss", "memory_in_use", "any_resolution"});
   return names;
 }
 

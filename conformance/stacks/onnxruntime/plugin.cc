@@ -90,7 +90,8 @@ void Describe(NpukitDevice* device, NpukitDeviceInfo* info) {
       .fingerprint = kFingerprint,
       .precisions = "fp32 bf16 fp16",
       .features =
-          "w4a16 w8a16 convolution scalar_math lora text_encoders vision audio vae unet controlnet",
+          "w4a16 w8a16 convolution scalar_math lora text_encoders vision audio vae unet controlnet "
+          "any_resolution",
       .memory_bytes = device->memory_bytes,
       .op_set = 1,
       .driver_version = device->driver_version.c_str(),

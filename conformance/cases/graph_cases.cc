@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "conformance/cases/model_cases.h"
@@ -73,6 +74,17 @@ class GraphDrawer {
     for (const auto& [first, second, variants] : pairs) {
       const ValueId x = Like(shape_);
       Output(Take(second, Take(first, x, variants & 1), variants & 2));
+      if (first == second && (first == Step::kSlice || first == Step::kPad)) {
+        // Two along one axis can be joined into one.
+        const int64_t axis = std::ssize(shape_) - 1;
+        Output(Take(second, Take(first, x, true, axis), true, axis));
+      }
+      if (first == Step::kResidualLinear && shape_.size() == 2) {
+        // As a hidden state that is returned, it has one reader and must outlive it.
+        const ValueId returned = Take(first, x, false);
+        Output(Take(second, returned, variants & 2));
+        builder_.AddOutput(absl::StrCat("value_", outputs_++), returned);
+      }
       if (random_.Below(3) > 0) continue;
       // A twin on the same operand is no common subexpression, and its value has two readers.
       const ValueId twin = Take(first, x, random_.Below(2));
@@ -123,7 +135,7 @@ class GraphDrawer {
                                                            1 / std::sqrt(width))}));
   }
 
-  ValueId Take(Step step, ValueId x, bool variant) {
+  ValueId Take(Step step, ValueId x, bool variant, std::optional<int64_t> along = {}) {
     const Shape shape = builder_.type(x).shape;
     const int64_t rank = std::ssize(shape);
     const int64_t width = shape.back();
@@ -131,7 +143,8 @@ class GraphDrawer {
         {"activation", std::array{"silu", "gelu", "relu", "tanh"}[random_.Below(4)]}};
     const Attributes epsilon = {{"epsilon", random_.Below(2) == 0 ? 0.01 : 0.2}};
     // An axis that is longer than 1, and for an image, mostly its height or width.
-    const int64_t axis = rank == 4           ? 1 + random_.Below(variant ? 2 : 3)
+    const int64_t axis = along.has_value()   ? *along
+                         : rank == 4         ? 1 + random_.Below(variant ? 2 : 3)
                          : shape[0] == 1     ? 1
                          : shape.back() == 1 ? 0
                                              : random_.Below(rank);

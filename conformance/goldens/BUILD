@@ -60,7 +60,7 @@ npukit_test(
     ],
 )
 
-# The second downloads 1.6 GB and the third 0.5 GB, so they run only when they are named.
+# All but the first download 0.5 to 2.7 GB, so they run only when they are named.
 [
     npukit_hub_test(
         name = group + "_test",
@@ -78,6 +78,10 @@ npukit_test(
         ("published", []),
         (
             "published_large",
+            ["manual"],
+        ),
+        (
+            "published_experts",
             ["manual"],
         ),
         (

@@ -137,3 +137,15 @@ npukit_library(
         "//sdk/base:status",
     ],
 )
+
+npukit_test(
+    name = "choices_test",
+    deps = [
+        ":choices",
+        ":row_judge",
+        "//conformance/reference:testing",
+        "//sdk/base:status",
+        "//sdk/base:testing",
+        "//sdk/ir:text",
+    ],
+)

@@ -56,9 +56,9 @@ int64_t BytesPerBlock(const Module& decoder) {
 // If not even one fits, it is one, and loading names the shortfall.
 int64_t BlocksThatFit(const Package& package, int64_t memory_bytes) {
   const CompileOptions& options = package.options;
-  int64_t needed = package.decoder.BytesPerChip();
+  int64_t needed = package.decoder.BytesPerChip().total();
   if (package.encoder.has_value() && options.encoder->device_map == options.decoder.device_map) {
-    needed += package.encoder->BytesPerChip();
+    needed += package.encoder->BytesPerChip().total();
   }
   const int64_t excess = needed - (memory_bytes - memory_bytes / 50);
   const int64_t block = BytesPerBlock(package.decoder);

@@ -179,9 +179,7 @@ absl::StatusOr<std::vector<Completion>> GenerativeRunner::Generate(std::vector<R
       completions[id] = std::move(completion);
     }
   }
-  usage().prefill += engine.usage().prefill;
-  usage().decode += engine.usage().decode;
-  usage().decode_steps += engine.usage().decode_steps;
+  usage() += engine.usage();
   return completions;
 }
 

@@ -74,12 +74,6 @@ absl::StatusOr<Query> MakeQuery(const Session::Input& input, Medium medium) {
   return Query{.file = input.images[0]};
 }
 
-void AddUsage(const GenerationUsage& usage, GenerationUsage& total) {
-  total.prefill += usage.prefill;
-  total.decode += usage.decode;
-  total.decode_steps += usage.decode_steps;
-}
-
 }  // namespace
 
 struct Session::State {
@@ -106,7 +100,7 @@ struct Session::State {
                                       .on_text = outputs.empty() ? on_text : nullptr};
       NPUKIT_ASSIGN_OR_RETURN(Transcript transcript,
                               recognizer.TranscribeFile(model, generation, input.audio, options));
-      AddUsage(transcript.usage, usage);
+      usage += transcript.usage;
       outputs.push_back({.text = transcript.text, .transcript = std::move(transcript)});
     }
     return outputs;
@@ -119,7 +113,7 @@ struct Session::State {
       NPUKIT_ASSIGN_OR_RETURN(queries.emplace_back(), MakeQuery(input, task.medium()));
     }
     NPUKIT_ASSIGN_OR_RETURN(std::vector<Prediction> predictions, task.Predict(model, queries));
-    AddUsage(model.loaded()->TakeUsage(), usage);
+    usage += model.loaded()->TakeUsage();
     Outputs outputs;
     for (Prediction& prediction : predictions)
       outputs.push_back({.text = prediction.text, .prediction = std::move(prediction)});
@@ -131,7 +125,7 @@ struct Session::State {
                                    const OnText& on_text) {
     NPUKIT_ASSIGN_OR_RETURN(std::vector<Reply> replies,
                             generator.Generate(model, generation, prompts, on_text));
-    AddUsage(model.loaded()->TakeUsage(), usage);
+    usage += model.loaded()->TakeUsage();
     Outputs outputs;
     for (Reply& reply : replies) outputs.push_back({.text = reply.text, .reply = std::move(reply)});
     return outputs;

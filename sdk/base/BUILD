@@ -132,3 +132,9 @@ npukit_test(
     name = "markup_test",
     deps = [":markup"],
 )
+
+npukit_library(
+    name = "byte_size",
+    visibility = ["//:sdk_users"],
+    deps = [],
+)

@@ -35,16 +35,19 @@ const Graph* Module::FindGraph(std::string_view name) const {
   return nullptr;
 }
 
-int64_t Module::BytesPerChip() const {
+Footprint Module::BytesPerChip() const {
   constexpr int64_t kAlignment = 256;
   std::set<std::string_view> shared;
-  int64_t bytes = 0;
+  Footprint bytes;
   for (const Graph& graph : graphs) {
-    bytes += PlanMemory(graph, kAlignment).arena_bytes;
-    for (const Output& output : graph.outputs) bytes += graph.type(output.value).bytes();
+    bytes.activations += PlanMemory(graph, kAlignment).arena_bytes;
+    for (const Output& output : graph.outputs)
+      bytes.activations += graph.type(output.value).bytes();
     for (const Node& node : graph.nodes) {
-      if (node.op == Op::kInput || (node.is_parameter() && shared.insert(node.name).second)) {
-        bytes += node.type.bytes();
+      if (node.op == Op::kInput) {
+        bytes.activations += node.type.bytes();
+      } else if (node.is_parameter() && shared.insert(node.name).second) {
+        (node.op == Op::kWeight ? bytes.weights : bytes.states) += node.type.bytes();
       }
     }
   }

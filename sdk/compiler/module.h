@@ -49,12 +49,25 @@ using WeightTable = std::map<std::string, Weight, std::less<>>;
 // Weights with this prefix are for the runtime to read, and stay although no graph uses them.
 inline constexpr std::string_view kHostWeightPrefix = "host.";
 
+// What one chip needs, in bytes.
+struct Footprint {
+  int64_t total() const { return weights + states + activations; }
+  Footprint operator+(const Footprint& other) const {
+    return {weights + other.weights, states + other.states, activations + other.activations};
+  }
+
+  int64_t weights = 0;
+  int64_t states = 0;
+
+  // The inputs, outputs and intermediate values of every graph.
+  int64_t activations = 0;
+};
+
 struct Module {
   // Null if there is none of this name.
   const Graph* FindGraph(std::string_view name) const;
 
-  // What one chip needs for the weights, the states and the values of every graph.
-  int64_t BytesPerChip() const;
+  Footprint BytesPerChip() const;
 
   std::vector<Graph> graphs;
   WeightTable weights;

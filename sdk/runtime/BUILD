@@ -56,6 +56,7 @@ npukit_library(
     name = "loaded_module",
     visibility = ["//:sdk_users"],
     deps = [
+        "//sdk/base:byte_size",
         "//sdk/base:status",
         "//sdk/compiler:legalization",
         "//sdk/compiler:module",

@@ -142,6 +142,7 @@ void Engine::StartWaiting() {
 
 absl::Status Engine::Start(Job& job) {
   const UsageMeter meter(decoder_.device(), usage_.prefill);
+  ++usage_.prompts;
   NPUKIT_ASSIGN_OR_RETURN(const SequenceId id, sequences_.Open(job.request.sequence));
   job.sequences = {id};
   const int64_t boundary = decoder_.recompute_length();
@@ -154,6 +155,7 @@ absl::Status Engine::Start(Job& job) {
 absl::Status Engine::Recompute(Job& job) {
   const UsageMeter meter(decoder_.device(), usage_.decode);
   ++usage_.decode_steps;
+  ++usage_.decoded_tokens;
   for (const SequenceId id : std::exchange(job.sequences, {})) sequences_.Close(id);
   std::vector<Tensor> logits;
   for (const std::vector<int32_t>& generated : std::exchange(job.generated, {})) {
@@ -189,6 +191,7 @@ void Engine::DecodeRunning() {
   int64_t row = 0;
   for (Job& job : running_) {
     if (job.ended) continue;
+    ++usage_.decoded_tokens;
     const int64_t rows = std::ssize(job.sequences);
     const absl::Status status =
         logits.ok() ? Advance(job, logits->Rows(row, rows)) : logits.status();

@@ -3,7 +3,8 @@
 #include <memory>
 #include <utility>
 
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_cat.h"
+#include "sdk/base/byte_size.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/legalization.h"
 
@@ -36,13 +37,15 @@ absl::StatusOr<Device> OpenDevice(Plugin plugin, const ModuleOptions& options) {
   return Device::Open(plugin);
 }
 
-absl::Status CheckFits(int64_t bytes, const Device& device) {
+absl::Status CheckFits(const Footprint& bytes, const Device& device) {
   const int64_t capacity = device.info().memory_bytes;
-  if (bytes <= capacity) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrFormat(
-      "the model is too large for the device: it needs %.4g MB of memory on each chip, and %s has "
-      "%.4g MB; use more chips (tensor_parallel_size), quantization, or a smaller KV cache",
-      static_cast<double>(bytes) / 1e6, device.info().name, static_cast<double>(capacity) / 1e6));
+  if (bytes.total() <= capacity) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the model is too large for the device: it needs ", ByteSize(bytes.total()),
+                   " of memory on each chip (", ByteSize(bytes.weights), " of weights, ",
+                   ByteSize(bytes.states), " of cache and ", ByteSize(bytes.activations),
+                   " of activations), and ", device.info().name, " has ", ByteSize(capacity),
+                   "; use more chips (tensor_parallel_size), quantization, or a smaller KV cache"));
 }
 
 absl::StatusOr<LoadedModule> LoadedModule::Load(const Module& given, const Device& device) {

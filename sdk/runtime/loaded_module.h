@@ -60,7 +60,7 @@ class LoadedModule {
 absl::StatusOr<Device> OpenDevice(Plugin plugin, const ModuleOptions& options);
 
 // ResourceExhausted, with both sizes, if a chip of `device` holds less than `bytes`.
-absl::Status CheckFits(int64_t bytes, const Device& device);
+absl::Status CheckFits(const Footprint& bytes, const Device& device);
 
 }  // namespace npukit
 

@@ -8,6 +8,15 @@ Usage& Usage::operator+=(const Usage& other) {
   return *this;
 }
 
+GenerationUsage& GenerationUsage::operator+=(const GenerationUsage& other) {
+  prefill += other.prefill;
+  decode += other.decode;
+  decode_steps += other.decode_steps;
+  prompts += other.prompts;
+  decoded_tokens += other.decoded_tokens;
+  return *this;
+}
+
 double Usage::counter(std::string_view name) const {
   const auto found = device.find(name);
   return found == device.end() ? 0 : found->second;

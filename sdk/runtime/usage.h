@@ -22,10 +22,16 @@ struct Usage {
 };
 
 struct GenerationUsage {
+  GenerationUsage& operator+=(const GenerationUsage& other);
+
   // Running encoders, vision towers and prompts.
   Usage prefill;
   Usage decode;
   int64_t decode_steps = 0;
+
+  // The prompts that were prefilled, and the tokens that decode steps gave all their requests.
+  int64_t prompts = 0;
+  int64_t decoded_tokens = 0;
 };
 
 // Adds to `total` the host time that passes, and the rise in the device's counters, between its

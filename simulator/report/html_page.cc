@@ -7,6 +7,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "sdk/base/markup.h"
 #include "simulator/report/profile.h"
 #include "simulator/report/scatter_plot.h"
@@ -214,6 +216,17 @@ std::string ProfilePage(const Profiler& profiler) {
                     "</details>", Timelines(spec, record));
   }
   return html + "</html>\n";
+}
+
+std::string WithPreface(const std::string& page, std::string_view preface) {
+  const std::vector<std::string_view> lines = absl::StrSplit(preface, '\n', absl::SkipEmpty());
+  if (lines.empty()) return page;
+  const std::string title = EscapeMarkup(lines[0]);
+  std::string top = absl::StrCat("<h1>", title, "</h1>\n<ul>");
+  for (const std::string_view line : std::span(lines).subspan(1))
+    absl::StrAppend(&top, "<li>", EscapeMarkup(line));
+  return absl::StrReplaceAll(page, {{"<title>npukit profile", "<title>" + title},
+                                    {"<h1>npukit profile</h1>", top + "</ul><h2>Totals</h2>"}});
 }
 
 }  // namespace npukit::sim

@@ -5,6 +5,7 @@ package(default_visibility = ["//:tools"])
 npukit_library(
     name = "estimate",
     deps = [
+        ":memory_report",
         "//models/compile:sizing",
         "//models/pipeline:example_inputs",
         "//models/pipeline:model",
@@ -105,5 +106,32 @@ npukit_test(
         "//sdk/base:file",
         "//sdk/base:testing",
         "//simulator:plugin",
+    ],
+)
+
+npukit_library(
+    name = "expert_report",
+    deps = [
+        "//sdk/base:json",
+        "//sdk/device",
+    ],
+)
+
+npukit_library(
+    name = "memory_report",
+    deps = [
+        "//sdk/base:byte_size",
+        "//sdk/base:json",
+        "//sdk/package",
+        "//sdk/runtime:signature",
+    ],
+)
+
+npukit_test(
+    name = "memory_report_test",
+    deps = [
+        ":memory_report",
+        "//models/compile",
+        "//sdk/base:testing",
     ],
 )

@@ -18,10 +18,11 @@ Plugin TimingOnly(Plugin plugin) {
   return plugin;
 }
 
-// A device that only times never reads a weight. Those that the host itself reads must stay.
+// A device that only times reads no floats. Spans and tables stay, and what the host itself reads.
 void DropValues(Module& module) {
   for (auto& [name, weight] : module.weights) {
-    if (!name.starts_with(kHostWeightPrefix)) weight.load = nullptr;
+    if (weight.type.dtype != DType::kI32 && !name.starts_with(kHostWeightPrefix))
+      weight.load = nullptr;
   }
 }
 
@@ -75,19 +76,23 @@ absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& wor
   if (package.encoder.has_value()) DropValues(*package.encoder);
   if (package.program.has_value()) DropValues(*package.program);
   NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, TimingOnly(device), encoder));
+  const int64_t capacity = model.device().info().memory_bytes;
   if (model.is_one_pass()) {
     NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs,
                             ExampleInputs(package, {.batch_size = package.options.batch_size,
                                                     .tokens = workload.prompt_tokens}));
     NPUKIT_RETURN_IF_ERROR(model.Forward(inputs).status());
-    return Estimate{
-        .usage = model.TakeUsage(), .device = model.device(), .is_single_execution = true};
+    return Estimate{model.TakeUsage(), model.device(), /*is_single_execution=*/true,
+                    MemoryReport::Of(package, 0, capacity)};
   }
   NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs, InputsFor(package, workload));
   NPUKIT_ASSIGN_OR_RETURN(std::vector<Request> requests,
                           model.MakeRequests(inputs, {.max_new_tokens = workload.new_tokens}));
+  const int64_t tokens = requests[0].prompt.size() + workload.new_tokens - 1;
   NPUKIT_RETURN_IF_ERROR(model.Generate(std::move(requests)).status());
-  return Estimate{model.TakeUsage(), model.device()};
+  return Estimate{.usage = model.TakeUsage(),
+                  .device = model.device(),
+                  .memory = MemoryReport::Of(package, tokens, capacity)};
 }
 
 absl::StatusOr<Estimate> EstimateGraph(const Graph& graph, const Plugin& device) {

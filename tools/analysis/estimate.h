@@ -11,6 +11,7 @@
 #include "sdk/device/device.h"
 #include "sdk/package/package.h"
 #include "sdk/runtime/usage.h"
+#include "tools/analysis/memory_report.h"
 
 namespace npukit {
 
@@ -35,6 +36,9 @@ struct Estimate {
 
   // Of a graph, an encoder or an exported program, which generate no tokens.
   bool is_single_execution = false;
+
+  // Of a model.
+  std::optional<MemoryReport> memory;
 };
 
 // A model that generates no tokens runs once, on a full batch.

@@ -21,7 +21,8 @@ namespace {
 constexpr auto kFigures = std::to_array<std::string_view>(
     {"cycles", "seconds", "prefill_seconds", "decode_seconds_per_token", "tokens_per_second",
      "estimated_joules", "matrix_utilization", "dram_utilization", "peak_tflops",
-     "peak_memory_bytes"});
+     "peak_memory_bytes", "prefill_seconds_per_prompt", "tokens_per_second_per_sequence",
+     "sequences_per_decode_step", "weight_bytes", "cache_bytes", "activation_bytes"});
 
 struct Axis {
   std::string name;
@@ -93,29 +94,37 @@ absl::StatusOr<Design> DesignAt(const SweepOptions& sweep, const std::vector<Axi
   return design;
 }
 
-void AddFigures(const Design& design, const Estimate& estimate, Json& row) {
+void AddFigures(const Estimate& estimate, Json& row) {
   const GenerationUsage& usage = estimate.usage;
   Usage total = usage.prefill;
   total += usage.decode;
   const auto ratio = [](double amount, double whole) { return whole > 0 ? amount / whole : 0; };
   const double step = ratio(usage.decode.counter("seconds"), usage.decode_steps);
+  const Footprint needed = estimate.memory.value_or(MemoryReport()).needed;
   const std::array<Json, kFigures.size()> figures = {
       static_cast<int64_t>(total.counter("cycles")),
       total.counter("seconds"),
       usage.prefill.counter("seconds"),
       step,
-      ratio(std::max<int64_t>(design.options.batch_size, 1), step),
+      ratio(usage.decoded_tokens, usage.decode.counter("seconds")),
       total.counter("estimated_joules"),
       ratio(total.counter("matrix_flops"), total.counter("peak_matrix_flops")),
       ratio(total.counter("dram_bytes"), total.counter("peak_dram_bytes")),
       ratio(total.counter("peak_matrix_flops"), total.counter("seconds")) / 1e12,
-      static_cast<int64_t>(estimate.device.ReadCounters()["peak_memory_bytes"])};
+      static_cast<int64_t>(estimate.device.ReadCounters()["peak_memory_bytes"]),
+      usage.prefill.counter("seconds") / std::max<int64_t>(usage.prompts, 1),
+      ratio(1, step),
+      ratio(usage.decoded_tokens, usage.decode_steps),
+      needed.weights,
+      needed.states,
+      needed.activations};
   for (size_t i = 0; i < kFigures.size(); ++i) row.Set(kFigures[i], figures[i]);
 }
 
 void MarkParetoFront(SweepResult& result) {
   const auto cost = [](const Json& row, const std::string& column) {
-    const bool is_rate = column == "tokens_per_second" || column.ends_with("_utilization");
+    const bool is_rate =
+        column.starts_with("tokens_per_second") || column.ends_with("_utilization");
     return (is_rate ? -1 : 1) * row[column].as_double();
   };
   std::vector<std::pair<double, double>> costs;
@@ -150,7 +159,7 @@ absl::StatusOr<SweepResult> Sweep(
     const SweepOptions& options,
     const std::function<absl::StatusOr<Estimate>(const Design&)>& estimate) {
   NPUKIT_ASSIGN_OR_RETURN(const std::vector<Axis> axes, ParseAxes(options.axes));
-  SweepResult result{.x = options.x, .y = options.y};
+  SweepResult result{.x = options.x, .y = options.y.empty() ? "estimated_joules" : options.y};
   std::vector<std::string_view> numeric(kFigures.begin(), kFigures.end());
   int64_t points = 1;
   for (const Axis& axis : axes) {
@@ -158,7 +167,7 @@ absl::StatusOr<SweepResult> Sweep(
     if (ValueOf(axis.values.front()).is_number()) numeric.push_back(axis.name);
     points *= std::ssize(axis.values);
   }
-  for (const std::string& column : {options.x, options.y}) {
+  for (const std::string& column : {result.x, result.y}) {
     if (std::ranges::count(numeric, column) > 0) continue;
     return InvalidArgument("there is no column of numbers \"", column, "\"; there are ",
                            absl::StrJoin(numeric, ", "));
@@ -178,21 +187,30 @@ absl::StatusOr<SweepResult> Sweep(
     if (failed) return;
     const absl::StatusOr<Estimate> found = estimate(designs[point]);
     Json& row = result.rows[point];
-    if (found.ok()) return AddFigures(designs[point], *found, row);
+    if (found.ok()) return AddFigures(*found, row);
     if (absl::IsResourceExhausted(found.status()))
       return row.Set("error", found.status().message());
     failures[point] = WithContext(found.status(), row.Dump());
     failed = true;
   });
   for (const absl::Status& failure : failures) NPUKIT_RETURN_IF_ERROR(failure);
+  const auto lacks_energy = [](const Json& row) { return row["estimated_joules"] == Json(0.0); };
+  if (std::ranges::any_of(result.rows, lacks_energy)) {
+    if (options.y.empty()) result.y = "peak_tflops";
+    if (result.x == "estimated_joules" || result.y == "estimated_joules")
+      return InvalidArgument("a spec has no `energy` block, so estimated_joules cannot be plotted");
+  }
   MarkParetoFront(result);
   return result;
 }
 
 std::string SweepResult::ToCsv() const {
   std::vector<std::string> columns = axes;
-  columns.insert(columns.end(), kFigures.begin(), kFigures.end());
+  // Programs may count the released columns, so later ones go after those.
+  constexpr int kReleasedFigures = 10;
+  columns.insert(columns.end(), kFigures.begin(), kFigures.begin() + kReleasedFigures);
   columns.insert(columns.end(), {"pareto", "error"});
+  columns.insert(columns.end(), kFigures.begin() + kReleasedFigures, kFigures.end());
   std::string csv = absl::StrJoin(columns, ",") + "\n";
   for (const Json& row : rows) {
     for (const std::string& column : columns) absl::StrAppend(&csv, CsvCell(row[column]), ",");

@@ -33,9 +33,9 @@ struct SweepOptions {
   std::vector<std::string> axes;
 
   // The two columns of the Pareto front. Less is better, except for tokens per second and
-  // utilisation.
+  // utilisation. An empty `y` is estimated_joules or, if a spec has no energy, peak_tflops.
   std::string x = "seconds";
-  std::string y = "estimated_joules";
+  std::string y;
 
   int threads = 0;  // 0 for all.
 };

@@ -118,6 +118,7 @@ npukit_library(
         ":usage_report",
         ":workload_flags",
         "//sdk/base:status",
+        "//tools/analysis:expert_report",
     ],
     alwayslink = True,
 )
@@ -154,6 +155,7 @@ npukit_library(
         "//sdk/base:atomic_file",
         "//sdk/base:status",
         "//sdk/device",
+        "//simulator/report:html_page",
     ],
 )
 

@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "sdk/base/status.h"
+#include "tools/analysis/expert_report.h"
 #include "tools/cli/command.h"
 #include "tools/cli/report_flags.h"
 #include "tools/cli/usage_report.h"
@@ -21,14 +22,22 @@ class EstimateCommand final : public Command {
     NPUKIT_ASSIGN_OR_RETURN(Design design, workload_.Open());
     NPUKIT_RETURN_IF_ERROR(reports_.Prepare(design.device));
     NPUKIT_ASSIGN_OR_RETURN(const Estimate estimate, workload_.Run(design));
-    const auto& [usage, device, is_single_execution] = estimate;
+    const auto& [usage, device, is_single_execution, memory] = estimate;
+    const Json experts = ExpertLoadOf(device);
+    const std::string answer =
+        (is_single_execution ? ForwardSummary(usage.prefill, device.info().name)
+                             : SimulatedSummary(usage, device.info().name)) +
+        (memory.has_value() ? memory->ToText() : "") + ExpertSummary(experts);
+    Json json = Json::Object({{"simulated", SimulatedJson(usage)}});
+    if (memory.has_value()) json.Set("memory", memory->ToJson());
+    if (!experts.is_null()) json.Set("experts", experts);
     if (json_) {
-      PrintJson(Json::Object({{"simulated", SimulatedJson(usage)}}));
+      PrintJson(json);
     } else {
-      std::cout << (is_single_execution ? ForwardSummary(usage.prefill, device.info().name)
-                                        : SimulatedSummary(usage, device.info().name));
+      std::cout << answer;
     }
-    NPUKIT_RETURN_IF_ERROR(reports_.Write(device, json_ ? std::cerr : std::cout));
+    NPUKIT_RETURN_IF_ERROR(reports_.Write(device, json_ ? std::cerr : std::cout,
+                                          workload_.Describe(estimate) + answer));
     return Outcome::kDone;
   }
 

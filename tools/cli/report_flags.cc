@@ -4,6 +4,7 @@
 
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/status.h"
+#include "simulator/report/html_page.h"
 
 namespace npukit {
 
@@ -24,12 +25,14 @@ absl::Status ReportFlags::Prepare(Plugin& plugin) const {
   return absl::OkStatus();
 }
 
-absl::Status ReportFlags::Write(const Device& device, std::ostream& out) const {
+absl::Status ReportFlags::Write(const Device& device, std::ostream& out,
+                                std::string_view preface) const {
   for (const auto& [kind, path] :
        {std::pair("profile", profile_), {"html", html_}, {"trace", trace_}}) {
     if (path.empty()) continue;
     NPUKIT_ASSIGN_OR_RETURN(const std::string text, device.Report(kind));
-    NPUKIT_RETURN_IF_ERROR(WriteFile(path, text));
+    NPUKIT_RETURN_IF_ERROR(
+        WriteFile(path, kind == std::string_view("html") ? sim::WithPreface(text, preface) : text));
   }
   if (!table_) return absl::OkStatus();
   NPUKIT_ASSIGN_OR_RETURN(const std::string table, device.Report("table"));

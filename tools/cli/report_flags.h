@@ -3,6 +3,7 @@
 
 #include <ostream>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "sdk/device/device.h"
@@ -18,8 +19,9 @@ class ReportFlags {
   // Has the device record what was asked for, and fails now if a file cannot be written later.
   absl::Status Prepare(Plugin& plugin) const;
 
-  // Writes the files, and the table to `out`.
-  absl::Status Write(const Device& device, std::ostream& out) const;
+  // Writes the files, and the table to `out`. The page opens with the lines of `preface`, of which
+  // the first is its title.
+  absl::Status Write(const Device& device, std::ostream& out, std::string_view preface = "") const;
 
  private:
   bool table_ = false;

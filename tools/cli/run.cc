@@ -180,9 +180,9 @@ class RunCommand final : public Command {
   absl::Status Finish(Model& model, Json json) const {
     const GenerationUsage usage = model.TakeUsage();
     if (json_) return FinishJson(model.device(), usage, std::move(json));
-    std::cout << "\n\n"
-              << SimulatedSummary(usage, model.device().info().name) << HostSummary(usage);
-    return reports_.Write(model.device(), std::cout);
+    const std::string answer = SimulatedSummary(usage, model.device().info().name);
+    std::cout << "\n\n" << answer << HostSummary(usage);
+    return reports_.Write(model.device(), std::cout, model_.model() + "\n" + answer);
   }
 
   absl::Status FinishJson(const Device& device, const GenerationUsage& usage, Json json) const {

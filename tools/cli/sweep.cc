@@ -2,6 +2,9 @@
 
 #include <filesystem>
 #include <iostream>
+#include <memory>
+#include <utility>
+#include <vector>
 
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/status.h"
@@ -22,7 +25,8 @@ class SweepCommand final : public Command {
     flags.Add("-o,--output", &output_, "Write the CSV here instead of to standard output");
     flags.Add("--plot", &plot_, "Write the Pareto plot here, as SVG (default: beside the CSV)");
     flags.Add("--x", &options_.x, "The column along the plot (default seconds)");
-    flags.Add("--y", &options_.y, "The column up the plot (default estimated_joules)");
+    flags.Add("--y", &options_.y,
+              "The column up the plot (default estimated_joules, or else peak_tflops)");
     flags.Add("--json", &json_, "Print one JSON object");
     workload_.Declare(flags);
   }
@@ -40,8 +44,14 @@ class SweepCommand final : public Command {
     NPUKIT_ASSIGN_OR_RETURN(const SweepResult result, Sweep(options_, [&](const Design& design) {
                               return workload_.Run(design);
                             }));
-    if (!output_.empty()) NPUKIT_RETURN_IF_ERROR(WriteFile(output_, result.ToCsv()));
-    if (!plot_.empty()) NPUKIT_RETURN_IF_ERROR(WriteFile(plot_, result.ToSvg()));
+    // Both are written before either takes its place.
+    std::vector<std::unique_ptr<AtomicFile>> files;
+    for (const auto& [path, text] : {std::pair{plot_, result.ToSvg()}, {output_, result.ToCsv()}}) {
+      if (path.empty()) continue;
+      NPUKIT_ASSIGN_OR_RETURN(files.emplace_back(), AtomicFile::Create(path));
+      NPUKIT_RETURN_IF_ERROR(files.back()->Append(text));
+    }
+    for (const auto& file : files) NPUKIT_RETURN_IF_ERROR(file->Commit());
     if (json_) {
       PrintJson(Json::Object({{"points", Json::Array(result.rows)}}));
     } else if (output_.empty()) {

@@ -1,5 +1,6 @@
 #include "tools/cli/usage_report.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_format.h"
@@ -22,9 +23,22 @@ Json UtilizationJson(const Usage& usage) {
       {{"matrix", Utilization(usage, "matrix_flops")}, {"dram", Utilization(usage, "dram_bytes")}});
 }
 
-std::string Times(double prefill_seconds, double step_seconds) {
-  std::string text = absl::StrFormat("time to first token %.2f ms", prefill_seconds * 1e3);
-  if (step_seconds > 0) absl::StrAppendFormat(&text, ", %.1f tokens/s", 1 / step_seconds);
+double PerPrompt(const GenerationUsage& usage, double seconds) {
+  return seconds / static_cast<double>(std::max<int64_t>(usage.prompts, 1));
+}
+
+std::string Times(const GenerationUsage& usage, double prefill_seconds, double decode_seconds) {
+  const bool batch = usage.prompts > 1 && usage.decoded_tokens != usage.decode_steps;
+  std::string text =
+      absl::StrFormat("time to first token %.2f ms%s", PerPrompt(usage, prefill_seconds) * 1e3,
+                      usage.prompts > 1 ? " for one prompt alone" : "");
+  if (decode_seconds == 0) return text;
+  absl::StrAppendFormat(&text, ", %.1f tokens/s", usage.decode_steps / decode_seconds);
+  if (batch) {
+    absl::StrAppendFormat(&text, " for each sequence and %.1f for all, %.3g at a time",
+                          usage.decoded_tokens / decode_seconds,
+                          PerStep(usage, usage.decoded_tokens));
+  }
   return text;
 }
 
@@ -44,6 +58,13 @@ Json SimulatedJson(const GenerationUsage& usage) {
        {"seconds", total.counter("seconds")},
        {"prefill_seconds", usage.prefill.counter("seconds")},
        {"decode_seconds_per_token", PerStep(usage, usage.decode.counter("seconds"))},
+       {"prompts", usage.prompts},
+       {"prefill_seconds_per_prompt", PerPrompt(usage, usage.prefill.counter("seconds"))},
+       {"tokens_per_second_per_sequence",
+        Ratio(usage.decode_steps, usage.decode.counter("seconds"))},
+       {"tokens_per_second_total", Ratio(usage.decoded_tokens, usage.decode.counter("seconds"))},
+       {"sequences_per_decode_step", PerStep(usage, usage.decoded_tokens)},
+       {"dram_bytes_per_decode_step", PerStep(usage, usage.decode.counter("dram_bytes"))},
        {"prefill_utilization", UtilizationJson(usage.prefill)},
        {"decode_utilization", UtilizationJson(usage.decode)}});
 }
@@ -57,7 +78,7 @@ std::string SimulatedSummary(const GenerationUsage& usage, const std::string& de
   if (usage.prefill.counter("seconds") == 0) return "";
   return absl::StrFormat(
       "simulated on %s: %s\nutilisation: %s%s\n", device,
-      Times(usage.prefill.counter("seconds"), PerStep(usage, usage.decode.counter("seconds"))),
+      Times(usage, usage.prefill.counter("seconds"), usage.decode.counter("seconds")),
       UtilizationText("prefill", usage.prefill),
       usage.decode_steps > 0 ? UtilizationText("; decode", usage.decode) : "");
 }
@@ -71,8 +92,8 @@ std::string ForwardSummary(const Usage& usage, const std::string& device) {
 }
 
 std::string HostSummary(const GenerationUsage& usage) {
-  return absl::StrFormat("on this host: %s\n", Times(usage.prefill.host_seconds,
-                                                     PerStep(usage, usage.decode.host_seconds)));
+  return absl::StrFormat("on this host: %s\n",
+                         Times(usage, usage.prefill.host_seconds, usage.decode.host_seconds));
 }
 
 }  // namespace npukit

@@ -60,4 +60,15 @@ absl::StatusOr<Estimate> WorkloadFlags::Run(const Design& design) const {
   return EstimateGeneration(std::move(package), workload, design.device, setup_.encoder_device);
 }
 
+std::string WorkloadFlags::Describe(const Estimate& estimate) const {
+  if (is_gemm()) return absl::StrCat("The product ", absl::StrJoin(gemm_, " x "), "\n");
+  if (estimate.is_single_execution) return model_.model() + "\none execution\n";
+  const ModuleOptions& options = setup_.options.decoder;
+  return absl::StrCat(
+      model_.model(), "\nbatch ", estimate.usage.prompts, ", ", workload_.prompt_tokens,
+      " prompt tokens",
+      workload_.images > 0 ? absl::StrCat(" and ", workload_.images, " images") : "", ", ",
+      workload_.new_tokens, " new tokens, in ", NameOf(options.precision), "\n");
+}
+
 }  // namespace npukit

@@ -24,6 +24,9 @@ class WorkloadFlags {
   // Finds the model's config, and gives the design that the flags describe.
   absl::StatusOr<Design> Open();
 
+  // Lines that name the model and the work.
+  std::string Describe(const Estimate& estimate) const;
+
   // After Open, from any thread.
   absl::StatusOr<Estimate> Run(const Design& design) const;
 

@@ -56,6 +56,7 @@ constexpr Variant kVariants[] = {
     {"t5", "two_chips", R"({"options": {"tensor_parallel_size": 2}})", "multi_chip"},
     {"mixtral", "two_chips", R"({"options": {"tensor_parallel_size": 2}})", "multi_chip"},
     {"deepseek_v3", "two_chips", R"({"options": {"tensor_parallel_size": 2}})", "multi_chip"},
+    {"qwen3_moe", "expert_parallel", R"({"options": {"expert_parallel_size": 2}})", "multi_chip"},
     {"gpt_oss", "flash_attention", R"({"options": {"kvcache_partition_len": 16}})"},
     {"qwen3_5_text", "slot_reuse", R"({"rows": 3, "options": {"batch_size": 1}})"},
     {"qwen3_next", "left_padding", R"({"padding": [[19, 0]]})"},

@@ -265,3 +265,13 @@ npukit_test(
         "//simulator:plugin",
     ],
 )
+
+npukit_test(
+    name = "arrangements_test",
+    size = "medium",
+    data = ["//conformance/reference:libnpukit_reference.so"],
+    deps = ["//models/pipeline:source", 
+        ":golden",
+        "//sdk/base:testing",
+    ],
+)

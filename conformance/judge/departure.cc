@@ -97,6 +97,8 @@ class ExaminedExecutable : public BackendExecutable {
       std::vector<Tensor> parts(graph_.chips);
       for (int i = 0; i < graph_.chips; ++i) parts[i] = values_[i][node.operands[0]];
       problem.operands = {{Stack(parts), Op::kWeight}};
+      // Routes change no sum.
+      problem.operands.resize(node.operands.size());
       problem.chips = graph_.chips;
       return problem;
     }

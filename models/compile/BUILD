@@ -20,6 +20,7 @@ npukit_library(
         "//sdk/compiler:options",
         "//sdk/package",
         "//sdk/runtime:signature",
+        "//sdk/runtime:stages",
     ],
 )
 

@@ -15,6 +15,7 @@
 #include "sdk/base/status.h"
 #include "sdk/compiler/compiler.h"
 #include "sdk/runtime/signature.h"
+#include "sdk/runtime/stages.h"
 
 namespace npukit {
 namespace {
@@ -54,16 +55,23 @@ int64_t BytesPerBlock(const Module& decoder) {
 
 // The blocks that fit beside everything else, with some room for what a device needs for itself.
 // If not even one fits, it is one, and loading names the shortfall.
-int64_t BlocksThatFit(const Package& package, int64_t memory_bytes) {
+absl::StatusOr<int64_t> BlocksThatFit(const Package& package, int64_t memory_bytes) {
   const CompileOptions& options = package.options;
-  int64_t needed = package.decoder.BytesPerChip().total();
-  if (package.encoder.has_value() && options.encoder->device_map == options.decoder.device_map) {
-    needed += package.encoder->BytesPerChip().total();
+  NPUKIT_ASSIGN_OR_RETURN(const std::vector<Module> stages,
+                          CutIntoStages(package.decoder, options.decoder.pipeline_parallel_size));
+  int64_t beside = 0;
+  if (package.encoder.has_value() &&
+      options.encoder->device_map[0] == options.decoder.device_map[0])
+    beside = package.encoder->BytesPerChip().total();
+  int64_t blocks = options.kvcache_num_blocks;
+  for (const Module& stage : stages) {
+    const int64_t excess = stage.BytesPerChip().total() + std::exchange(beside, 0) -
+                           (memory_bytes - memory_bytes / 50);
+    const int64_t block = BytesPerBlock(stage);
+    if (excess > 0 && block > 0)
+      blocks = std::min(blocks, options.kvcache_num_blocks - (excess + block - 1) / block);
   }
-  const int64_t excess = needed - (memory_bytes - memory_bytes / 50);
-  const int64_t block = BytesPerBlock(package.decoder);
-  if (excess <= 0 || block == 0) return options.kvcache_num_blocks;
-  return std::max<int64_t>(options.kvcache_num_blocks - (excess + block - 1) / block, 1);
+  return std::max<int64_t>(blocks, 1);
 }
 
 // The count of blocks shows only in the types of the pools, and of the writes to them.
@@ -154,7 +162,8 @@ absl::Status CompileGenerator(const Architecture& architecture, const Checkpoint
                             CompileEncoder(*spec.encoder, checkpoint, package.options));
   }
   if (options.kvcache_num_blocks == 0 && sizing.memory_bytes > 0) {
-    package.options.kvcache_num_blocks = BlocksThatFit(package, sizing.memory_bytes);
+    NPUKIT_ASSIGN_OR_RETURN(package.options.kvcache_num_blocks,
+                            BlocksThatFit(package, sizing.memory_bytes));
     ResizePools(package.decoder, package.options.kvcache_num_blocks);
   }
   package.facts = FactsOf(spec, package.options);

@@ -156,11 +156,11 @@ TEST(CompileTest, WeightsHaveRoles) {
 
 TEST(CompileTest, ThePoolIsWhatFits) {
   ASSERT_OK_AND_ASSIGN(const Package whole, Compile(Example("llama"), R"({"batch_size": 64})"));
-  const int64_t memory = whole.decoder.BytesPerChip() / 2;
+  const int64_t memory = whole.decoder.BytesPerChip().total() / 2;
   ASSERT_OK_AND_ASSIGN(const Package fitted, Compile(Example("llama"), R"({"batch_size": 64})",
                                                      {.memory_bytes = memory}));
-  EXPECT_LE(fitted.decoder.BytesPerChip(), memory);
-  EXPECT_GT(fitted.decoder.BytesPerChip(), memory * 95 / 100);
+  EXPECT_LE(fitted.decoder.BytesPerChip().total(), memory);
+  EXPECT_GT(fitted.decoder.BytesPerChip().total(), memory * 95 / 100);
 }
 
 TEST(CompileTest, APoolThatIsCutToFitIsAsIfItHadBeenAskedFor) {

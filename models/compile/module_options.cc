@@ -14,6 +14,34 @@ namespace {
 
 constexpr int64_t kDefaultW4Group = 128;
 
+absl::Status ResolveChips(ModuleOptions& options) {
+  std::vector<int64_t>& chips = options.device_map;
+  int64_t stages = options.pipeline_parallel_size;
+  int64_t groups = options.expert_parallel_size;
+  NPUKIT_RETURN_IF_ERROR(ResolveOption("pipeline_parallel_size", stages, 1, 1, kMaxChips));
+  NPUKIT_RETURN_IF_ERROR(ResolveOption("expert_parallel_size", groups, 1, 1, kMaxChips));
+  int64_t& width = options.tensor_parallel_size;
+  NPUKIT_RETURN_IF_ERROR(ResolveOption("tensor_parallel_size", width,
+                                       std::max(std::ssize(chips) / stages, groups), 1, kMaxChips));
+  if (width % groups != 0) {
+    return InvalidArgument("`expert_parallel_size` is ", groups,
+                           "; it groups the chips of `tensor_parallel_size`, and must divide ",
+                           width);
+  }
+  if (chips.empty()) {
+    chips.resize(width * stages);
+    std::iota(chips.begin(), chips.end(), 0);
+  }
+  const std::set<int64_t> distinct(chips.begin(), chips.end());
+  if (distinct.size() == chips.size() && std::ssize(chips) == width * stages &&
+      *distinct.begin() >= 0 && *distinct.rbegin() <= Settings::kMaxSize) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument("`device_map` is ", ToString(chips), "; it must name ", width * stages,
+                         " different chips (tensor_parallel_size",
+                         stages > 1 ? " for each stage" : "", "), counted from 0");
+}
+
 }  // namespace
 
 absl::Status ResolveOption(std::string_view name, int64_t& value, int64_t fallback, int64_t least,
@@ -25,20 +53,7 @@ absl::Status ResolveOption(std::string_view name, int64_t& value, int64_t fallba
 }
 
 absl::Status ResolveModule(ModuleOptions& options, LayerStack& stack) {
-  std::vector<int64_t>& chips = options.device_map;
-  NPUKIT_RETURN_IF_ERROR(ResolveOption("tensor_parallel_size", options.tensor_parallel_size,
-                                       std::max<int64_t>(std::ssize(chips), 1), 1, kMaxChips));
-  if (chips.empty()) {
-    chips.resize(options.tensor_parallel_size);
-    std::iota(chips.begin(), chips.end(), 0);
-  }
-  const std::set<int64_t> distinct(chips.begin(), chips.end());
-  if (distinct.size() != chips.size() || std::ssize(chips) != options.tensor_parallel_size ||
-      *distinct.begin() < 0 || *distinct.rbegin() > Settings::kMaxSize) {
-    return InvalidArgument("`device_map` is ", ToString(chips), "; it must name ",
-                           options.tensor_parallel_size,
-                           " different chips (tensor_parallel_size), counted from 0");
-  }
+  NPUKIT_RETURN_IF_ERROR(ResolveChips(options));
   if (options.quantization == Quantization::kW4A16) {
     NPUKIT_RETURN_IF_ERROR(ResolveOption("quantization_group_size", options.quantization_group_size,
                                          kDefaultW4Group, 2, Settings::kMaxSize));

@@ -106,8 +106,12 @@ absl::Status ResolveEncoder(CompileOptions& options, const Sizing& sizing, Model
   if (!options.encoder.has_value())
     options.encoder = ModuleOptions{.precision = options.decoder.precision};
   if (options.encoder->tensor_parallel_size == 0 && options.encoder->device_map.empty()) {
+    // Those of the decoder's first stage.
     options.encoder->device_map = options.decoder.device_map;
+    options.encoder->device_map.resize(options.decoder.tensor_parallel_size);
   }
+  if (options.encoder->pipeline_parallel_size > 1)
+    return InvalidArgument("encoder: `pipeline_parallel_size` is for a decoder");
   EncoderSpec& encoder = *spec.encoder;
   NPUKIT_RETURN_IF_ERROR(WithContext(ResolveModule(*options.encoder, encoder.stack), "encoder"));
   if (!crosses) return absl::OkStatus();

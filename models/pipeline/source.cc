@@ -18,7 +18,7 @@ namespace {
 
 absl::Status PrecompileModule(Module& module, const Plugin& plugin, const ModuleOptions& options) {
   NPUKIT_ASSIGN_OR_RETURN(const Device device, OpenDevice(plugin, options));
-  NPUKIT_RETURN_IF_ERROR(CheckFits(module.BytesPerChip(), device));
+  NPUKIT_RETURN_IF_ERROR(CheckFits(module, device));
   module.device_fingerprint = device.info().fingerprint;
   NPUKIT_ASSIGN_OR_RETURN(const std::optional<Module> legal, Legalize(module, device.info()));
   for (const Graph& graph : legal.has_value() ? legal->graphs : module.graphs) {

@@ -28,7 +28,8 @@ absl::Status Optimize(Module& module, const ModuleOptions& options) {
   }
   NPUKIT_RETURN_IF_ERROR(EliminateDeadCode(module));
   NPUKIT_RETURN_IF_ERROR(
-      ShardOverChips(module, static_cast<int>(std::max<int64_t>(options.tensor_parallel_size, 1))));
+      ShardOverChips(module, static_cast<int>(std::max<int64_t>(options.tensor_parallel_size, 1)),
+                     static_cast<int>(std::max<int64_t>(options.expert_parallel_size, 1))));
   NPUKIT_RETURN_IF_ERROR(FuseOps(module));
   NPUKIT_RETURN_IF_ERROR(EliminateDeadCode(module));
   return LowerPrecision(module, StorageType(options.precision));

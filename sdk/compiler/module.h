@@ -72,6 +72,11 @@ struct Module {
   std::vector<Graph> graphs;
   WeightTable weights;
 
+  // The types that inputs and outputs have in the program's source, where those are 16-bit floats.
+  // The precision pass gives a port its own type if that is the storage type, and otherwise f32.
+  std::map<std::string, DType, std::less<>> narrow_inputs;
+  std::map<std::string, DType, std::less<>> narrow_outputs;
+
   // The graphs as one kind of device has serialized them, by name. Others compile the graphs.
   std::string device_fingerprint;
   std::map<std::string, std::string, std::less<>> executables;

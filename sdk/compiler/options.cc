@@ -39,6 +39,8 @@ void VisitModule(Options& options, Visitor& visit) {
   visit("quantization_group_size", options.quantization_group_size);
   visit("quantization_method", options.quantization_method, kQuantizationMethods);
   visit("tensor_parallel_size", options.tensor_parallel_size);
+  visit("expert_parallel_size", options.expert_parallel_size);
+  visit("pipeline_parallel_size", options.pipeline_parallel_size);
   visit("device_map", options.device_map);
   visit("num_hidden_layers", options.num_hidden_layers);
 }

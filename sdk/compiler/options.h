@@ -52,6 +52,12 @@ struct ModuleOptions {
   int64_t num_hidden_layers = 0;
   QuantizationMethod quantization_method = QuantizationMethod::kSearch;
 
+  // The groups of a graph's chips among which whole experts are dealt out.
+  int64_t expert_parallel_size = 0;
+
+  // The stages that the layers are cut into, each on `tensor_parallel_size` chips of its own.
+  int64_t pipeline_parallel_size = 0;
+
   bool operator==(const ModuleOptions& other) const = default;
 };
 

@@ -10,10 +10,15 @@
 namespace npukit {
 namespace {
 
-absl::Status Lower(Graph& graph, WeightTable& weights, DType storage) {
+absl::Status Lower(Graph& graph, Module& module, DType storage) {
+  const auto is_narrow = [&](const auto& ports, const std::string& name) {
+    return ports.contains(name) && ports.at(name) == storage;
+  };
   // A result stays wide if it is an output, or only changes shape or chip on its way to one.
   std::vector<bool> wide(graph.nodes.size());
-  for (const Output& output : graph.outputs) wide[output.value] = true;
+  for (const Output& output : graph.outputs) {
+    if (!is_narrow(module.narrow_outputs, output.name)) wide[output.value] = true;
+  }
   for (size_t id = graph.nodes.size(); id-- > 0;) {
     const Node& node = graph.nodes[id];
     if (wide[id] && DefinitionOf(node.op).result == OpDefinition::Result::kMoved) {
@@ -25,7 +30,9 @@ absl::Status Lower(Graph& graph, WeightTable& weights, DType storage) {
     const bool stays = node.pinned || node.op == Op::kInput || node.op == Op::kCast || is_vector ||
                        (wide[id] && !node.is_parameter());
     if (node.type.dtype == DType::kF32 && !stays) node.type.dtype = storage;
-    if (node.op == Op::kWeight) weights.at(node.name).type.dtype = node.type.dtype;
+    if (node.op == Op::kInput && is_narrow(module.narrow_inputs, node.name))
+      node.type.dtype = storage;
+    if (node.op == Op::kWeight) module.weights.at(node.name).type.dtype = node.type.dtype;
     builder.SetLabel(node.name);
     if (node.op == Op::kConcat) {
       for (ValueId& part : node.operands) {
@@ -42,7 +49,7 @@ absl::Status Lower(Graph& graph, WeightTable& weights, DType storage) {
 }  // namespace
 
 absl::Status LowerPrecision(Module& module, DType storage) {
-  for (Graph& graph : module.graphs) NPUKIT_RETURN_IF_ERROR(Lower(graph, module.weights, storage));
+  for (Graph& graph : module.graphs) NPUKIT_RETURN_IF_ERROR(Lower(graph, module, storage));
   return absl::OkStatus();
 }
 

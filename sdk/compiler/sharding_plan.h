@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "sdk/ir/graph.h"
 
@@ -14,10 +15,35 @@ namespace npukit {
 // A value cut into equal parts along an axis. With fewer parts than chips, neighbouring chips hold
 // the same part: that is how 2 KV heads serve 8 chips.
 struct Split {
+  // One of the parts that a chip holds.
+  struct Holding {
+    int64_t part;
+
+    // A chip with fewer parts of its own than the others repeats one, so that all have one shape.
+    bool is_spare;
+  };
+
+  // The same parts, of a value that has them along another axis.
+  Split Along(int64_t other_axis) const { return {other_axis, parts, group, spares_are_zero}; }
+
+  std::vector<Holding> HoldingsOf(int chip, int chips) const;
+
+  // What a chip holds of an axis of this length.
+  int64_t ShareOf(int64_t length, int chips) const {
+    return (length + parts - 1) / parts * std::ssize(HoldingsOf(0, chips));
+  }
+
+  bool operator==(const Split& other) const = default;
+
   int64_t axis = 0;
   int64_t parts = 1;
 
-  bool operator==(const Split& other) const = default;
+  // If not 0, the parts are heads that do not divide among the chips, and this many in a row share
+  // a KV head. A chip holds whole such groups, or some heads of one.
+  int64_t group = 0;
+
+  // So it is in the matrix of a reduction, where no part may count twice.
+  bool spares_are_zero = false;
 };
 
 struct ShardingPlan {
@@ -36,7 +62,8 @@ bool KeepsBlocksWhole(const Node& linear, int64_t parts);
 
 // Works back from each matrix product to those that feed it, through ops that treat heads or
 // columns apart. On a transformer this finds the attention and feed-forward splits of Megatron-LM.
-ShardingPlan PlanSharding(const Graph& graph, int chips);
+// An expert is split only over the chips of one of `expert_groups`.
+ShardingPlan PlanSharding(const Graph& graph, int chips, int expert_groups = 1);
 
 }  // namespace npukit
 

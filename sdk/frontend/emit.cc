@@ -46,7 +46,17 @@ class Emitter {
       placer_.builder().AddOutput(name, Float(term, RowMajor(term.rank())));
     }
     NPUKIT_RETURN_IF_ERROR(translation_.graph->status());
-    return std::move(placer_).Finish();
+    NPUKIT_ASSIGN_OR_RETURN(Module module, std::move(placer_).Finish());
+    const auto is_narrow = [](Term term) {
+      return IsFloat(term.dtype()) && SizeOf(term.dtype()) == 2;
+    };
+    for (const Term input : translation_.inputs) {
+      if (is_narrow(input)) module.narrow_inputs[input.String("name")] = input.dtype();
+    }
+    for (const auto& [name, term] : translation_.outputs) {
+      if (is_narrow(term)) module.narrow_outputs[name] = term.dtype();
+    }
+    return module;
   }
 
  private:

@@ -83,7 +83,12 @@ absl::Status CheckOptions(CompileOptions options, const Graph& graph) {
 absl::Status RestoreInputs(const Graph& original, Graph& graph) {
   return Rewrite(graph, graph.chips, [&](ValueId id, Node node, GraphBuilder& builder) {
     for (size_t i = 0; id == 0 && i < original.nodes.size(); ++i) {
-      if (original.nodes[i].op == Op::kInput) builder.Add(original.nodes[i]);
+      const Node& input = original.nodes[i];
+      if (input.op != Op::kInput) continue;
+      const auto kept = std::ranges::find_if(graph.nodes, [&](const Node& each) {
+        return each.op == Op::kInput && each.name == input.name;
+      });
+      builder.Add(kept == graph.nodes.end() ? input : *kept);
     }
     return builder.Add(std::move(node));
   });

@@ -135,3 +135,12 @@ npukit_test(
         "//sdk/base:testing",
     ],
 )
+
+npukit_library(
+    name = "replication",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":graph",
+        ":ops",
+    ],
+)

@@ -56,6 +56,8 @@ npukit_library(
     name = "loaded_module",
     visibility = ["//:sdk_users"],
     deps = [
+        ":staged_device",
+        ":stages",
         "//sdk/base:byte_size",
         "//sdk/base:status",
         "//sdk/compiler:legalization",
@@ -205,5 +207,30 @@ npukit_test(
         ":fake_decoder",
         ":sequences",
         "//sdk/base:testing",
+    ],
+)
+
+npukit_library(
+    name = "staged_device",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":stages",
+        "//sdk/base:json",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//sdk/device:backend",
+    ],
+)
+
+npukit_library(
+    name = "stages",
+    visibility = ["//:sdk_users"],
+    deps = [
+        "//sdk/base:status",
+        "//sdk/compiler:module",
+        "//sdk/ir:graph",
+        "//sdk/ir:liveness",
+        "//sdk/ir:ops",
+        "//sdk/ir:replication",
     ],
 )

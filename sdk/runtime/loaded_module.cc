@@ -7,6 +7,8 @@
 #include "sdk/base/byte_size.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/legalization.h"
+#include "sdk/runtime/staged_device.h"
+#include "sdk/runtime/stages.h"
 
 namespace npukit {
 namespace {
@@ -34,7 +36,17 @@ absl::StatusOr<Buffer> Upload(const Weight& weight, BufferOptions options, const
 absl::StatusOr<Device> OpenDevice(Plugin plugin, const ModuleOptions& options) {
   if (!options.device_map.empty())
     plugin.options.chip_ids.assign(options.device_map.begin(), options.device_map.end());
-  return Device::Open(plugin);
+  const int64_t stages = options.pipeline_parallel_size;
+  return stages > 1 ? OpenStages(plugin, stages) : Device::Open(plugin);
+}
+
+absl::Status CheckFits(const Module& module, const Device& device) {
+  if (StagesOf(device) == 1) return CheckFits(module.BytesPerChip(), device);
+  NPUKIT_ASSIGN_OR_RETURN(const std::vector<Module> stages,
+                          CutIntoStages(module, StagesOf(device)));
+  for (const Module& stage : stages)
+    NPUKIT_RETURN_IF_ERROR(CheckFits(stage.BytesPerChip(), device));
+  return absl::OkStatus();
 }
 
 absl::Status CheckFits(const Footprint& bytes, const Device& device) {
@@ -51,7 +63,7 @@ absl::Status CheckFits(const Footprint& bytes, const Device& device) {
 absl::StatusOr<LoadedModule> LoadedModule::Load(const Module& given, const Device& device) {
   NPUKIT_ASSIGN_OR_RETURN(const std::optional<Module> legal, Legalize(given, device.info()));
   const Module& module = legal.has_value() ? *legal : given;
-  NPUKIT_RETURN_IF_ERROR(CheckFits(module.BytesPerChip(), device));
+  NPUKIT_RETURN_IF_ERROR(CheckFits(module, device));
   LoadedModule loaded;
   loaded.device_ = device;
   for (const Graph& graph : module.graphs) {

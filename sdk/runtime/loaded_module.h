@@ -61,6 +61,7 @@ absl::StatusOr<Device> OpenDevice(Plugin plugin, const ModuleOptions& options);
 
 // ResourceExhausted, with both sizes, if a chip of `device` holds less than `bytes`.
 absl::Status CheckFits(const Footprint& bytes, const Device& device);
+absl::Status CheckFits(const Module& module, const Device& device);
 
 }  // namespace npukit
 

@@ -53,8 +53,11 @@ absl::StatusOr<Program> Program::Load(const Package& package, const Plugin& devi
   for (const Node& node : graph->nodes) {
     if (node.op == Op::kInput) program.inputs_.push_back({node.name, node.type});
   }
-  for (const Output& output : graph->outputs)
-    program.outputs_.push_back({output.name, graph->type(output.value)});
+  for (const Output& output : graph->outputs) {
+    TensorType type = graph->type(output.value);
+    if (IsFloat(type.dtype)) type.dtype = DType::kF32;
+    program.outputs_.push_back({output.name, type});
+  }
   if (!package.config.contains("model_type")) program.table_rows_ = TableRows(*graph);
   return program;
 }
@@ -81,7 +84,9 @@ absl::StatusOr<TensorMap> Program::Run(const TensorMap& inputs) const {
     }
     converted[name] = tensor.As(type.dtype);
   }
-  return module_.Run(kProgramGraph, converted);
+  NPUKIT_ASSIGN_OR_RETURN(TensorMap outputs, module_.Run(kProgramGraph, converted));
+  for (const auto& [name, type] : outputs_) outputs[name] = outputs[name].As(type.dtype);
+  return outputs;
 }
 
 }  // namespace npukit

@@ -124,6 +124,7 @@ npukit_library(
         "//sdk/base:json",
         "//sdk/package",
         "//sdk/runtime:signature",
+        "//sdk/runtime:stages",
     ],
 )
 

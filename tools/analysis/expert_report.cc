@@ -7,7 +7,15 @@
 namespace npukit {
 
 Json ExpertLoadOf(const Device& device) {
-  const Json load = Json::Parse(device.Report("experts").value_or("null")).value_or(Json());
+  Json load = Json::Parse(device.Report("experts").value_or("null")).value_or(Json());
+  if (const Json stages = load["stages"]; stages.is_array()) {
+    Json layers = Json::Array();
+    for (const Json& stage : stages.items()) {
+      for (const Json& layer : stage["layers"].items()) layers.Append(layer);
+      if (stage["layers"].size() > 0) load = stage;
+    }
+    load.Set("layers", layers);
+  }
   return load["layers"].size() > 0 ? load : Json();
 }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "sdk/base/byte_size.h"
 #include "sdk/runtime/signature.h"
+#include "sdk/runtime/stages.h"
 
 namespace npukit {
 
@@ -40,7 +41,9 @@ Footprint AddDecoder(const Module& module, const CompileOptions& options, int64_
   Footprint needed = module.BytesPerChip();
   const Graph& graph = *module.FindGraph(signature::Decode(options.batch_size));
   report.weight_bytes += graph.chips * needed.weights;
-  report.weight_bytes_per_token += graph.chips * WeightBytesPerToken(graph, 1);
+  report.weight_bytes_per_token +=
+      graph.chips *
+      WeightBytesPerToken(graph, std::max<int64_t>(options.decoder.expert_parallel_size, 1));
   for (const Node& node : graph.nodes) {
     if (node.op != Op::kState) continue;
     const int64_t entry = node.type.bytes() / node.type.dim(0);
@@ -69,7 +72,12 @@ MemoryReport MemoryReport::Of(const Package& package, int64_t tokens, int64_t ca
     report.weight_bytes = report.chips * report.needed.weights;
     return report;
   }
-  report.needed = AddDecoder(package.decoder, options, tokens, report);
+  // A package whose graphs cannot be cut does not load.
+  for (const Module& stage : CutIntoStages(package.decoder, options.decoder.pipeline_parallel_size)
+                                 .value_or(std::vector<Module>())) {
+    const Footprint own = AddDecoder(stage, options, tokens, report);
+    if (own.total() > report.needed.total()) report.needed = own;
+  }
   if (package.encoder.has_value()) {
     const Footprint encoder = package.encoder->BytesPerChip();
     report.weight_bytes += package.encoder->graphs[0].chips * encoder.weights;

@@ -13,6 +13,7 @@ cc_binary(
         "//tools/cli:compile",
         "//tools/cli:devices",
         "//tools/cli:estimate",
+        "//tools/cli:evaluate",
         "//tools/cli:forward",
         "//tools/cli:inspect",
         "//tools/cli:replay",

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -92,6 +94,60 @@ TEST_F(CliTest, WithoutAModelItRunsASyntheticOne) {
   EXPECT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.out, testing::AllOf(HasSubstr("synthetic"), HasSubstr("time to first token"),
                                          HasSubstr("utilisation")));
+}
+
+TEST_F(CliTest, EvaluateScoresWhatDecodingPredicts) {
+  const std::string text = "THEQUICKBROWNFOXJUMPSOVER";
+  Write("text", text);
+  const Json tokens = RunJson("tokenize model --prompt " + text)["token_ids"];
+  std::vector<int32_t> ids;
+  for (const Json& id : tokens.items()) ids.push_back(id.as_int());
+  SaveIds(ids);
+  RunJson("forward model --inputs in -o result --prefill-tokens 1 --precision fp32");
+  const Tensor logits = LoadSafetensors(Path("result"))->at("logits").Row(0);
+  double loss = 0;
+  for (size_t i = 1; i < ids.size(); ++i) {
+    const std::vector<float> row = logits.Row(i - 1).ToFloats();
+    double total = 0;
+    for (const double logit : row) total += std::exp(logit);
+    loss += (std::log(total) - row[ids[i]]) / (ids.size() - 1);
+  }
+  const Json scores =
+      RunJson("evaluate model --text text --prefill-chunk-size 8 --quantize w4a16 --against fp32");
+  EXPECT_EQ(scores["tokens"].as_int(), ids.size() - 1);
+  EXPECT_NEAR(std::log(scores["against_perplexity"].as_double()), loss, 1e-4);
+  EXPECT_GT(scores["kl_divergence"].as_double(), 1e-3);
+
+  RunJson("compile model -o package");
+  ExpectRefusal("evaluate package --text text", "--all-logits");
+  ExpectRefusal("evaluate model --text text --against fp4", "fp4");
+  ExpectRefusal("evaluate model --text text --window 100000", "max_seq_len");
+  Write("text", "");
+  ExpectRefusal("evaluate model --text text", "fewer than two tokens");
+}
+
+TEST_F(CliTest, CalibrationBringsQuantizedWeightsCloserOnAnotherText) {
+  uint32_t state = 1;
+  for (const char* name : {"seen", "unseen"}) {
+    std::string text(2000, ' ');
+    for (char& letter : text) letter = static_cast<char>('A' + ((state *= 69069) >> 16) % 8);
+    Write(name, text);
+  }
+  const auto divergence = [&](const std::string& model) {
+    return RunJson("evaluate " + model + " --text unseen --against-model model")["kl_divergence"]
+        .as_double();
+  };
+  RunJson("compile model -o package --all-logits --quantize w4a16 --calibration-text seen");
+  const double searched = divergence("model --quantize w4a16");
+  EXPECT_LT(searched, divergence("model --quantize w4a16 --quantization-method absmax"));
+  EXPECT_LT(divergence("package"), searched);
+  ExpectRefusal("compile model -o out --calibration-text seen", "needs `quantization`");
+  ExpectRefusal("compile model -o out --quantize w4a16 --calibration-text absent", "absent");
+}
+
+TEST_F(CliTest, ACacheOfEightBitsIsJudgedOnlyAtSixteen) {
+  RunJson("check model --kv-precision fp8");
+  ExpectRefusal("check model --kv-precision fp8 --precision fp32", "`kv_precision` fp8");
 }
 
 TEST_F(CliTest, APackageOfOneGraphTakesExactlyItsInputs) {

@@ -67,6 +67,14 @@ absl::StatusOr<CheckedModel> CheckedModel::Prepare(const ModelSource& source,
   const Sizing sizing = SizingFor(model.inputs);
   Package& package = model.package;
   NPUKIT_ASSIGN_OR_RETURN(package, source.Compile(options, sizing, device));
+  // The last bit of a sum may move a key to the next 8-bit float. At 16 bits that happens so often
+  // that the reference's own rounding shows its effect. At fp32 it is rare, and far past any bound.
+  if (package.options.kv_precision == KvPrecision::kFp8 &&
+      package.options.decoder.precision == Precision::kFp32) {
+    return Unsupported(
+        "`kv_precision` fp8 cannot be judged at fp32, where a device that is right may round a key "
+        "otherwise than the reference; use bf16 or fp16");
+  }
   if (!package.encoder && !package.program && options.kvcache_num_blocks == 0) {
     // The search copies whole pools, so they hold only what these inputs fill.
     options.kvcache_num_blocks =

@@ -60,6 +60,9 @@ absl::StatusOr<ModelRecipe> ParseRecipe(const std::string& name, const Json& jso
   for (const int64_t id : fields.Ints("adapter_ids")) recipe.adapter_ids.push_back(id);
   NPUKIT_RETURN_IF_ERROR(fields.status());
   NPUKIT_ASSIGN_OR_RETURN(recipe.options, CompileOptions::FromJson(json["options"], name));
+  // A released case keeps its weights for ever, so they must not depend on how good the search is.
+  if (recipe.options.decoder.quantization != Quantization::kNone)
+    recipe.options.decoder.quantization_method = QuantizationMethod::kAbsmax;
   return recipe;
 }
 
@@ -78,6 +81,8 @@ Tensor AttentionMask(const ModelRecipe& recipe) {
 absl::StatusOr<TensorMap> Run(const ModelRecipe& recipe, const Plugin& plugin, const Trial& trial) {
   CompileOptions options = recipe.options;
   options.decoder.precision = PrecisionOf(trial);
+  // At fp32 only the weights are narrow: see CheckedModel::Prepare.
+  if (trial.precision == DType::kF32) options.kv_precision = KvPrecision::kAuto;
   NPUKIT_ASSIGN_OR_RETURN(const Package package,
                           CompileModel(Checkpoint::Seeded(recipe.config, trial.seed), options));
   NPUKIT_ASSIGN_OR_RETURN(TensorMap inputs,

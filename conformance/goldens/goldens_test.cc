@@ -62,11 +62,22 @@ TEST_P(GoldensTest, Matches) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, GoldensTest,
-                         testing::ValuesIn(LoadGoldens(
-                             {"decoders", "decoder_families", "sparse_families", "weight_formats",
-                              "encoder_decoders", "image_text", "any_resolution", "one_pass"})),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(
+    , GoldensTest,
+    testing::ValuesIn(LoadGoldens({"decoders", "decoder_families", "sparse_families",
+                                   "weight_formats", "quantized", "encoder_decoders", "image_text",
+                                   "any_resolution", "one_pass"})),
+    testing::PrintToStringParamName());
+
+// The reference rounds only activations that are quantized, and caches. So do these goldens.
+TEST(RoundedActivationsTest, TheReferenceRoundsAsTheFormatsOwnLibrary) {
+  ASSERT_OK_AND_ASSIGN(const Plugin reference,
+                       Plugin::Load("conformance/reference/libnpukit_reference.so"));
+  for (const Golden& golden : LoadGoldens({"rounded_activations"})) {
+    ASSERT_OK_AND_ASSIGN(const Tensor logits, golden.Forward(reference, Json()));
+    EXPECT_LT(WorstRowError(logits, golden.expected), kFp32Bound) << golden;
+  }
+}
 
 }  // namespace
 }  // namespace npukit

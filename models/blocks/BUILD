@@ -76,10 +76,11 @@ npukit_library(
     deps = [
         "//models/checkpoint",
         "//models/checkpoint:adapters",
-        "//models/checkpoint:packed_weights",
+        "//models/checkpoint:quantized_checkpoint",
         "//sdk/base:status",
         "//sdk/compiler:module",
-        "//sdk/compiler:quantization",
+        "//sdk/compiler:quantized_product",
+        "//sdk/compiler:quantized_weight",
         "//sdk/ir:builder",
         "//sdk/runtime:signature",
     ],
@@ -200,7 +201,10 @@ npukit_library(
     visibility = ["//:models_users"],
     deps = [
         ":network",
+        "//models/checkpoint:quantized_checkpoint",
         "//sdk/base:status",
+        "//sdk/compiler:quantized_product",
+        "//sdk/compiler:quantized_weight",
     ],
 )
 

@@ -1,9 +1,13 @@
 #include "models/blocks/expert_projection.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "models/checkpoint/quantized_checkpoint.h"
 #include "sdk/base/status.h"
+#include "sdk/compiler/quantized_product.h"
+#include "sdk/compiler/quantized_weight.h"
 
 namespace npukit {
 namespace {
@@ -64,6 +68,61 @@ ValueId Matrices(Network& net, const ExpertProjection& projection) {
                 projection);
 }
 
+using Codes = std::optional<QuantizedProjection>;
+
+StoredMatrix MatrixOf(const ExpertProjection& projection, int64_t expert) {
+  return {.tensor = ModuleOf(projection, expert) + ".weight",
+          .outputs = projection.outputs,
+          .inputs = projection.inputs,
+          .role = WeightRole::kExpert};
+}
+
+absl::StatusOr<Codes> ReadSeparateCodes(const QuantizedCheckpoint& quantized,
+                                        const ExpertProjection& projection) {
+  if (const std::string extra = MatrixOf(projection, projection.experts).tensor;
+      quantized.HasCodes(extra)) {
+    return InvalidArgument("there is a tensor ", extra, ", but config.json has ",
+                           projection.experts, " experts");
+  }
+  std::vector<QuantizedProjection> experts;
+  for (int64_t expert = 0; expert < projection.experts; ++expert) {
+    const StoredMatrix matrix = MatrixOf(projection, expert);
+    NPUKIT_ASSIGN_OR_RETURN(Codes codes, quantized.Read(matrix));
+    if (!codes.has_value() || (expert > 0 && !AreAlike(*codes, experts[0]))) {
+      return InvalidArgument("tensor ", matrix.tensor, " is missing, or is not quantized as ",
+                             MatrixOf(projection, 0).tensor, " is");
+    }
+    experts.push_back(*std::move(codes));
+  }
+  return StackExperts(experts);
+}
+
+// Nothing if the checkpoint has these experts as floats.
+absl::StatusOr<Codes> ReadCodes(const NetworkSources& sources, const ExpertProjection& projection) {
+  if (sources.quantized == nullptr) return std::nullopt;
+  const QuantizedCheckpoint& quantized = *sources.quantized;
+  if (!projection.prefix.empty()) {
+    StoredMatrix first = MatrixOf(projection, 0);
+    if (quantized.HasCodes(first.tensor)) return ReadSeparateCodes(quantized, projection);
+    // Without tensors, the first expert's name stands for all in the config's patterns.
+    first.experts = projection.experts;
+    if (!sources.checkpoint.is_stored()) return quantized.Read(first);
+  }
+  NPUKIT_ASSIGN_OR_RETURN(Codes codes,
+                          quantized.Read({.tensor = projection.fused,
+                                          .outputs = projection.parts * projection.outputs,
+                                          .inputs = projection.inputs,
+                                          .experts = projection.experts,
+                                          .role = WeightRole::kExpert,
+                                          .transposed = projection.interleaved}));
+  if (!codes.has_value()) return codes;
+  codes->weight = SelectRows(
+      std::move(codes->weight),
+      projection.interleaved ? RowRange{projection.part, projection.outputs, projection.parts}
+                             : RowRange{projection.part * projection.outputs, projection.outputs});
+  return codes;
+}
+
 }  // namespace
 
 ValueId PartOf(Network& net, ValueId whole, int64_t axis, const ExpertProjection& projection) {
@@ -79,7 +138,21 @@ ValueId PartOf(Network& net, ValueId whole, int64_t axis, const ExpertProjection
 
 ValueId ProjectExperts(Network& net, ValueId x, const Routes& routes,
                        const ExpertProjection& projection) {
-  return net.Add(Op::kExpertLinear, {x, Matrices(net, projection), routes.experts, routes.live});
+  absl::StatusOr<Codes> codes = ReadCodes(net.sources(), projection);
+  net.Fail(codes.status());
+  if (!net.ok()) return kNoValue;
+  if (!codes->has_value())
+    return net.Add(Op::kExpertLinear, {x, Matrices(net, projection), routes.experts, routes.live});
+  // Chips split the width between the two projections, where each choice has its own row.
+  const QuantizedCheckpoint& quantized = *net.sources().quantized;
+  if (net.type(x).rank() == 3) {
+    quantized.LetChipsSplitInputs(**codes, projection.inputs);
+  } else {
+    quantized.LetChipsSplitRows((*codes)->weight);
+  }
+  return AddQuantizedProduct(
+      {.op = Op::kExpertLinear, .operands = {x, kNoValue, routes.experts, routes.live}}, **codes,
+      absl::StrCat(projection.fused, "[", projection.part, "]"), net, net.sources().weights);
 }
 
 }  // namespace npukit

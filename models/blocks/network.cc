@@ -1,15 +1,35 @@
 #include "models/blocks/network.h"
 
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "models/checkpoint/packed_weights.h"
+#include "models/checkpoint/quantized_checkpoint.h"
 #include "sdk/base/status.h"
-#include "sdk/compiler/quantization.h"
+#include "sdk/compiler/quantized_product.h"
+#include "sdk/compiler/quantized_weight.h"
 #include "sdk/runtime/signature.h"
 
 namespace npukit {
+namespace {
+
+// The whole module's matrix, if the checkpoint has it as codes.
+std::optional<QuantizedProjection> ReadCodes(Network& net, const Projection& projection,
+                                             WeightRole role) {
+  const QuantizedCheckpoint* const quantized = net.sources().quantized;
+  if (quantized == nullptr || !net.ok()) return std::nullopt;
+  absl::StatusOr<std::optional<QuantizedProjection>> read =
+      quantized->Read({.tensor = projection.name + ".weight",
+                       .outputs = projection.stored_outputs(),
+                       .inputs = projection.inputs,
+                       .role = role,
+                       .transposed = projection.transposed});
+  net.Fail(read.status());
+  return std::move(read).value_or(std::nullopt);
+}
+
+}  // namespace
 
 Init MatrixInit(int64_t inputs) { return {0, 1 / std::sqrt(static_cast<double>(inputs))}; }
 
@@ -47,6 +67,9 @@ ValueId Network::Constant(int64_t size, double value) {
 ValueId Network::Matrix(const Projection& projection, WeightRole role) {
   const std::string name =
       (projection.tied_to.empty() ? projection.name : projection.tied_to) + ".weight";
+  if (const auto codes = ReadCodes(*this, projection, role))
+    return Share(Computed(projection.name + ".dequantized", Dequantize(codes->weight)), 0,
+                 projection);
   const int64_t outputs = projection.stored_outputs();
   const Init init = MatrixInit(projection.inputs);
   return projection.transposed
@@ -56,20 +79,18 @@ ValueId Network::Matrix(const Projection& projection, WeightRole role) {
              : Share(Stored(name, {outputs, projection.inputs}, init, role), 0, projection);
 }
 
-ValueId Network::MultiplyPacked(ValueId x, const Projection& projection, WeightRole role) {
-  const absl::StatusOr<PackedWeights> packed = GetPackedWeights(
-      sources_.checkpoint, projection.name, projection.stored_outputs(), projection.inputs);
-  Fail(packed.status());
-  if (!packed.ok()) return kNoValue;
-  const auto operand = [&](const char* suffix, npukit::Weight weight) {
-    weight.role = role;
-    return Share(Pin(Computed(projection.name + suffix, weight)), 0, projection);
-  };
-  return Add(
-      Op::kQuantizedLinear,
-      {x, operand(".codes", packed->codes), kNoValue, kNoValue, operand(".scales", packed->scales),
-       packed->zero_points.has_value() ? operand(".zero_points", *packed->zero_points) : kNoValue},
-      AttributesOf(packed->type));
+ValueId Network::Multiply(ValueId x, const Projection& projection, WeightRole role) {
+  std::optional<QuantizedProjection> codes = ReadCodes(*this, projection, role);
+  if (!codes.has_value()) return Add(Op::kLinear, {x, Matrix(projection, role)});
+  std::string name = projection.name;
+  if (projection.fused_outputs > 0) {
+    codes->weight =
+        SelectRows(std::move(codes->weight), {projection.first_output, projection.outputs});
+    absl::StrAppend(&name, "[", projection.first_output, "+", projection.outputs, "]");
+  }
+  sources_.quantized->LetChipsSplitRows(codes->weight);
+  return AddQuantizedProduct({.op = Op::kLinear, .operands = {x, kNoValue}}, *codes, name, *this,
+                             sources_.weights);
 }
 
 ValueId Network::AddLora(ValueId x, ValueId y, const Projection& projection) {
@@ -88,9 +109,7 @@ ValueId Network::AddLora(ValueId x, ValueId y, const Projection& projection) {
 }
 
 ValueId Network::Project(ValueId x, const Projection& projection, WeightRole role) {
-  ValueId y = IsPacked(sources_.checkpoint, projection.name)
-                  ? MultiplyPacked(x, projection, role)
-                  : Add(Op::kLinear, {x, Matrix(projection, role)});
+  ValueId y = Multiply(x, projection, role);
   if (projection.bias) {
     const ValueId bias =
         Stored(projection.name + ".bias", {projection.stored_outputs()}, kBiasInit);

@@ -84,6 +84,8 @@ inline constexpr Init kBiasInit{0, 0.1};
 inline constexpr Init kGainInit{1, 0.3};
 Init MatrixInit(int64_t inputs);
 
+class QuantizedCheckpoint;
+
 struct NetworkSources {
   const Checkpoint& checkpoint;
 
@@ -95,6 +97,9 @@ struct NetworkSources {
 
   // Whether values will be stored as fp16.
   bool narrow_range = false;
+
+  // Reads the matrices that `checkpoint` holds as codes. If it is null, all must be floats.
+  const QuantizedCheckpoint* quantized = nullptr;
 };
 
 // A graph builder that can reach a checkpoint. Activations are [rows, tokens, width].
@@ -122,7 +127,7 @@ class Network : public GraphBuilder {
 
   ValueId Project(ValueId x, const Projection& projection, WeightRole role = WeightRole::kOther);
 
-  // The matrix [outputs,inputs] of a projection, as floats.
+  // The matrix [outputs,inputs] of a projection, as floats even if it is stored as codes.
   ValueId Matrix(const Projection& projection, WeightRole role = WeightRole::kOther);
 
   // f32[size], all of one value.
@@ -137,7 +142,7 @@ class Network : public GraphBuilder {
                          const Shape& order = {});
 
  private:
-  ValueId MultiplyPacked(ValueId x, const Projection& projection, WeightRole role);
+  ValueId Multiply(ValueId x, const Projection& projection, WeightRole role);
   ValueId AddLora(ValueId x, ValueId y, const Projection& projection);
 
   // The share of a fused module's tensor that belongs to `projection`.

@@ -29,20 +29,6 @@ npukit_library(
     ],
 )
 
-npukit_library(
-    name = "packed_weights",
-    visibility = ["//:models_users"],
-    deps = [
-        ":checkpoint",
-        "//sdk/base:member_names",
-        "//sdk/base:status",
-        "//sdk/compiler:module",
-        "//sdk/compiler:quantization",
-        "//sdk/quant:quantized_type",
-        "//sdk/tensor:layout",
-    ],
-)
-
 npukit_test(
     name = "checkpoint_test",
     deps = [
@@ -66,5 +52,55 @@ npukit_library(
         "//sdk/base:file",
         "//sdk/base:settings",
         "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "code_layouts",
+    visibility = ["//:models_users"],
+    deps = ["//sdk/tensor"],
+)
+
+npukit_library(
+    name = "quantization_config",
+    visibility = ["//:models_users"],
+    deps = [
+        ":checkpoint",
+        "//models/text:pattern",
+        "//sdk/base:file",
+        "//sdk/base:member_names",
+        "//sdk/base:status",
+        "//sdk/compiler:options",
+        "//sdk/compiler:quantized_product",
+        "//sdk/quant:quantized_type",
+    ],
+)
+
+npukit_library(
+    name = "quantized_checkpoint",
+    visibility = ["//:models_users"],
+    deps = [
+        ":checkpoint",
+        ":code_layouts",
+        ":quantization_config",
+        "//sdk/base:status",
+        "//sdk/compiler:module",
+        "//sdk/compiler:options",
+        "//sdk/compiler:quantized_product",
+        "//sdk/compiler:quantized_weight",
+        "//sdk/quant:grid",
+        "//sdk/tensor:layout",
+    ],
+)
+
+npukit_test(
+    name = "quantized_checkpoint_test",
+    deps = [
+        ":quantized_checkpoint",
+        "//sdk/base:atomic_file",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/base:testing",
+        "//sdk/tensor:safetensors",
     ],
 )

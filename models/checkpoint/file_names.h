@@ -13,6 +13,7 @@ inline constexpr auto kAssetFiles = std::to_array<std::string_view>({
     "chat_template.json",
     "config.json",
     "generation_config.json",
+    "hf_quant_config.json",
     "merges.txt",
     "preprocessor_config.json",
     "processor_config.json",

@@ -6,7 +6,8 @@
 
 #include "models/checkpoint/adapters.h"
 #include "models/checkpoint/file_names.h"
-#include "models/checkpoint/packed_weights.h"
+#include "models/checkpoint/quantization_config.h"
+#include "models/checkpoint/quantized_checkpoint.h"
 #include "models/compile/decoder_graphs.h"
 #include "models/compile/encoder_only_options.h"
 #include "models/compile/resolve_options.h"
@@ -22,22 +23,24 @@ namespace {
 
 // If the checkpoint is already quantized, records its scheme in `options`. Gives the options that
 // the compiler's passes should run with.
-absl::StatusOr<ModuleOptions> AdoptPackedScheme(const Checkpoint& checkpoint,
+absl::StatusOr<ModuleOptions> AdoptStoredFormat(const Checkpoint& checkpoint,
                                                 ModuleOptions& options) {
-  const Settings config = checkpoint.config();
-  const std::optional<QuantizationScheme> scheme = ReadPackedScheme(config);
-  NPUKIT_RETURN_IF_ERROR(config.status());
-  if (!scheme.has_value()) return options;
-  const Quantization stored = scheme->bits == 4 ? Quantization::kW4A16 : Quantization::kW8A16;
+  NPUKIT_ASSIGN_OR_RETURN(const QuantizationConfig config,
+                          QuantizationConfig::Read(checkpoint, options.precision));
+  if (config.rules.empty()) return options;
+  const StoredFormat& format = config.rules.back().format;
+  const Quantization stored = QuantizationOf(format);
   if (options.quantization != Quantization::kNone && options.quantization != stored) {
-    return InvalidArgument("the checkpoint is already quantized to ", scheme->bits,
-                           " bits; leave `quantization` unset");
+    const Json names = CompileOptions{.decoder = {.quantization = stored}}.ToJson();
+    return InvalidArgument("the checkpoint is already quantized to ", format.element->bits,
+                           " bits, as ", names["quantization"].as_string(),
+                           "; leave `quantization` unset");
   }
   options.quantization = stored;
-  options.quantization_group_size = scheme->group_size;
-  ModuleOptions passes = options;
+  options.quantization_group_size = format.block_columns;
   // The layers that the checkpoint leaves in floats stay so.
-  if (checkpoint.is_stored()) passes.quantization = Quantization::kNone;
+  ModuleOptions passes = options;
+  passes.quantization = Quantization::kNone;
   return passes;
 }
 
@@ -87,9 +90,12 @@ void ResizePools(Module& decoder, int64_t blocks) {
 absl::Status AddGraph(std::string_view name, const Checkpoint& checkpoint,
                       const ModuleOptions& options, const std::function<void(Network&)>& build,
                       Module& module) {
+  NPUKIT_ASSIGN_OR_RETURN(const QuantizedCheckpoint quantized,
+                          QuantizedCheckpoint::Open(checkpoint, options));
   Network net(std::string(name), {.checkpoint = checkpoint,
                                   .weights = module.weights,
-                                  .narrow_range = options.precision == Precision::kFp16});
+                                  .narrow_range = options.precision == Precision::kFp16,
+                                  .quantized = &quantized});
   build(net);
   NPUKIT_ASSIGN_OR_RETURN(module.graphs.emplace_back(), std::move(net).Finish());
   return absl::OkStatus();
@@ -134,7 +140,7 @@ absl::Status CompileEncoderOnly(const Architecture& architecture, const Checkpoi
   NPUKIT_ASSIGN_OR_RETURN(package.options, ResolveEncoderOnlyOptions(options, sizing, architecture,
                                                                      checkpoint.folder(), spec));
   NPUKIT_ASSIGN_OR_RETURN(const ModuleOptions passes,
-                          AdoptPackedScheme(checkpoint, package.options.decoder));
+                          AdoptStoredFormat(checkpoint, package.options.decoder));
   Module& program = package.program.emplace();
   NPUKIT_RETURN_IF_ERROR(AddGraph(
       kProgramGraph, checkpoint, passes,
@@ -144,18 +150,27 @@ absl::Status CompileEncoderOnly(const Architecture& architecture, const Checkpoi
 
 absl::Status CompileGenerator(const Architecture& architecture, const Checkpoint& checkpoint,
                               const CompileOptions& options, const Sizing& sizing,
-                              Package& package) {
+                              const CalibratedWeights* calibrated, Package& package) {
   const Settings config = checkpoint.config();
   ModelSpec spec = architecture.define(config, checkpoint);
   NPUKIT_RETURN_IF_ERROR(config.status());
   NPUKIT_ASSIGN_OR_RETURN(package.options,
                           ResolveOptions(options, sizing, architecture.kind, config, spec));
   NPUKIT_ASSIGN_OR_RETURN(const ModuleOptions passes,
-                          AdoptPackedScheme(checkpoint, package.options.decoder));
+                          AdoptStoredFormat(checkpoint, package.options.decoder));
+  if (!options.calibration_text.empty()) {
+    if (passes.quantization == Quantization::kNone || package.options.enc_max_seq_len > 0) {
+      return InvalidArgument(
+          "`calibration_text` needs `quantization`, and a checkpoint in floats of a model without "
+          "cross-attention");
+    }
+    if (calibrated == nullptr && checkpoint.is_stored())
+      return InvalidArgument("`calibration_text` needs a device; compile with ModelSource");
+  }
   NPUKIT_ASSIGN_OR_RETURN(Adapters adapters, Adapters::Open(options.lora_adapters, checkpoint));
   NPUKIT_ASSIGN_OR_RETURN(package.decoder, BuildDecoder(checkpoint, adapters, spec,
                                                         architecture.kind, package.options));
-  NPUKIT_RETURN_IF_ERROR(Optimize(package.decoder, passes));
+  NPUKIT_RETURN_IF_ERROR(Optimize(package.decoder, passes, calibrated));
   if (options.decoder.num_hidden_layers == 0) NPUKIT_RETURN_IF_ERROR(adapters.CheckAllUsed());
   if (spec.encoder.has_value()) {
     NPUKIT_ASSIGN_OR_RETURN(package.encoder,
@@ -174,6 +189,11 @@ absl::Status CompileGenerator(const Architecture& architecture, const Checkpoint
 
 absl::StatusOr<Package> CompileModel(const Checkpoint& checkpoint, const CompileOptions& options,
                                      const Sizing& sizing) {
+  return CompileModel(checkpoint, options, sizing, nullptr);
+}
+
+absl::StatusOr<Package> CompileModel(const Checkpoint& checkpoint, const CompileOptions& options,
+                                     const Sizing& sizing, const CalibratedWeights* calibrated) {
   const Settings config = checkpoint.config();
   NPUKIT_ASSIGN_OR_RETURN(const Architecture* architecture, FindArchitecture(config));
   Package package{.model_type = std::string(architecture->model_type),
@@ -182,7 +202,7 @@ absl::StatusOr<Package> CompileModel(const Checkpoint& checkpoint, const Compile
   NPUKIT_RETURN_IF_ERROR(
       architecture->is_encoder_only()
           ? CompileEncoderOnly(*architecture, checkpoint, options, sizing, package)
-          : CompileGenerator(*architecture, checkpoint, options, sizing, package));
+          : CompileGenerator(*architecture, checkpoint, options, sizing, calibrated, package));
   for (const std::string_view name : kAssetFiles) {
     if (!checkpoint.folder().empty() && IsFile(JoinPath(checkpoint.folder(), name)))
       package.assets.emplace_back(name);

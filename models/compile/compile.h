@@ -15,6 +15,13 @@ namespace npukit {
 absl::StatusOr<Package> CompileModel(const Checkpoint& checkpoint,
                                      const CompileOptions& options = {}, const Sizing& sizing = {});
 
+struct CalibratedWeights;
+
+// As above, with the decoder's weights as calibration rounded them. That needs a device, so
+// `calibration_text` is for ModelSource::Compile, which calls this.
+absl::StatusOr<Package> CompileModel(const Checkpoint& checkpoint, const CompileOptions& options,
+                                     const Sizing& sizing, const CalibratedWeights* calibrated);
+
 }  // namespace npukit
 
 #endif  // NPUKIT_MODELS_COMPILE_COMPILE_H_

@@ -39,6 +39,21 @@ TEST(CompileTest, EveryArchitectureCompilesWithEveryPass) {
   }
 }
 
+TEST(CompileTest, ChipsShareExpertsThatAreNarrowerThanABlockForEach) {
+  const Json config = Example("qwen3_moe", R"({"hidden_size": 1024, "moe_intermediate_size": 256,
+      "quantization_config": {"quant_method": "fp8", "weight_block_size": [128, 128]}})");
+  ASSERT_OK_AND_ASSIGN(const Package package, Compile(config, R"({"tensor_parallel_size": 4})"));
+  const Graph& graph = package.decoder.graphs.back();
+  int products = 0;
+  for (const Node& node : graph.nodes) {
+    if (node.op != Op::kExpertLinear) continue;
+    ++products;
+    const TensorType& codes = graph.type(node.operands[1]);
+    EXPECT_EQ(codes.bytes() / codes.dim(0), 1024 * 256 / 4) << node.name;
+  }
+  EXPECT_GT(products, 0);
+}
+
 TEST(CompileTest, AnOptionThatDoesNotApplyIsRefusedByName) {
   for (const auto& [model_type, options, message] :
        std::initializer_list<std::array<const char*, 3>>{
@@ -99,10 +114,10 @@ TEST(CompileTest, ASettingThatIsNotImplementedIsRefusedByName) {
            {"llama", R"({"hidden_size": "64"})", "`hidden_size` is \"64\""},
            {"llama", R"({"num_hidden_layers": 100000})", "the limit is 1024 layers"},
            {"llama", R"({"vocab_size": 2000000000, "hidden_size": 2000000000})", "2^44"},
-           {"llama", R"({"quantization_config": {"quant_method": "awq"}})",
-            "`quantization_config.quant_method` is \"awq\""},
-           {"llama", R"({"quantization_config": {"quant_method": "fp8"}})",
-            "`quantization_config.quant_method` is \"fp8\""},
+           {"llama", R"({"quantization_config": {"quant_method": "bitsandbytes"}})",
+            "`quantization_config.quant_method` is \"bitsandbytes\""},
+           {"llama", R"({"quantization_config": {"quant_method": "gptq", "bits": 3}})",
+            "`quantization_config.bits` is 3"},
            {"llama", R"({"architectures": ["LlamaForSequenceClassification"]})",
             "this head is not implemented"},
            {"llama", R"({"max_position_embeddings": null})", "set max_seq_len"},

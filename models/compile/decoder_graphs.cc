@@ -7,6 +7,7 @@
 
 #include "models/blocks/attention.h"
 #include "models/blocks/stack_builder.h"
+#include "models/checkpoint/quantized_checkpoint.h"
 #include "models/compile/resolve_options.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
@@ -176,9 +177,11 @@ absl::StatusOr<Module> BuildDecoder(const Checkpoint& checkpoint, Adapters& adap
                                     const CompileOptions& options) {
   Module module;
   const Precision precision = options.decoder.precision;
+  NPUKIT_ASSIGN_OR_RETURN(const QuantizedCheckpoint quantized,
+                          QuantizedCheckpoint::Open(checkpoint, options.decoder));
   const NetworkSources sources{checkpoint, module.weights,
                                options.lora_adapters.empty() ? nullptr : &adapters,
-                               precision == Precision::kFp16};
+                               precision == Precision::kFp16, &quantized};
   NPUKIT_ASSIGN_OR_RETURN(module.graphs, DecoderBuilder(sources, spec, kind, options).Build());
   if (options.use_inputs_embeds) {
     const Table& table = spec.decoder.tokens;

@@ -28,8 +28,8 @@ absl::Status RefuseUnused(const CompileOptions& options, const EncoderOnlySpec& 
     used.emplace_back("max_seq_len");
   }
   if (!spec.stack.layers.empty()) {
-    used.insert(used.end(), {"quantization", "quantization_group_size", "tensor_parallel_size",
-                             "num_hidden_layers"});
+    used.insert(used.end(), {"quantization", "quantization_group_size", "quantization_method",
+                             "tensor_parallel_size", "num_hidden_layers"});
   } else if (options.decoder.device_map.size() > 1) {
     return InvalidArgument("`device_map` is ", ToString(options.decoder.device_map),
                            "; this model runs on one chip");

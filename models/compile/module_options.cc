@@ -42,6 +42,12 @@ absl::Status ResolveChips(ModuleOptions& options) {
                          stages > 1 ? " for each stage" : "", "), counted from 0");
 }
 
+// The size that the format's definition gives its blocks, or 0.
+int64_t FixedGroupSize(Quantization quantization) {
+  if (quantization == Quantization::kMxfp4) return 32;
+  return quantization == Quantization::kNvfp4 || quantization == Quantization::kW4A4 ? 16 : 0;
+}
+
 }  // namespace
 
 absl::Status ResolveOption(std::string_view name, int64_t& value, int64_t fallback, int64_t least,
@@ -57,6 +63,10 @@ absl::Status ResolveModule(ModuleOptions& options, LayerStack& stack) {
   if (options.quantization == Quantization::kW4A16) {
     NPUKIT_RETURN_IF_ERROR(ResolveOption("quantization_group_size", options.quantization_group_size,
                                          kDefaultW4Group, 2, Settings::kMaxSize));
+  }
+  if (const int64_t fixed = FixedGroupSize(options.quantization); fixed > 0) {
+    NPUKIT_RETURN_IF_ERROR(ResolveOption("quantization_group_size", options.quantization_group_size,
+                                         fixed, fixed, fixed));
   }
   if (options.quantization_group_size < 0 ||
       (options.quantization_group_size > 0 && options.quantization == Quantization::kNone)) {

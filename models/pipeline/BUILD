@@ -166,6 +166,7 @@ npukit_library(
     ],
     visibility = ["//visibility:public"],
     deps = [
+        ":calibration",
         "//models/checkpoint",
         "//models/compile",
         "//models/compile:sizing",
@@ -233,5 +234,34 @@ npukit_library(
         "//sdk/runtime:signature",
         "//sdk/tensor",
         "//sdk/tensor:layout",
+    ],
+)
+
+npukit_library(
+    name = "calibration",
+    visibility = ["//:models_users"],
+    deps = [
+        ":text_windows",
+        "//models/checkpoint",
+        "//models/compile",
+        "//sdk/base:status",
+        "//sdk/compiler:hessians",
+        "//sdk/compiler:options",
+        "//sdk/compiler:quantization",
+        "//sdk/device",
+        "//sdk/runtime:decoder",
+        "//sdk/runtime:loaded_module",
+        "//sdk/runtime:sequences",
+        "//sdk/runtime:signature",
+    ],
+)
+
+npukit_library(
+    name = "text_windows",
+    visibility = ["//:models_users"],
+    deps = [
+        "//models/text:tokenizer",
+        "//sdk/base:file",
+        "//sdk/base:status",
     ],
 )

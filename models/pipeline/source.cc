@@ -6,6 +6,7 @@
 
 #include "models/compile/compile.h"
 #include "models/families/architecture.h"
+#include "models/pipeline/calibration.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/legalization.h"
@@ -76,6 +77,7 @@ absl::StatusOr<ModelSource> ModelSource::Open(const std::string& name, const Hub
   }
   NPUKIT_ASSIGN_OR_RETURN(source.checkpoint_,
                           hub.weights ? Checkpoint::Open(folder) : Checkpoint::OpenShapes(folder));
+  source.calibrator_ = std::make_shared<Calibrator>();
   source.config_ = source.checkpoint_.config().json();
   return source;
 }
@@ -120,7 +122,14 @@ absl::StatusOr<Package> ModelSource::Compile(CompileOptions options, Sizing sizi
   }
   NPUKIT_ASSIGN_OR_RETURN(const Device probe, Device::Open(device));
   sizing.memory_bytes = probe.info().memory_bytes;
-  return CompileModel(checkpoint_, options, sizing);
+  if (options.calibration_text.empty() || !checkpoint_.is_stored())
+    return CompileModel(checkpoint_, options, sizing);
+  // Compiling takes little time, so bad options are found before the long work starts.
+  const CalibratedWeights none;
+  NPUKIT_ASSIGN_OR_RETURN(const Package sketch, CompileModel(checkpoint_, options, sizing, &none));
+  NPUKIT_ASSIGN_OR_RETURN(const std::shared_ptr<const CalibratedWeights> calibrated,
+                          calibrator_->Calibrate(checkpoint_, sketch.options, device, report_));
+  return CompileModel(checkpoint_, options, sizing, calibrated.get());
 }
 
 absl::Status Precompile(Package& package, const Plugin& device, const Plugin& encoder_device) {

@@ -3,8 +3,12 @@
 #ifndef NPUKIT_MODELS_PIPELINE_SOURCE_H_
 #define NPUKIT_MODELS_PIPELINE_SOURCE_H_
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "models/checkpoint/checkpoint.h"
@@ -29,6 +33,8 @@ struct PipelineOptions {
   // Told how a download from the hub is going.
   HubProgress progress;
 };
+
+class Calibrator;
 
 class ModelSource {
  public:
@@ -55,8 +61,14 @@ class ModelSource {
   absl::Status CheckCompiledWith(const Json& wanted) const;
 
   // Compiles a checkpoint to fit `device`, downloading any adapters. A package stays as it is.
+  // With `calibration_text`, the first call also runs the model on `device`.
   absl::StatusOr<Package> Compile(CompileOptions options, Sizing sizing,
                                   const Plugin& device) const;
+
+  // `report` is given a line of text for each step of calibration.
+  void ReportCalibration(std::function<void(std::string_view)> report) {
+    report_ = std::move(report);
+  }
 
  private:
   std::string folder_;
@@ -64,6 +76,8 @@ class ModelSource {
   HubOptions hub_;
   Checkpoint checkpoint_;
   std::optional<Package> package_;
+  std::shared_ptr<Calibrator> calibrator_;
+  std::function<void(std::string_view)> report_;
 };
 
 // Has the devices compile the package's graphs, and stores the results in the package, so that

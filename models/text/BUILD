@@ -25,6 +25,7 @@ npukit_library(
 
 npukit_library(
     name = "pattern",
+    visibility = ["//models:__subpackages__"],
     deps = [
         ":unicode",
         "//sdk/base:settings",

@@ -99,11 +99,59 @@ npukit_library(
     name = "quantization",
     visibility = ["//:sdk_users"],
     deps = [
+        ":hessians",
+        ":module",
+        ":options",
+        ":quantized_product",
+        ":quantized_weight",
+        ":rewrite",
+        "//sdk/base:status",
+        "//sdk/quant:error_feedback",
+        "//sdk/quant:quantized_type",
+    ],
+)
+
+npukit_library(
+    name = "quantized_weight",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":module",
+        ":options",
+        "//sdk/base:status",
+        "//sdk/quant:error_feedback",
+        "//sdk/quant:grid",
+        "//sdk/quant:quantized_type",
+        "//sdk/quant:round_to_nearest",
+        "//sdk/quant:scale_search",
+        "//sdk/tensor",
+        "//sdk/tensor:layout",
+    ],
+)
+
+npukit_library(
+    name = "quantized_product",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":module",
+        ":quantized_weight",
+        "//sdk/base:status",
+        "//sdk/ir:builder",
+        "//sdk/ir:graph",
+        "//sdk/ir:ops",
+        "//sdk/quant:quantized_type",
+    ],
+)
+
+npukit_library(
+    name = "hessians",
+    visibility = ["//:sdk_users"],
+    deps = [
         ":module",
         ":rewrite",
         "//sdk/base:status",
-        "//sdk/quant:quantized_type",
-        "//sdk/quant:round_to_nearest",
+        "//sdk/ir:builder",
+        "//sdk/ir:graph",
+        "//sdk/tensor",
     ],
 )
 

@@ -18,14 +18,12 @@ DType StorageType(Precision precision) {
   return precision == Precision::kBf16 ? DType::kBF16 : DType::kF16;
 }
 
-absl::Status Optimize(Module& module, const ModuleOptions& options) {
+absl::Status Optimize(Module& module, const ModuleOptions& options,
+                      const CalibratedWeights* calibrated) {
   NPUKIT_RETURN_IF_ERROR(FoldConstants(module));
   NPUKIT_RETURN_IF_ERROR(FoldBatchNorms(module));
-  if (options.quantization != Quantization::kNone) {
-    NPUKIT_RETURN_IF_ERROR(
-        QuantizeWeights(module, {.bits = options.quantization == Quantization::kW4A16 ? 4 : 8,
-                                 .group_size = options.quantization_group_size}));
-  }
+  if (options.quantization != Quantization::kNone)
+    NPUKIT_RETURN_IF_ERROR(QuantizeWeights(module, SchemeOf(options), calibrated));
   NPUKIT_RETURN_IF_ERROR(EliminateDeadCode(module));
   NPUKIT_RETURN_IF_ERROR(
       ShardOverChips(module, static_cast<int>(std::max<int64_t>(options.tensor_parallel_size, 1)),

@@ -8,10 +8,13 @@
 
 namespace npukit {
 
+struct CalibratedWeights;
+
 DType StorageType(Precision precision);
 
 // Runs the target-independent passes over f32, single-chip graphs. Each pass verifies its result.
-absl::Status Optimize(Module& module, const ModuleOptions& options);
+absl::Status Optimize(Module& module, const ModuleOptions& options,
+                      const CalibratedWeights* calibrated = nullptr);
 
 }  // namespace npukit
 

@@ -43,5 +43,16 @@ TEST(QuantizationTest, FloatCodesRaiseTheOpSet) {
   EXPECT_EQ(module.graphs[0].op_set, 2);
 }
 
+TEST(QuantizationTest, ProductsShareTheRoundingOfTheirInputExceptAtFp32) {
+  for (const Precision precision : {Precision::kBf16, Precision::kFp32}) {
+    Module module = ParseModule(kMlp);
+    for (const char* name : {"gate", "up"}) module.weights.at(name).role = WeightRole::kProjection;
+    ASSERT_OK(QuantizeWeights(
+        module, SchemeOf({.precision = precision, .quantization = Quantization::kFp8})));
+    EXPECT_THAT(Computed(module), testing::Contains(testing::StartsWith("fake_quantize"))
+                                      .Times(precision == Precision::kFp32 ? 0 : 1));
+  }
+}
+
 }  // namespace
 }  // namespace npukit

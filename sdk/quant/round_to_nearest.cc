@@ -8,62 +8,66 @@
 namespace npukit {
 namespace {
 
-// Calls `visit(row, values, scales)` for each band of `block_rows` rows that starts at `row`. The
-// scales are as their type stores them.
-template <typename Visit>
-void ForEachBand(const Tensor& matrix, const QuantizedType& type, Visit visit) {
-  const int64_t columns = matrix.dim(1);
-  const float top = type.element->largest();
-  for (int64_t row = 0; row < matrix.dim(0); row += type.block_rows) {
-    const std::vector<float> values =
-        matrix.Rows(row, std::min(type.block_rows, matrix.dim(0) - row)).ToFloats();
-    std::vector<float> scales(columns / type.block_columns);
-    for (int64_t start = 0; start < std::ssize(values); start += type.block_columns) {
-      float& largest = scales[start % columns / type.block_columns];
-      for (const float value : std::span(values).subspan(start, type.block_columns)) {
-        // A NaN must reach the scale, and from there the logits.
+constexpr float kLargestE4M3 = 448;
+
+// The largest magnitude in each block. A NaN must reach the scale, and from there the logits.
+std::vector<float> BlockMagnitudes(const Tensor& matrix, const QuantizedType& type) {
+  const TensorType scales = type.ScalesType(matrix.shape());
+  std::vector<float> magnitudes(scales.elements());
+  for (int64_t row = 0; row < matrix.dim(0); ++row) {
+    const std::vector<float> values = matrix.Row(row).ToFloats();
+    for (int64_t block = 0; block < scales.dim(1); ++block) {
+      float& largest = magnitudes[row / type.block_rows * scales.dim(1) + block];
+      for (const float value :
+           std::span(values).subspan(block * type.block_columns, type.block_columns)) {
         if (std::abs(value) > largest || std::isnan(value)) largest = std::abs(value);
       }
     }
-    for (float& scale : scales) {
-      scale = type.scale == DType::kF8E8M0 && std::isnormal(scale)
-                  ? std::ldexp(1.f, std::ilogb(scale) - std::ilogb(top))
-                  : scale / top;
-    }
-    visit(row, values, Tensor::FromFloats({std::ssize(scales)}, scales).As(type.scale));
   }
+  return magnitudes;
 }
 
 }  // namespace
 
-Tensor ChooseScales(const Tensor& matrix, const QuantizedType& type) {
-  Tensor all = Tensor::Uninitialized(type.ScalesType(matrix.shape()));
-  ForEachBand(matrix, type, [&](int64_t row, std::span<const float>, const Tensor& scales) {
-    std::ranges::copy(scales.bytes(), all.Row(row / type.block_rows).mutable_bytes().begin());
-  });
-  return all;
+Grid AbsmaxGrid(const Tensor& matrix, const QuantizedType& type) {
+  Grid grid{.type = type};
+  const float top = type.element->largest();
+  std::vector<float> scales = BlockMagnitudes(matrix, type);
+  if (HasTensorScale(type)) {
+    float largest = 0;
+    for (const float magnitude : scales) largest = std::max(largest, magnitude);
+    if (largest > 0) grid.tensor_scale = largest / (top * kLargestE4M3);
+  }
+  for (float& scale : scales) {
+    if (type.scale == DType::kF8E8M0 && std::isnormal(scale)) {
+      scale = std::ldexp(1.f, std::ilogb(scale) - std::ilogb(top));
+    } else {
+      // An 8-bit scale would saturate, and so hide an infinite weight.
+      scale = IsFloat8(type.scale) && std::isinf(scale) ? NAN : scale / top / grid.tensor_scale;
+    }
+  }
+  const Shape shape = type.ScalesType(matrix.shape()).shape;
+  grid.scales = Tensor::FromFloats(shape, scales).As(type.scale);
+  if (type.has_zero_points) {
+    grid.zero_points = Tensor::Uninitialized({DType::kU8, shape});
+    std::ranges::fill(grid.zero_points.mutable_values<uint8_t>(),
+                      type.element->implied_zero_point());
+  }
+  return grid;
 }
 
-Tensor RoundToCodes(const Tensor& matrix, const QuantizedType& type) {
+Tensor RoundToCodes(const Tensor& matrix, const Grid& grid) {
+  const QuantizedType& type = grid.type;
   Tensor codes = Tensor::Zeros(type.CodesType(matrix.shape()));
-  const std::span<uint8_t> out = codes.mutable_values<uint8_t>();
-  const ElementFormat& element = *type.element;
-  const float top = element.largest();
-  const int zero = element.implied_zero_point();
-  ForEachBand(matrix, type, [&](int64_t row, std::span<const float> values, const Tensor& stored) {
-    const std::vector<float> scales = stored.ToFloats();
-    int64_t bit = row * matrix.dim(1) * element.bits;
-    for (int64_t block = 0; block * type.block_columns < std::ssize(values); ++block) {
-      const float scale = scales[block % scales.size()];
-      for (const float value : values.subspan(block * type.block_columns, type.block_columns)) {
-        const float steps = std::isnormal(scale) ? std::clamp(value / scale, -top, top) : 0;
-        const int code = element.floating ? element.floating->Encode(steps)
-                                          : zero + static_cast<int>(std::rint(steps));
-        out[bit / 8] |= code << (bit % 8);
-        bit += element.bits;
-      }
+  for (int64_t row = 0; row < matrix.dim(0); ++row) {
+    uint8_t* const out = codes.Row(row).mutable_values<uint8_t>().data();
+    const std::vector<float> values = matrix.Row(row).ToFloats();
+    int64_t column = 0;
+    for (const BlockGrid& block : grid.BlocksOf(row)) {
+      for (int64_t i = 0; i < type.block_columns; ++i, ++column)
+        PutCode(out, column, type.element->bits, block.CodeOf(values[column]));
     }
-  });
+  }
   return codes;
 }
 

@@ -134,7 +134,15 @@ class DecoderCheck {
     NPUKIT_RETURN_IF_ERROR(
         Expect(inputs, signature::kEmbeddings, {DType::kF32, {rows, tokens, width_}}));
     NPUKIT_RETURN_IF_ERROR(CheckPools(graph, inputs));
-    return CheckOutputs(OutputsOf(graph), rows, tokens,
+    Types outputs = OutputsOf(graph);
+    if (graph.name == signature::kPrefill && !package_.encoder.has_value()) {
+      // Calibration adds these for a run of its own: see sdk/compiler/hessians.h.
+      std::erase_if(outputs, [](const auto& output) {
+        return output.first.starts_with("probe.") && output.second.rank() == 4 &&
+               output.second.dim(0) == 1;
+      });
+    }
+    return CheckOutputs(outputs, rows, tokens,
                         options_.all_logits && graph.name.ends_with(signature::kPrefill));
   }
 

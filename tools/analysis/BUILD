@@ -136,3 +136,19 @@ npukit_test(
         "//sdk/base:testing",
     ],
 )
+
+npukit_library(
+    name = "text_scores",
+    deps = [
+        "//sdk/base:status",
+        "//sdk/tensor",
+    ],
+)
+
+npukit_test(
+    name = "text_scores_test",
+    deps = [
+        ":text_scores",
+        "//sdk/base:testing",
+    ],
+)

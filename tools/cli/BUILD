@@ -54,6 +54,23 @@ npukit_library(
 )
 
 npukit_library(
+    name = "evaluate",
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":model_flags",
+        "//models/hub:progress_bar",
+        "//models/pipeline:model",
+        "//models/pipeline:text_windows",
+        "//sdk/base:status",
+        "//sdk/runtime:sequences",
+        "//sdk/runtime:signature",
+        "//tools/analysis:text_scores",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
     name = "forward",
     visibility = ["//:tools"],
     deps = [

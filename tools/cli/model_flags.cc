@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <iostream>
 #include <utility>
 
 #include "models/hub/progress_bar.h"
@@ -23,9 +24,18 @@ struct OptionFlag {
 
 constexpr auto kDecoderFlags = std::to_array<OptionFlag>({
     {"--precision", "precision", Kind::kString, "fp32, bf16 (default) or fp16"},
-    {"--quantize,--quantization", "quantization", Kind::kString, "none, w4a16 or w8a16"},
+    {"--quantize,--quantization", "quantization", Kind::kString,
+     "none, w8a16, w8a8, fp8, w4a16, mxfp4, nvfp4 or w4a4. 4 bits cost quality: see `evaluate`"},
     {"--quantization-group-size", "quantization_group_size", Kind::kInt,
-     "Weights per scale (w4a16: 128; w8a16: a row)"},
+     "Weights per scale (w4a16: 128; 8 bits: a row)"},
+    {"--quantization-method", "quantization_method", Kind::kString,
+     "How 4-bit scales are chosen: search (default) or absmax"},
+    {"--calibration-text,--calibrate", "calibration_text", Kind::kString,
+     "A text file on which to calibrate --quantize"},
+    {"--kv-precision", "kv_precision", Kind::kString,
+     "The KV cache's type: auto (as --precision) or fp8"},
+    {"--all-logits", "all_logits", Kind::kSwitch,
+     "A prefill gives every position's logits, as `evaluate` needs"},
     {"--tensor-parallel,--tensor-parallel-size", "tensor_parallel_size", Kind::kInt,
      "Chips that share each graph"},
     {"--expert-parallel,--expert-parallel-size", "expert_parallel_size", Kind::kInt,
@@ -147,6 +157,7 @@ absl::StatusOr<ModelSetup> ModelFlags::Open(HubOptions hub) const {
   hub.progress = MakeProgressBar();
   NPUKIT_ASSIGN_OR_RETURN(setup.source, ModelSource::Open(model_, hub));
   NPUKIT_RETURN_IF_ERROR(setup.source.CheckCompiledWith(merged));
+  setup.source.ReportCalibration([](std::string_view line) { std::cerr << line << '\n'; });
   return setup;
 }
 

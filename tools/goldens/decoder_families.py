@@ -146,7 +146,8 @@ def add_families(cases: Cases) -> None:
             dequantize(model_named(name), bits=4, group=128),
             ids(name),
             checkpoint=name,
-            options=CHUNK | {"quantization": "w4a16", "tensor_parallel_size": 2},
+            options=CHUNK
+            | {"quantization": "w4a16", "quantization_method": "absmax", "tensor_parallel_size": 2},
             prefill_tokens=17,
         )
         cases.generation(

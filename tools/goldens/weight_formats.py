@@ -21,7 +21,7 @@ from tools.goldens.model_cases import FOLDER, Cases, Json, Tensors, generator
 
 
 def dequantize(model: Any, bits: int, group: int) -> Any:
-    """Gives `model` the weights that the scheme in docs/sdk.md leaves."""
+    """Gives `model` the weights that the method absmax leaves: see docs/number-formats.md."""
     for key, weight in model.named_parameters():
         if weight.dim() == 2 and (".layers." in key or ".h." in key):
             rows = weight.data.T if ".h." in key else weight.data
@@ -38,7 +38,7 @@ def add_quantized(cases: Cases) -> None:
         ("llama", 8, 0),
         ("gpt2", 4, 128),
     ]:
-        options: Json = CHUNK | {"quantization": f"w{bits}a16"}
+        options: Json = CHUNK | {"quantization": f"w{bits}a16", "quantization_method": "absmax"}
         if group == 16:
             options["quantization_group_size"] = group
         cases.forward(

@@ -32,7 +32,8 @@ absl::StatusOr<Device> Open(const Settings& settings, int chips = 1, int threads
 
 // Runs `nodes`, whose last is %y, on inputs named as their values. The scratchpad is so small that
 // long sums take several commands.
-Floats Evaluate(const std::string& numerics, const TensorMap& inputs, const std::string& nodes) {
+Floats Evaluate(const std::string& numerics, const TensorMap& inputs, const std::string& nodes,
+                const std::string& cores = "1") {
   std::string text = "graph \"test\" {\n";
   for (const auto& [name, tensor] : inputs) {
     absl::StrAppend(&text, "%", name, " = input() \"", name, "\" : ", ToString(tensor.type()),
@@ -41,6 +42,7 @@ Floats Evaluate(const std::string& numerics, const TensorMap& inputs, const std:
   const absl::StatusOr<Graph> graph = ParseGraph(text + nodes + "\noutput \"y\" = %y }");
   CHECK_OK(graph);
   const absl::StatusOr<Device> device = Open({{"spec.numerics", numerics},
+                                              {"spec.cores", cores},
                                               {"spec.matrix.rows", "6"},
                                               {"spec.matrix.columns", "10"},
                                               {"spec.scratchpad.bytes", "6000"}});
@@ -104,6 +106,13 @@ TEST(NumericsTest, AnAccumulatorSpansTheCommandsOfASum) {
   EXPECT_THAT(Evaluate("accumulator_bits=7 accumulate_every=7", ones, product), Each(1024));
   // 1000 and 2000 are exact, and 3000 lies between 2992 and 3008.
   EXPECT_THAT(Evaluate("accumulator_bits=7 accumulate_every=1000", ones, product), Each(2992));
+}
+
+// Each half of the 3000 products stalls at 1024, and the halves are added in fp32.
+TEST(NumericsTest, CoresThatShareASumHaveAnAccumulatorEach) {
+  EXPECT_THAT(Evaluate("accumulator_bits=7 accumulate_every=4", {{"x", Filled({1, 3000}, 1)}},
+                       "%y = linear(%x, %x) : f32[1,1]", "2"),
+              Each(2048));
 }
 
 // Equal scores give every key the weight 1, so the result is the sum of the values over their

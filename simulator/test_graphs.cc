@@ -205,6 +205,43 @@ std::vector<TestGraph> TestGraphs(DType dtype) {
           Products(dtype), Attention(dtype), Collectives(dtype)};
 }
 
+TestGraph SharedWork() {
+  Maker m("shared", DType::kF32);
+  const ValueId x = m.X({3, 4096});
+  m.Out(Op::kLinear, {x, m.W({13, 4096}), m.W({13}), m.X({3, 13})}, {{"activation", "relu"}});
+  m.Out(Op::kGated, {m.X({3, 9}), m.Add(Op::kLinear, {x, m.W({9, 4096})})},
+        {{"activation", "silu"}});
+  m.Out(Op::kQuantizedLinear,
+        {x, m.Bytes({11, 2048}, 256), kNoValue, kNoValue, m.W({11, 32}), m.Bytes({11, 32}, 16)});
+  m.Out(Op::kMatmul, {x, m.X({4096, 7})});
+  m.Out(Op::kLinear, {m.X({190, 200}), m.W({203, 200}), m.W({203})});
+  m.Out(Op::kLayerNorm, {m.X({50, 70}), m.W({70}), m.W({70})}, {{"epsilon", 1e-5}});
+  m.Out(Op::kRmsNorm, {m.Add(Op::kLinear, {m.X({1, 20}), m.W({30, 20})}), m.W({30})});
+  std::vector<int32_t> experts;
+  for (int32_t token = 0; token < 23; ++token) experts.insert(experts.end(), {token % 3, 4});
+  m.Out(Op::kExpertLinear, {m.X({23, 40}), m.W({5, 17, 40}), m.Ints({23, 2}, experts)});
+
+  // The spans are long, far apart, empty and shorter than a tile. No query sees the NaN.
+  const Attributes scaled = {{"scale", 0.3}};
+  Tensor values = m.Random({2, 5000, 1, 8});
+  values.mutable_values<float>()[(5000 + 2000) * 8] = std::numeric_limits<float>::quiet_NaN();
+  m.Out(Op::kAttention,
+        {m.X({2, 2, 3, 8}), m.X({2, 5000, 1, 8}), m.Bind(Op::kInput, values),
+         m.Ints({2, 2, 2}, {7, 4990, 0, 0, 3, 9, 4700, 5000}), m.X({1, 3, 2, 5000})},
+        scaled);
+  m.Out(Op::kAttention, {m.X({1, 1, 2, 8}), m.X({1, 3001, 1, 8}), m.X({1, 3001, 1, 8})}, scaled);
+  const auto pool = [&] { return m.Bind(Op::kState, m.Random({4, 1, 300, 8})); };
+  m.Out(Op::kPagedAttention,
+        {m.X({3, 1, 2, 8}), pool(), pool(), m.Ints({3, 1, 2}, {70000, 70900, 5, 5, 0, 1}), kNoValue,
+         m.Ints({3, 3}, {2, 0, 3, -1, -1, -1, 1, -1, -1})},
+        scaled);
+  std::vector<int32_t> window;
+  for (int32_t token = 0; token < 90; ++token) window.insert(window.end(), {token - 37, token + 1});
+  const Shape shape = {1, 90, 2, 8};
+  m.Out(Op::kAttention, {m.X(shape), m.X(shape), m.X(shape), m.Ints({1, 90, 2}, window)}, scaled);
+  return m.Done();
+}
+
 TestGraph DecoderLayer(int64_t tokens, int64_t context, int64_t capacity) {
   constexpr int64_t kHidden = 256;
   constexpr int64_t kBlock = 16;

@@ -24,6 +24,9 @@ TestGraph DecoderLayer(int64_t tokens, int64_t context, int64_t capacity);
 // [m,k] x [k,n] in bf16, without parameters.
 Graph GemmGraph(int64_t m, int64_t k, int64_t n);
 
+// In f32: deep and narrow products, a large one, experts, and few queries over many keys.
+TestGraph SharedWork();
+
 }  // namespace npukit::sim
 
 #endif  // NPUKIT_SIMULATOR_TEST_GRAPHS_H_

@@ -70,6 +70,41 @@ TEST(ValuesTest, DoNotDependOnTheSpec) {
   }
 }
 
+// A chip with cores to spare and a compiler with habits, against one core that shares nothing.
+TEST(ValuesTest, SurviveSplitsMulticastsAndSpills) {
+  const Plugin crowded = Checked("atom", {{"cores", "24"},
+                                          {"matrix.rows", "8"},
+                                          {"matrix.columns", "8"},
+                                          {"vector.lanes", "4"},
+                                          {"scratchpad.bytes", "20000"},
+                                          {"shared_memory.bytes", "3000"},
+                                          {"interconnect.bytes_per_cycle", "64"},
+                                          {"compiler.spills_scores", "true"},
+                                          {"compiler.score_block", "8"},
+                                          {"compiler.two_pass_norms", "true"},
+                                          {"compiler.repeats_row_products", "true"},
+                                          {"compiler.expert_block", "6"},
+                                          {"attention.query_block", "2"},
+                                          {"attention.setup_cycles", "100"}});
+  std::vector<TestGraph> tests = TestGraphs(DType::kF32);
+  tests.push_back(SharedWork());
+  for (const TestGraph& test : tests) {
+    SCOPED_TRACE(test.graph.name);
+    ASSERT_OK_AND_ASSIGN(const TensorMap expected, RunOn(Checked("atom", {{"cores", "1"}}), test));
+    ASSERT_OK_AND_ASSIGN(const TensorMap actual, RunOn(crowded, test));
+    ExpectClose(actual, expected, 2e-6);
+  }
+  ASSERT_OK_AND_ASSIGN(const Device device, Device::Open(crowded));
+  ASSERT_OK_AND_ASSIGN(const Executable executable, device.Compile(tests.back().graph));
+  ASSERT_OK_AND_ASSIGN(const std::string listing, executable.Disassemble());
+  for (const char* sign : {" multicast", "softmax_merge", "tile spilled", "vector: moments"})
+    EXPECT_THAT(listing, testing::HasSubstr(sign));
+  for (const char* op : {"linear", "quantized_linear", "matmul"}) {
+    EXPECT_THAT(listing, testing::ContainsRegex(absl::StrCat(
+                             ": ", op, " [^\n]*\n(  tile [^\n]*\n)*  tile part[0-9]")));
+  }
+}
+
 TEST(ValuesTest, DoNotDependOnTheInstructionSet) {
   for (const DType dtype : {DType::kBF16, DType::kF16}) {
     for (const TestGraph& test : TestGraphs(dtype)) {

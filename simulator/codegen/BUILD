@@ -9,6 +9,7 @@ npukit_library(
     name = "lowering",
     deps = [
         ":assembler",
+        ":placement",
         "//sdk/ir:graph",
         "//simulator/isa:program",
         "//simulator/spec",
@@ -39,10 +40,12 @@ npukit_library(
     srcs = glob(["ops/*.cc"]),
     hdrs = glob(["ops/*.h"]),
     deps = [
+        ":attention_tiling",
         ":fuse_gates",
         ":gemm_tiling",
         ":lowering",
         ":strided_map",
+        "//sdk/ir:graph",
         "//simulator/execution:operation",
         "//simulator/isa:patches",
         "//simulator/isa:program",
@@ -100,6 +103,7 @@ npukit_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":assembler",
+        ":attention_tiling",
         ":codegen",
         ":fuse_gates",
         ":gemm_tiling",
@@ -108,5 +112,13 @@ npukit_test(
         ":testing",
         "//sdk/base:testing",
         "//simulator/isa:sequencer",
+    ],
+)
+
+npukit_library(
+    name = "attention_tiling",
+    deps = [
+        "//simulator/isa:program",
+        "//simulator/spec",
     ],
 )

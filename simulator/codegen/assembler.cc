@@ -80,6 +80,13 @@ void Assembler::For(Scalar begin, Scalar end, int64_t step, absl::FunctionRef<vo
   });
 }
 
+void Assembler::IfLess(Scalar a, Scalar b, absl::FunctionRef<void()> body) {
+  const size_t jump = kernel_.code.size();
+  kernel_.code.push_back({ScalarOp::kJumpUnlessLess, 0, RegisterOf(a), RegisterOf(b)});
+  body();
+  kernel_.code[jump].result = kernel_.code.size();
+}
+
 void Assembler::ForEachItem(int64_t count, int64_t cores, absl::FunctionRef<void(Scalar)> body) {
   kernel_.cores = std::min(count, cores);
   if (count == kernel_.cores) return body(core());

@@ -71,6 +71,9 @@ class Assembler {
   void While(Scalar begin, Scalar end, absl::FunctionRef<Scalar(Scalar)> body);
   void For(Scalar begin, Scalar end, int64_t step, absl::FunctionRef<void(Scalar)> body);
 
+  // Runs `body` if a < b. A Scalar that it computes has no value outside it.
+  void IfLess(Scalar a, Scalar b, absl::FunctionRef<void()> body);
+
   // Deals `count` items out to at most `cores` cores. A kernel does this once.
   void ForEachItem(int64_t count, int64_t cores, absl::FunctionRef<void(Scalar)> body);
 

@@ -10,6 +10,7 @@
 #include "sdk/base/status.h"
 #include "simulator/codegen/fuse_gates.h"
 #include "simulator/codegen/lowering.h"
+#include "simulator/codegen/ops/attention.h"
 #include "simulator/codegen/ops/experts.h"
 #include "simulator/codegen/placement.h"
 #include "simulator/codegen/schedule.h"
@@ -58,6 +59,17 @@ std::vector<bool> FindPureIndices(const Graph& graph) {
   return pure;
 }
 
+// For each value, whether a norm reads it, in its own shape or in another.
+std::vector<bool> FindNormalized(const Graph& graph) {
+  std::vector<bool> normalized(graph.nodes.size());
+  for (ValueId id = std::ssize(graph.nodes) - 1; id >= 0; --id) {
+    const Op op = graph.nodes[id].op;
+    if (op == Op::kRmsNorm || op == Op::kLayerNorm || (op == Op::kReshape && normalized[id]))
+      normalized[graph.nodes[id].operands[0]] = true;
+  }
+  return normalized;
+}
+
 class Generator {
  public:
   Generator(const Spec& spec, const Graph& graph)
@@ -93,11 +105,27 @@ class Generator {
     // A product with one row uses each weight once, so it always streams them.
     if (spec_.shared_memory.stage_operands && IsProduct(node.op) &&
         node.type.elements() > node.type.dim(-1)) {
-      if (Stage(id, operands[1])) Stage(id, operands[0]);
+      if (const auto early = staged_early_.extract(id)) operands[1] = early.mapped();
+      StageUpWeight(id, operands[1]);
+      Stage(id, operands[1]);
+      Stage(id, operands[0]);
     }
+    if (spec_.shared_memory.stage_operands && IsPlainSelfAttention(graph_, node)) {
+      for (int i = 0; i < 3; ++i) Stage(id, operands[i]);
+    }
+    if (IsRepeated(id, operands)) Add(lower, id, NameOf(node.op), operands, results);
     if (node.op == Op::kExpertLinear) operands.push_back(GroupTableFor(id, operands));
     Add(lower, id, NameOf(node.op), std::move(operands), results);
     return absl::OkStatus();
+  }
+
+  // See `compiler.repeats_row_products` in spec.proto.
+  bool IsRepeated(ValueId id, const std::vector<Region>& operands) const {
+    const Node& node = graph_.nodes[id];
+    // With a residual, a product's result is kept in any case.
+    return spec_.compiler.repeats_row_products && node.op == Op::kLinear && normalized_[id] &&
+           node.type.elements() == node.type.dim(-1) && !operands[3].present() &&
+           operands[1].bytes <= spec_.shared_memory.bytes;
   }
 
   // These operands bound loops, and the time of a program is worked out without its floats.
@@ -128,10 +156,24 @@ class Generator {
     return table;
   }
 
+  // A gate and its up projection count as one product, so both weights arrive before either is
+  // used, if there is room for both.
+  void StageUpWeight(ValueId gate, const Region& gate_weight) {
+    // Only the parameters of the up projection lie between the two.
+    ValueId up = gate + 1;
+    while (up < std::ssize(graph_.nodes) && graph_.nodes[up].is_parameter()) ++up;
+    if (up == std::ssize(graph_.nodes)) return;
+    const Node& node = graph_.nodes[up];
+    if (!node.attributes.contains(kGateAttribute) || node.operands[3] != gate) return;
+    Region weight = placement_.RegionOf(node.operands[1]);
+    if (placement_.HasSharedRoom(gate_weight.bytes + weight.bytes) && Stage(up, weight))
+      staged_early_[up] = weight;
+  }
+
   // Returns whether the operand is now in shared memory.
   bool Stage(ValueId id, Region& operand) {
     if (operand.space == Space::kShared) return true;
-    const std::optional<Region> copy = placement_.Stage(operand);
+    const std::optional<Region> copy = placement_.Stage(operand, id);
     if (!copy) return false;
     Add(LowerStage, id, "stage", {operand}, {*copy});
     operand = *copy;
@@ -143,6 +185,7 @@ class Generator {
     const Node& node = graph_.nodes[id];
     Lowering lowering{
         spec_, graph_, node, std::move(operands), results[0], {results.begin() + 1, results.end()}};
+    lowering.placement = &placement_;
     lower(lowering);
     for (Assembler& assembler : lowering.kernels) {
       Kernel& kernel = program_.kernels.emplace_back(std::move(assembler.kernel()));
@@ -156,9 +199,11 @@ class Generator {
   const Spec& spec_;
   const Graph& graph_;
   const std::vector<bool> pure_indices_ = FindPureIndices(graph_);
+  const std::vector<bool> normalized_ = FindNormalized(graph_);
   Placement placement_;
   Program program_;
   std::map<std::array<int64_t, 3>, Region> group_tables_;
+  std::map<ValueId, Region> staged_early_;  // Weights, by the node that will use them.
 };
 
 }  // namespace

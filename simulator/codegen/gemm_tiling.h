@@ -37,6 +37,15 @@ struct GemmProblem {
 
   // Whether the columns must be the outer loop, since the number of rows is only a guess.
   bool columns_outer = false;
+
+  // As in Padding.
+  int64_t tap = 0;
+
+  // Whether cores may take different parts of the depth, whose sums a second kernel adds.
+  bool may_split_depth = false;
+
+  // The first kernel of a product whose depth is cut into `parts`: a batch of shallower ones.
+  GemmProblem SplitDepth(const Spec& spec, int64_t parts) const;
 };
 
 // The tiles of c are dealt to the cores in runs, in the order of the loops. If `k` is the whole
@@ -47,6 +56,13 @@ struct GemmTiling {
   int64_t k = 1;
   bool rows_outer = true;
   int64_t cores = 1;
+
+  // If not 0, the cores form a grid of this width instead. A row of it shares turns of the outer
+  // loop and a column shares steps of the inner one, so each tile of an operand is multicast.
+  int64_t grid_width = 0;
+
+  // If more than 1, the rest describes the problem's SplitDepth.
+  int64_t depth_parts = 1;
 
   // More than two where the scratchpad has room to fetch weights further ahead.
   int64_t a_slots = 2;

@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "sdk/ir/graph.h"
 #include "simulator/codegen/assembler.h"
+#include "simulator/codegen/placement.h"
 #include "simulator/isa/program.h"
 #include "simulator/spec/spec.h"
 
@@ -23,6 +24,7 @@ struct Lowering {
   Region result;
   std::vector<Region> further_results;
   std::deque<Assembler> kernels;
+  Placement* placement = nullptr;  // For room between the op's kernels.
 
   const TensorType& type(int operand) const { return graph.type(node.operands[operand]); }
   Activation activation() const { return *ActivationNamed(node.String("activation")); }

@@ -61,7 +61,18 @@ Region Placement::PlaceIndices(int64_t count) {
   return region;
 }
 
-std::optional<Region> Placement::Stage(const Region& source) {
+Region Placement::Scratch(int64_t count) {
+  Region region = RegionFor({DType::kF32, {count}});
+  region.scratch = true;
+  if (const std::vector<int64_t> openings = Openings(region.bytes); !openings.empty())
+    return Claim(region, openings.front(), current_);
+  if (region.bytes > arena_scratch_.bytes) arena_scratch_ = PlaceIndices(count);
+  region.space = Space::kArena;
+  region.offset = arena_scratch_.offset;
+  return region;
+}
+
+std::optional<Region> Placement::Stage(const Region& source, ValueId last_use) {
   // The copy can start once its place is free, so the place that was freed first is best.
   std::optional<std::pair<ValueId, int64_t>> best;
   for (const int64_t offset : Openings(source.bytes)) {
@@ -71,7 +82,7 @@ std::optional<Region> Placement::Stage(const Region& source) {
     if (!best || busy <= best->first) best = {busy, offset};
   }
   if (!best) return std::nullopt;
-  return Claim({.bytes = source.bytes, .dtype = source.dtype}, best->second, current_);
+  return Claim({.bytes = source.bytes, .dtype = source.dtype}, best->second, last_use);
 }
 
 std::vector<int64_t> Placement::Openings(int64_t bytes) const {

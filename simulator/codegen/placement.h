@@ -27,8 +27,13 @@ class Placement {
   Region RegionOf(ValueId value) const { return value == kNoValue ? Region{} : regions_[value]; }
   Region OutputRegion(size_t output) const;
 
-  // Room in shared memory for a copy of `source` that lasts through the current node.
-  std::optional<Region> Stage(const Region& source);
+  // Room in shared memory for a copy of `source` that lasts through the node `last_use`.
+  std::optional<Region> Stage(const Region& source, ValueId last_use);
+
+  // Room for `count` f32 values that the current node's kernels pass to each other. A node asks
+  // once. It is in shared memory if that has room.
+  Region Scratch(int64_t count);
+  bool HasSharedRoom(int64_t bytes) const { return !Openings(bytes).empty(); }
 
   // Room for i32 values, which nothing else ever takes.
   Region PlaceIndices(int64_t count);
@@ -55,6 +60,7 @@ class Placement {
   std::vector<Region> regions_;
   std::map<int64_t, Block> live_;  // In shared memory, by offset.
   RangeMap<ValueId> busy_until_;
+  Region arena_scratch_;  // The largest so far, which later nodes use again.
   int64_t arena_bytes_ = 0;
   int64_t index_bytes_ = 0;
   int64_t shared_bytes_ = 0;

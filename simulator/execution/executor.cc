@@ -96,7 +96,6 @@ void Executor::RunCore(const Kernel& kernel, const AddressMap& memory, int chips
   slots.assign(sequencer.slot_count(), {});
   MatrixUnit matrix(pool_, thread, {base, static_cast<size_t>(kernel.scratchpad_bytes)},
                     narrows_products_ ? &numerics_ : nullptr);
-  const bool rounds = narrows_storage_ && !kernel.keeps_bits;
   std::array<MatrixView, kMaxTiles> tiles;
   while (const Command* command = sequencer.Next()) {
     const Arguments<int64_t>& arguments = sequencer.arguments();
@@ -123,6 +122,7 @@ void Executor::RunCore(const Kernel& kernel, const AddressMap& memory, int chips
       matrix.Start(operation);
       continue;
     }
+    const bool rounds = narrows_storage_ && !kernel.keeps_bits && !command->memory.region.scratch;
     if (command->opcode != Opcode::kLoad || matrix.Writes(operation.tiles[0])) matrix.Finish();
     if (command->queue == kVector) {
       RunVectorInParts(operation, functions_, pool_, thread);

@@ -85,6 +85,7 @@ class KernelPrinter {
     add("table_offset", arguments.table_offset);
     add("origin", arguments.origin);
     add("accumulate", arguments.accumulate);
+    if (command.multicast) absl::StrAppend(&text, " multicast");
     if (command.activation != Activation::kNone) {
       absl::StrAppend(&text, " ", NameOf(command.activation));
     }

@@ -51,6 +51,9 @@ struct Region {
   DType dtype = DType::kF32;
   bool constant = false;
 
+  // Whether it holds an op's unfinished f32 values, which a chip's numerics do not round.
+  bool scratch = false;
+
   bool present() const { return space != Space::kNone; }
 };
 
@@ -157,6 +160,19 @@ struct NarrowTypes {
   Type second = Type::kNone;
 };
 
+// Time that a command takes beyond the work that it does. It changes no value.
+struct Padding {
+  // The command is timed as if its sizes were rounded up to multiples of these.
+  int32_t rows = 1;
+  int32_t columns = 1;
+  int32_t depth = 1;
+
+  // If not 0, each run of this much of a matmul's depth is padded to the array's rows.
+  int32_t tap = 0;
+
+  float cycles = 0;
+};
+
 struct Command;
 class VectorRow;
 
@@ -238,6 +254,12 @@ struct Command {
   int64_t whole_depth = 0;                 // Of the sum that a matmul is one step of.
   int64_t block_rows = 1;                  // Rows of codes to a row of scales.
   int64_t group = 1;  // Codes to a scale, rows to a span, or elements to a head or run.
+
+  Padding padding;
+
+  // Of a load. Cores that issue it at the same point of the kernel, with the same arguments, wait
+  // for each other and share one read of memory.
+  bool multicast = false;
 
   Queue queue = kVector;
   Arguments<Register> arguments;

@@ -36,6 +36,7 @@ npukit_library(
         ":scatter_plot",
         "//sdk/base:markup",
     ],
+    visibility = ["//:simulator_users"],
     deps = [":profiler"],
 )
 

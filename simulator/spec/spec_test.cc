@@ -1,7 +1,9 @@
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "sdk/base/atomic_file.h"
@@ -103,7 +105,7 @@ TEST(SpecTest, LoadsFilesAsEditorsSaveThem) {
 }
 
 TEST(SpecTest, PresetsSayWhereEachFigureComesFrom) {
-  ASSERT_EQ(PresetNames().size(), 4);
+  ASSERT_EQ(PresetNames().size(), 6);
   for (const std::string& name : PresetNames()) {
     ASSERT_OK_AND_ASSIGN(const LoadedSpec loaded, LoadSpec(name));
     EXPECT_EQ(loaded.spec.name, name);
@@ -113,8 +115,20 @@ TEST(SpecTest, PresetsSayWhereEachFigureComesFrom) {
           line.starts_with("format_version")) {
         continue;
       }
-      EXPECT_THAT(line, testing::ContainsRegex("# (published|fitted|assumed)"));
-      fitted += absl::StrContains(line, "# fitted");
+      EXPECT_THAT(line, testing::ContainsRegex("# (published|fitted|inferred: |assumed)"));
+      if (!absl::StrContains(line, "# fitted")) continue;
+      ++fitted;
+      // A fitted number says what it stands for, and lies in the range that is plausible for that.
+      const std::vector<std::string_view> words =
+          absl::StrSplit(line, absl::ByAnyChar(" :,"), absl::SkipEmpty());
+      ASSERT_GT(words.size(), 8) << line;
+      double value = 0;
+      double low = 0;
+      double high = 0;
+      ASSERT_TRUE(absl::SimpleAtod(words[1], &value) && absl::SimpleAtod(words[4], &low) &&
+                  absl::SimpleAtod(words[6], &high))
+          << line;
+      EXPECT_TRUE(low <= value && value <= high) << line;
     }
     EXPECT_LE(fitted, 8) << name;
   }

@@ -17,7 +17,11 @@ Cost VectorCost(const Spec& spec, const Command& command, const Arguments<int64_
                             mix.transcendental * unit.transcendental_cycles +
                             mix.reduce * unit.reduce_cycles + mix.moment * unit.moment_cycles +
                             mix.shuffle * unit.shuffle_cycles;
-  const double busy = unit.startup_cycles + CeilDiv(elements, unit.lanes) * per_vector +
+  const Padding& padding = command.padding;
+  const int64_t padded =
+      RoundUp(arguments.rows, padding.rows) * RoundUp(arguments.columns, padding.columns);
+  const double busy = unit.startup_cycles + padding.cycles +
+                      CeilDiv(padded, unit.lanes) * per_vector +
                       CeilDiv(rescaled, unit.lanes) * unit.arithmetic_cycles;
   work.vector_ops +=
       elements * (mix.arithmetic + mix.transcendental + mix.reduce + mix.moment + mix.shuffle) +
@@ -51,6 +55,7 @@ Cost TransferCost(const Spec& spec, int chips, const Command& command,
   const bool staging = command.opcode == Opcode::kStage;
   Cost cost{.busy =
                 std::max(spec.dma.issue_cycles, staging ? 0 : bytes / spec.dma.bytes_per_cycle)};
+  cost.busy += command.padding.cycles;
   (staging ? work.shared_bytes : work.scratchpad_bytes) += bytes;
 
   // A reduction scatters its parts once around the ring, and gathers them on a second lap.
@@ -125,13 +130,18 @@ Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, 
                                                     : unit.f32_passes;
   // A fold holds weights or sums in the array while the other axis streams through it.
   const bool holds_weights = unit.dataflow == Dataflow::kWeightStationary;
-  const int64_t folds =
-      CeilDiv(holds_weights ? depth : rows, unit.rows) * CeilDiv(columns, unit.columns);
+  const int64_t held = holds_weights ? depth : rows;
+  const int64_t folds = CeilDiv(held, unit.rows) * CeilDiv(columns, unit.columns);
+  // How much of the array's side a fold uses, on average.
+  const auto used = [&](int64_t length, int64_t side) -> double {
+    return unit.partial_folds && length > 0 ? CeilDiv(length, CeilDiv(length, side)) : side;
+  };
+  const double height = used(held, unit.rows);
   const int64_t streamed = holds_weights ? rows : depth;
   // Weights in, or sums out. Narrow weights come in as much faster as they are multiplied.
-  const double swap = unit.rows / unit.load_rows_per_cycle *
+  const double swap = height / unit.load_rows_per_cycle *
                       (holds_weights && narrow_passes > 0 ? std::min(narrow_passes, 1.0) : 1);
-  const double skew = unit.rows + unit.columns - 2;
+  const double skew = height + used(columns, unit.columns) - 2;
   const auto fold_cycles = [&](int64_t length) {
     return unit.overlap ? std::max(length * passes, swap) : length * passes + swap + skew;
   };
@@ -143,6 +153,10 @@ Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, 
   return {
       .busy = std::max(busy / unit.efficiency, converting),
       .latency = (unit.overlap ? swap + skew : 0) + std::min(busy / unit.efficiency, converting)};
+}
+
+int64_t DepthByTap(const Spec& spec, int64_t depth, int64_t tap) {
+  return tap == 0 ? depth : CeilDiv(depth * RoundUp(tap, spec.matrix.rows), tap);
 }
 
 // An opcode without a cost must not compile.
@@ -165,8 +179,18 @@ Cost CommandCost(const Spec& spec, int chips, const Command& command,
   const double m = arguments.rows;
   const double n = arguments.columns;
   const double k = arguments.depth;
-  const Cost cost = MatrixCost(spec, arguments.rows, arguments.columns, arguments.depth,
-                               command.precision, command.narrow);
+  const Padding& padding = command.padding;
+  const int64_t depth = DepthByTap(spec, RoundUp(arguments.depth, padding.depth), padding.tap);
+  Cost cost = MatrixCost(spec, RoundUp(arguments.rows, padding.rows),
+                         RoundUp(arguments.columns, padding.columns), depth, command.precision,
+                         command.narrow);
+  if (padding.tap != 0) {
+    // The arrays can go no faster than the vector unit pads their operand.
+    const double widening =
+        CeilDiv(arguments.rows * depth, spec.vector.lanes) * spec.vector.shuffle_cycles;
+    work.vector_cycles += widening;
+    cost.busy = std::max(cost.busy, widening);
+  }
   const double converting =
       ConversionCycles(spec, command.narrow.second, arguments.columns * arguments.depth);
   work.vector_cycles += converting;

@@ -40,6 +40,9 @@ double LatencyCycles(const Spec& spec, Channel channel);
 Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, DType precision,
                 NarrowTypes narrow = {});
 
+// The depth that the arrays see if each run of `tap` is padded to their rows. 0 pads nothing.
+int64_t DepthByTap(const Spec& spec, int64_t depth, int64_t tap);
+
 // Also adds the command to `work`.
 Cost CommandCost(const Spec& spec, int chips, const Command& command,
                  const Arguments<int64_t>& arguments, Work& work);

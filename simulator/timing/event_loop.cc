@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 
 namespace npukit::sim {
@@ -85,9 +86,7 @@ class EventLoop {
         const Cost& cost = Head(index).cost;
         channels_[cost.channel].Begin(now, cost.bytes, index);
       } else if (const double now = channel.next_end(); now != kNever) {
-        const int index = channel.End();
-        Finish(index, now);
-        runnable_.push_back(index);
+        EndTransfer(channel.End(), now);
       } else {
         return CheckAllFinished();
       }
@@ -128,11 +127,33 @@ class EventLoop {
       }
       task.start = ready;
       if (task.cost.channel != kNoChannel) {
-        starts_.emplace(ready, index);
+        if (task.multicast < 0) starts_.emplace(ready, index);
+        if (task.multicast >= 0) JoinMulticast(task.multicast, index);
         return;
       }
       Finish(index, ready);
     }
+  }
+
+  // A multicast is one transfer, which starts when the last of its receivers is ready.
+  void JoinMulticast(int32_t multicast, int index) {
+    std::vector<int>& receivers = gathering_[multicast];
+    receivers.push_back(index);
+    if (std::ssize(receivers) < timeline_.receivers[multicast]) return;
+    double ready = 0;
+    for (const int receiver : receivers) ready = std::max(ready, Head(receiver).start);
+    for (const int receiver : receivers) Head(receiver).start = ready;
+    starts_.emplace(ready, index);
+  }
+
+  void EndTransfer(int index, double now) {
+    const auto end = [&](int receiver) {
+      Finish(receiver, now);
+      runnable_.push_back(receiver);
+    };
+    if (Head(index).multicast < 0) return end(index);
+    const auto receivers = gathering_.extract(Head(index).multicast);
+    std::ranges::for_each(receivers.mapped(), end);
   }
 
   // `served` is when the channel, if any, had moved the last byte of the queue's first command.
@@ -164,6 +185,10 @@ class EventLoop {
   }
 
   absl::Status CheckAllFinished() {
+    if (!gathering_.empty()) {
+      return absl::InternalError(
+          absl::StrCat("deadlock in ", program_.name, ": a multicast awaits one of its cores"));
+    }
     if (awaiting_.empty()) return absl::OkStatus();
     const int index = awaiting_.top().second;
     const int32_t kernel = Head(index).kernel;
@@ -185,6 +210,7 @@ class EventLoop {
   std::vector<int> runnable_;
   Heap awaiting_;  // By the number of kernels that must retire first.
   Heap starts_;    // By the time at which its transfer starts.
+  absl::flat_hash_map<int32_t, std::vector<int>> gathering_;  // By multicast.
 };
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "simulator/timing/timeline.h"
 
 #include <algorithm>
+#include <array>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "simulator/isa/sequencer.h"
 
@@ -38,6 +40,29 @@ void Synchronize(const Command& command, const Sequencer& sequencer, uint32_t co
   task.after[command.queue] = 0;
 }
 
+// Finds the loads of one kernel that share a read of memory. They must lie at the same position
+// among their cores' commands. All cores then meet their multicasts in one order, and so cannot
+// wait for each other in a circle.
+class MulticastMatcher {
+ public:
+  explicit MulticastMatcher(Timeline& timeline) : receivers_(timeline.receivers) {}
+
+  // Returns whether an earlier core already reads the same tile.
+  bool Join(int64_t position, const Arguments<int64_t>& at, Task& task) {
+    const auto [entry, added] = known_.try_emplace(
+        {position, task.command, at.rows, at.columns, at.offset, at.first_row, at.origin},
+        receivers_.size());
+    if (added) receivers_.push_back(0);
+    task.multicast = entry->second;
+    ++receivers_[task.multicast];
+    return !added;
+  }
+
+ private:
+  std::vector<int32_t>& receivers_;
+  absl::flat_hash_map<std::array<int64_t, 7>, int32_t> known_;
+};
+
 }  // namespace
 
 absl::Status IssueCommands(const Spec& spec, const Program& program, const AddressMap& memory,
@@ -45,13 +70,16 @@ absl::Status IssueCommands(const Spec& spec, const Program& program, const Addre
   timeline.queues.resize(spec.cores * kQueues);
   for (std::vector<Task>& queue : timeline.queues) queue.clear();
   timeline.kernels.assign(program.kernels.size(), {});
+  timeline.receivers.clear();
   Sequencer sequencer;
   std::vector<Semaphores> slots;
   int64_t commands = 0;
   for (int32_t index = 0; index < std::ssize(program.kernels); ++index) {
     const Kernel& kernel = program.kernels[index];
     KernelTiming& timing = timeline.kernels[index];
+    MulticastMatcher multicasts(timeline);
     for (int core = 0; core < kernel.cores; ++core) {
+      const int64_t before = commands;
       std::vector<Task>* queues =
           &timeline.queues[(kernel.first_core + core) % spec.cores * kQueues];
       sequencer.Start(kernel, memory, 0, core);
@@ -64,9 +92,14 @@ absl::Status IssueCommands(const Spec& spec, const Program& program, const Addre
         }
         std::vector<Task>& queue = queues[command->queue];
         Task& task = queue.emplace_back();
-        task.cost = CommandCost(spec, program.chips, *command, sequencer.arguments(), timing.work);
         task.kernel = index;
         task.command = command - kernel.commands.data();
+        task.cost = CommandCost(spec, program.chips, *command, sequencer.arguments(), timing.work);
+        if (command->multicast && multicasts.Join(commands - before, sequencer.arguments(), task)) {
+          // The first receiver has counted the read.
+          (task.cost.channel == kDramChannel ? timing.work.dram_bytes : timing.work.shared_bytes) -=
+              task.cost.bytes;
+        }
         Synchronize(*command, sequencer, queue.size(), slots, task);
         ++timing.commands;
       }

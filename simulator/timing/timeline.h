@@ -25,7 +25,8 @@ struct Task {
   Cost cost;
   QueueCounts after = {};  // The commands of its core that must finish first.
   int32_t kernel = 0;
-  uint16_t command = 0;  // Which of that kernel's commands it is.
+  uint16_t command = 0;    // Which of that kernel's commands it is.
+  int32_t multicast = -1;  // Which of the timeline's multicasts it receives, if any.
 
   // In cycles from the launch: when it starts, when its queue can start the next command, and when
   // its result can be used.
@@ -45,6 +46,7 @@ struct KernelTiming {
 struct Timeline {
   std::vector<std::vector<Task>> queues;  // At core * kQueues + queue.
   std::vector<KernelTiming> kernels;
+  std::vector<int32_t> receivers;  // For each multicast, the number of its cores.
 
   double cycles() const { return kernels.empty() ? 0 : kernels.back().retired; }
 };

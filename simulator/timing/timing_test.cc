@@ -87,8 +87,12 @@ TEST(TimingTest, ProductsNeverBeatTheRooflineAndLargeOnesComeNearIt) {
       const auto size = [&] { return static_cast<int64_t>(std::exp2(random() % 1300 / 100.0)); };
       EXPECT_GE(ratio(size(), size(), size()), 1) << preset;
     }
-    EXPECT_LT(ratio(1, 8192, 16384), 1.25) << preset;
-    EXPECT_LT(ratio(4096, 8192, 16384), 1.25) << preset;
+    // A chip that sustains under 80% of a peak is held to what it does sustain.
+    const auto limit = [](double efficiency) {
+      return efficiency < 0.8 ? 1.15 / efficiency : 1.25;
+    };
+    EXPECT_LT(ratio(1, 8192, 16384), limit(spec.dram.efficiency)) << preset;
+    EXPECT_LT(ratio(4096, 8192, 16384), limit(spec.matrix.efficiency)) << preset;
   }
 }
 
@@ -107,6 +111,46 @@ TEST(TimingTest, TransfersShareAChannel) {
   ASSERT_OK(SimulateEvents(spec, {.kernels = {{}}}, timeline));
   EXPECT_EQ(timeline.queues[kLoad][0].finish, 15 + 7);
   EXPECT_EQ(timeline.cycles(), 20 + 7);
+}
+
+TEST(TimingTest, AMulticastWaitsForItsLastCoreAndMovesItsBytesOnce) {
+  const Spec spec{
+      .clock_mhz = 1000, .cores = 2, .interconnect = {100}, .dram = {.gigabytes_per_second = 100}};
+  Timeline timeline{.queues = std::vector<std::vector<Task>>(2 * kQueues),
+                    .kernels = {{.commands = 3}},
+                    .receivers = {2}};
+  const Task load{.cost = {.channel = kDramChannel, .bytes = 1000}, .multicast = 0};
+  timeline.queues[kLoad] = timeline.queues[kQueues + kLoad] = {load};
+  timeline.queues[kQueues + kVector] = {{.cost = {.busy = 5}}};
+  timeline.queues[kQueues + kLoad][0].after[kVector] = 1;
+  ASSERT_OK(SimulateEvents(spec, {.kernels = {{}}}, timeline));
+  EXPECT_EQ(timeline.queues[kLoad][0].finish, 5 + 10);
+  EXPECT_EQ(timeline.cycles(), 5 + 10);
+  timeline.receivers = {3};
+  EXPECT_ERROR(SimulateEvents(spec, {.kernels = {{}}}, timeline), "a multicast awaits");
+}
+
+TEST(TimingTest, MulticastsKeepManySmallCoresFed) {
+  const auto time = [](const char* multicast) {
+    return Time(LoadSpec("wormhole", {{"interconnect.multicast", multicast}})->spec,
+                {GemmGraph(4096, 4096, 4096)});
+  };
+  const Timeline shared = time("true");
+  const Timeline apart = time("false");
+  EXPECT_LT(shared.cycles(), 0.7 * apart.cycles());
+  EXPECT_LT(shared.kernels[0].work.dram_bytes, apart.kernels[0].work.dram_bytes / 2);
+  EXPECT_GE(shared.kernels[0].work.dram_bytes, 3 * 4096 * 4096 * 2);
+}
+
+// Each has work for only two cores, unless they split it, and DRAM can feed many more.
+TEST(TimingTest, CoresShareALongContextAndADeepProduct) {
+  const auto chip = [](const char* cores) {
+    return Atom({{"cores", cores},
+                 {"dram.gigabytes_per_second", "8000"},
+                 {"interconnect.bytes_per_cycle", "8192"}});
+  };
+  for (const TestGraph& test : {DecoderLayer(1, 131000, 131072), {GemmGraph(1, 65536, 128)}})
+    EXPECT_LT(Time(chip("32"), test).cycles(), Time(chip("2"), test).cycles() / 8);
 }
 
 TEST(TimingTest, AttentionCostsWhatItsSpansHold) {

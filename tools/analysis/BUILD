@@ -50,6 +50,7 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/ir:builder",
         "//sdk/ir:graph",
+        "//sdk/tensor",
     ],
 )
 
@@ -64,6 +65,7 @@ npukit_library(
         ":comparison",
         ":csv_table",
         ":estimate",
+        ":measured_rows",
         ":measured_workloads",
         "//models/checkpoint",
         "//models/compile",
@@ -150,5 +152,71 @@ npukit_test(
     deps = [
         ":text_scores",
         "//sdk/base:testing",
+    ],
+)
+
+npukit_library(
+    name = "graph_file",
+    deps = [
+        ":estimate",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/base:suggestion",
+        "//sdk/ir:graph",
+        "//sdk/ir:ops",
+        "//sdk/ir:text",
+        "//sdk/tensor",
+        "//sdk/tensor:safetensors",
+    ],
+)
+
+npukit_library(
+    name = "measured_rows",
+    deps = [
+        ":comparison",
+        ":measured_workloads",
+        ":prediction",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "//sdk/device",
+        "//simulator:plugin",
+    ],
+)
+
+npukit_library(
+    name = "prediction",
+    deps = [
+        ":estimate",
+        "//models/checkpoint",
+        "//models/compile",
+        "//sdk/base:json",
+        "//sdk/base:status",
+        "//sdk/compiler:options",
+        "//sdk/device",
+    ],
+)
+
+npukit_test(
+    name = "graph_file_test",
+    deps = [
+        ":graph_file",
+        "//sdk/base:atomic_file",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/base:testing",
+        "//sdk/tensor:safetensors",
+        "//simulator:plugin",
+    ],
+)
+
+npukit_test(
+    name = "prediction_test",
+    deps = [
+        ":measured_workloads",
+        ":prediction",
+        "//models/checkpoint",
+        "//models/compile",
+        "//sdk/base:testing",
+        "//simulator:plugin",
     ],
 )

@@ -2,6 +2,7 @@
 #ifndef NPUKIT_TOOLS_ANALYSIS_COMPARISON_H_
 #define NPUKIT_TOOLS_ANALYSIS_COMPARISON_H_
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,11 @@ struct Comparison {
   double measured = 0;
   double predicted = 0;
 
-  // Whether the row was kept out of the fit of the presets: every second one of its kind.
+  // Whether the row was kept out of the fit of the presets.
   bool held_out = false;
+
+  // The longer of its products and its DRAM traffic, at the chip's peak rates.
+  double roofline = 0;
 };
 
 struct Validation {
@@ -31,11 +35,20 @@ struct Validation {
 
   std::vector<Comparison> rows;
 
+  // Rows that were measured faster than DRAM allows. They count in no mean.
+  std::vector<Comparison> left_out;
+
+  // What each source's harness adds to a time. The predictions include it.
+  std::map<std::string, double> offsets_us;
+
   // The names of rows whose work npukit cannot express.
   std::vector<std::string> skipped;
 
   // The files of measurements that the folder lacks.
   std::vector<std::string> absent;
+
+  // The folder's other tables, which are not read.
+  std::vector<std::string> unknown;
 };
 
 }  // namespace npukit

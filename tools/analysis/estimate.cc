@@ -95,15 +95,25 @@ absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& wor
                   .memory = MemoryReport::Of(package, tokens, capacity)};
 }
 
-absl::StatusOr<Estimate> EstimateGraph(const Graph& graph, const Plugin& device) {
+absl::StatusOr<Estimate> EstimateGraph(const Graph& graph, const Plugin& device,
+                                       const TensorMap& values) {
   Estimate estimate{.is_single_execution = true};
   NPUKIT_ASSIGN_OR_RETURN(estimate.device, Device::Open(TimingOnly(device)));
   NPUKIT_ASSIGN_OR_RETURN(const Executable executable, estimate.device.Compile(graph));
   std::vector<Buffer> parameters;
   std::vector<Buffer> outputs;
   for (const ValueId id : graph.Parameters()) {
-    NPUKIT_ASSIGN_OR_RETURN(parameters.emplace_back(),
-                            estimate.device.CreateBuffer({.size = graph.type(id).bytes()}));
+    const Node& node = graph.nodes[id];
+    BufferOptions options{.size = graph.BufferType(id).bytes(), .sharded = node.is_sharded()};
+    if (const auto given = values.find(node.name); given != values.end()) {
+      if (given->second.type() != graph.BufferType(id)) {
+        return InvalidArgument("\"", node.name, "\" is ", ToString(given->second.type()),
+                               ", and the graph takes ", ToString(graph.BufferType(id)));
+      }
+      // As constants, the values are there from the start, and no transfer is timed.
+      options.constant_data = given->second.bytes().data();
+    }
+    NPUKIT_ASSIGN_OR_RETURN(parameters.emplace_back(), estimate.device.CreateBuffer(options));
   }
   for (const Output& output : graph.outputs) {
     NPUKIT_ASSIGN_OR_RETURN(

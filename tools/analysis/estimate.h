@@ -25,6 +25,8 @@ struct Workload {
   int64_t prompt_tokens = 128;
   int64_t new_tokens = 128;
   int64_t images = 0;
+
+  bool operator==(const Workload& other) const = default;
 };
 
 struct Estimate {
@@ -46,8 +48,10 @@ absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& wor
                                             const Plugin& device,
                                             const std::optional<Plugin>& encoder_device = {});
 
-// One execution, with the parameters and the outputs in the device's DRAM.
-absl::StatusOr<Estimate> EstimateGraph(const Graph& graph, const Plugin& device);
+// One execution, with the parameters and the outputs in the device's DRAM. Parameters that `values`
+// does not name hold zeros.
+absl::StatusOr<Estimate> EstimateGraph(const Graph& graph, const Plugin& device,
+                                       const TensorMap& values = {});
 
 // [m,k] x [k,n], of which the second is a weight.
 absl::StatusOr<Graph> GemmGraph(int64_t m, int64_t k, int64_t n,

@@ -34,6 +34,15 @@ class Bf16Builder : public GraphBuilder {
                  {{"activation", activation}});
   }
 
+  ValueId Project(ValueId x, int64_t width) {
+    return Apply(Op::kLinear, {x, W({width, type(x).dim(-1)})});
+  }
+
+  absl::StatusOr<Graph> Return(ValueId y) {
+    AddOutput("y", y);
+    return std::move(*this).Finish();
+  }
+
  private:
   std::string NextName() const { return absl::StrCat("p", graph().nodes.size()); }
 };
@@ -80,6 +89,19 @@ Json MeasuredModelConfig(std::string_view name) {
   if (name == "llama3_8b") return DecoderConfig("llama", 4096, 14336, 32, 8, 128256);
   if (name == "resnet18") return ResNetConfig("basic", {2, 2, 2, 2}, {64, 128, 256, 512});
   if (name == "resnet50") return ResNetConfig("bottleneck", {3, 4, 6, 3}, {256, 512, 1024, 2048});
+  if (name == "llama2_13b") {
+    Json config = DecoderConfig("llama", 5120, 13824, 40, 40, 32000);
+    config.Set("num_attention_heads", 40);
+    return config;
+  }
+  if (name == "mixtral_8x7b") return DecoderConfig("mixtral", 4096, 14336, 32, 8, 32000);
+  // These have the default sizes of their families.
+  if (name == "bert_base") return Json::Object({{"model_type", "bert"}});
+  if (name == "roberta_base") return Json::Object({{"model_type", "roberta"}});
+  if (name == "gemma_7b") return Json::Object({{"model_type", "gemma"}, {"num_hidden_layers", 28}});
+  if (name == "gemma2_2b") {
+    return Json::Object({{"model_type", "gemma2"}, {"num_hidden_layers", 26}});
+  }
   if (name != "qwen3_4b") return {};
   Json config = DecoderConfig("qwen3", 2560, 9728, 36, 8, 151936);
   config.Set("tie_word_embeddings", true);
@@ -99,23 +121,62 @@ absl::StatusOr<Graph> MeasuredGraph(std::string_view name) {
   const std::map<std::string_view, int64_t> bert_widths = {
       {"bert_base", 768}, {"bert_large", 1024}, {"bert_xlarge", 2048}};
   Bf16Builder b{std::string(name)};
-  if (kind == "softmax" && sizes.size() == 2) {
-    b.AddOutput("y", b.Apply(Op::kSoftmax, {b.X(sizes)}));
-  } else if (kind == "layernorm" && sizes.size() == 2) {
-    b.AddOutput("y", b.Norm(b.X(sizes)));
-  } else if (kind == "attention" && sizes.size() == 3) {
-    const Shape shape = {1, sizes[1], sizes[0], sizes[2]};
-    b.AddOutput("y", b.Apply(Op::kAttention, {b.X(shape), b.X(shape), b.X(shape)}));
-  } else if (kind == "conv" && sizes.size() == 8) {
-    const ValueId x = b.X({sizes[0], sizes[1], sizes[2], sizes[3]});
-    b.AddOutput("y", b.Apply(Op::kConv, {x, b.W({sizes[4], sizes[5], sizes[5], sizes[3]})},
-                             {{"stride", Shape(2, sizes[6])}, {"padding", Shape(4, sizes[7])}}));
-  } else if (bert_widths.contains(name)) {
-    b.AddOutput("y", BertBlock(b, bert_widths.at(name)));
-  } else {
-    return Unsupported("there is no graph for ", name);
+  if (kind == "softmax" && sizes.size() == 2) return VectorGraph(Op::kSoftmax, sizes);
+  if (kind == "layernorm" && sizes.size() == 2) return VectorGraph(Op::kLayerNorm, sizes);
+  if (kind == "attention" && sizes.size() == 3) {
+    TensorMap none;
+    return AttentionGraph({1, sizes[0], sizes[0], sizes[1], sizes[1], sizes[2]}, none);
   }
-  return std::move(b).Finish();
+  if (kind == "conv" && sizes.size() == 8) {
+    const ValueId x = b.X({sizes[0], sizes[1], sizes[2], sizes[3]});
+    return b.Return(b.Apply(Op::kConv, {x, b.W({sizes[4], sizes[5], sizes[5], sizes[3]})},
+                            {{"stride", Shape(2, sizes[6])}, {"padding", Shape(4, sizes[7])}}));
+  }
+  if (bert_widths.contains(name)) return b.Return(BertBlock(b, bert_widths.at(name)));
+  return Unsupported("there is no graph for ", name);
+}
+
+absl::StatusOr<Graph> FeedForwardGraph(FeedForward kind, int64_t tokens, int64_t hidden,
+                                       int64_t inner) {
+  Bf16Builder b("feed_forward");
+  const ValueId x = b.X({tokens, hidden});
+  if (kind == FeedForward::kGelu)
+    return b.Return(b.Linear(b.Linear(x, inner, kNoValue, "gelu"), hidden));
+  const ValueId gated =
+      b.Apply(Op::kGated, {b.Project(x, inner), b.Project(x, inner)}, {{"activation", "silu"}});
+  return b.Return(b.Project(gated, hidden));
+}
+
+absl::StatusOr<Graph> VectorGraph(Op op, const Shape& shape) {
+  Bf16Builder b{std::string(NameOf(op))};
+  const ValueId x = b.X(shape);
+  if (op == Op::kLayerNorm) return b.Return(b.Norm(x));
+  return b.Return(op == Op::kAdd ? b.Apply(op, {x, b.X(shape)}) : b.Apply(op, {x}));
+}
+
+absl::StatusOr<Graph> AttentionGraph(const AttentionShape& shape, TensorMap& indices) {
+  constexpr int64_t kPage = 32;
+  constexpr int64_t kMostQueries = 1 << 24;
+  const auto [batch, heads, kv_heads, queries, keys, width, causal] = shape;
+  Bf16Builder b("attention");
+  const ValueId q = b.X({batch, queries, heads, width});
+  if (!causal) {
+    const Shape dense = {batch, keys, kv_heads, width};
+    return b.Return(b.Apply(Op::kAttention, {q, b.X(dense), b.X(dense)}));
+  }
+  if (queries > keys || batch * queries > kMostQueries) {
+    return InvalidArgument("causal attention takes no more queries than keys, and at most ",
+                           kMostQueries, " in a batch");
+  }
+  std::vector<int32_t> spans;
+  for (int64_t i = 0; i < batch * queries; ++i)
+    spans.insert(spans.end(), {0, static_cast<int32_t>(keys - queries + i % queries + 1)});
+  indices["spans"] = Tensor::FromInts({batch, queries, 2}, spans);
+  const int64_t pages = (keys + kPage - 1) / kPage;
+  const TensorType pool{DType::kBF16, {batch * pages, kv_heads, kPage, width}};
+  return b.Return(b.Apply(Op::kPagedAttention, {q, b.State("k", pool), b.State("v", pool),
+                                                b.Input("spans", indices["spans"].type()), kNoValue,
+                                                b.Input("table", {DType::kI32, {batch, pages}})}));
 }
 
 }  // namespace npukit

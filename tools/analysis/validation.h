@@ -16,10 +16,12 @@ struct ValidationOptions {
 
   // Added to the settings of every device, such as spec.dram.efficiency=0.8.
   DeviceOptions device;
+
+  // For a fit, which must not see them.
+  bool skip_held_out = false;
 };
 
-// Runs the files that the folder has. It must have at least one. Without a file for ATOM, four
-// published figures are used, and the result says so.
+// Runs the files that the folder has. It must have at least one.
 absl::StatusOr<Validation> Validate(const std::string& folder,
                                     const ValidationOptions& options = {});
 

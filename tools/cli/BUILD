@@ -183,6 +183,7 @@ npukit_library(
         ":model_flags",
         "//sdk/base:status",
         "//tools/analysis:estimate",
+        "//tools/analysis:graph_file",
         "//tools/analysis:sweep",
     ],
 )

@@ -12,9 +12,10 @@ class ValidateCommand final : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Add("FOLDER", &folder_, "The folder of measurements; see docs/timing.md").Require();
-    flags.Add("--only", &only_, "tpu-v6e, tpu-v3, atom or scale-sim");
+    flags.Add("--only", &only_, "Only the files about this preset, or scale-sim");
     flags.Add("--device-option", &device_.options,
               "spec.FIELD=VALUE, to try a change to the presets; repeatable");
+    flags.Add("--skip-held-out", &skip_held_out_, "Only the rows that a fit may see");
     flags.Add("--rows", &rows_, "Also list every row");
     flags.Add("--json", &json_, "Print one JSON object");
   }
@@ -24,7 +25,7 @@ class ValidateCommand final : public Command {
     // Each file has its own preset, unless an option replaces it.
     if (changes.options.settings["spec"] == "atom") changes.options.settings.erase("spec");
     NPUKIT_ASSIGN_OR_RETURN(const Validation validation,
-                            Validate(folder_, {only_, changes.options}));
+                            Validate(folder_, {only_, changes.options, skip_held_out_}));
     if (json_) {
       PrintJson(validation.ToJson());
     } else {
@@ -37,6 +38,7 @@ class ValidateCommand final : public Command {
   std::string folder_;
   std::string only_;
   DeviceFlags device_;
+  bool skip_held_out_ = false;
   bool rows_ = false;
   bool json_ = false;
 };

@@ -14,12 +14,16 @@ void WorkloadFlags::Declare(Flags& flags) {
   flags.Add("--new-tokens", &workload_.new_tokens, "Tokens to generate (default 128)");
   flags.Add("--images", &workload_.images, "Images in each prompt");
   flags.Add("--gemm", &gemm_, "M,K,N: time [M,K] x [K,N] from DRAM to DRAM, instead of a model");
+  flags.Add("--graph", &graph_path_, "Time the graph in this text file, instead of a model");
+  flags.Add("--inputs", &inputs_path_, "With --graph: a safetensors file of its i32 inputs");
   model_.Declare(flags);
 }
 
 absl::StatusOr<Design> WorkloadFlags::Open() {
   workload_.prompt_tokens = prompt_tokens_.value_or(workload_.prompt_tokens);
   NPUKIT_RETURN_IF_ERROR(workload_.Validate());
+  if (!graph_path_.empty()) return OpenGraph();
+  if (!inputs_path_.empty()) return InvalidArgument("--inputs goes only with --graph");
   if (!is_gemm()) {
     NPUKIT_ASSIGN_OR_RETURN(setup_, model_.Open({.weights = false}));
     return Design{setup_.device, setup_.options, workload_};
@@ -35,7 +39,25 @@ absl::StatusOr<Design> WorkloadFlags::Open() {
   return design;
 }
 
+absl::StatusOr<Design> WorkloadFlags::OpenGraph() {
+  if (is_gemm() || !model_.model().empty())
+    return InvalidArgument("give only one of MODEL, --gemm and --graph");
+  NPUKIT_ASSIGN_OR_RETURN(graph_, GraphFile::Load(graph_path_, inputs_path_));
+  Design design{.workload = workload_};
+  NPUKIT_ASSIGN_OR_RETURN(design.device, model_.device().GetPlugin());
+  NPUKIT_ASSIGN_OR_RETURN(design.options, model_.Options());
+  return design;
+}
+
 absl::StatusOr<Estimate> WorkloadFlags::Run(const Design& design) const {
+  if (graph_.has_value()) {
+    if (design.options != CompileOptions() || design.workload != Workload()) {
+      return InvalidArgument(
+          "a graph has its own types and sizes, so --graph takes no compile option and no counts "
+          "of tokens or images");
+    }
+    return graph_->Time(design.device);
+  }
   if (is_gemm()) {
     const Precision precision = design.options.decoder.precision;
     if (design.options != CompileOptions{.decoder = {.precision = precision}}) {

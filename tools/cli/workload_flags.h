@@ -3,17 +3,19 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "tools/analysis/estimate.h"
+#include "tools/analysis/graph_file.h"
 #include "tools/analysis/sweep.h"
 #include "tools/cli/command.h"
 #include "tools/cli/model_flags.h"
 
 namespace npukit {
 
-// What `estimate` and `sweep` time: a model and its requests, or one matrix product.
+// What `estimate` and `sweep` time: a model and its requests, one matrix product, or a graph.
 class WorkloadFlags {
  public:
   void Declare(Flags& flags);
@@ -31,10 +33,15 @@ class WorkloadFlags {
   absl::StatusOr<Estimate> Run(const Design& design) const;
 
  private:
+  absl::StatusOr<Design> OpenGraph();
+
   ModelFlags model_;
   Workload workload_;
   std::optional<int64_t> prompt_tokens_;
   std::vector<int64_t> gemm_;
+  std::string graph_path_;
+  std::string inputs_path_;
+  std::optional<GraphFile> graph_;
   ModelSetup setup_;
 };
 

@@ -1,214 +1,173 @@
 // Attention by online softmax over tiles of keys, and the write to its pools.
+#include "simulator/codegen/ops/attention.h"
+
 #include <algorithm>
-#include <cmath>
-#include <limits>
-#include <utility>
 #include <vector>
 
+#include "simulator/codegen/attention_tiling.h"
 #include "simulator/codegen/lowering.h"
 #include "simulator/codegen/ops/elementwise.h"
-#include "simulator/execution/operation.h"
+#include "simulator/codegen/ops/online_softmax.h"
 
 namespace npukit::sim {
 namespace {
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
-
-// The columns of a tile of softmax statistics. All zeros stands for no key yet.
-enum Statistic : uint8_t { kSeen, kMaximum, kTotal, kStatistics };
-
-// One step of online softmax over the keys from `origin`. The scores t0 [with bias t3 and spans t5]
-// become weights, and the statistics t1 take them in. If the maximum rises, the sums t2 of `depth`
-// columns are scaled down to match.
-void RunSoftmaxStep(const VectorRow& row) {
-  const auto [begin, end] = row.operation.SpanOf(row.index, row.count);
-  std::fill(row.out, row.out + begin, 0.f);
-  std::fill(row.out + end, row.out + row.count, 0.f);
-  if (begin == end) return;
-  float* const scores = row.out + begin;
-  const int64_t count = end - begin;
-  if (row.command.softcap > 0) {
-    ScaleShift(scores, row.command.scale / row.command.softcap, kNoShift, scores, count);
-    row.functions.Tanh(scores, scores, count);
-  }
-  // A positive scale keeps the order of the scores, so it can wait for the exponentials' pass.
-  float scale = row.command.softcap > 0 ? row.command.softcap : row.command.scale;
-  const bool biased = row.operation.tiles[3].data != nullptr;
-  if (biased || scale <= 0) ScaleShift(scores, std::exchange(scale, 1), kNoShift, scores, count);
-  if (biased)
-    Combine(Arithmetic::kAdd, scores, row.Read(3, row.index, row.spare) + begin, scores, count);
-
-  float* const statistics = row.operation.tiles[1].Floats(row.index);
-  const float before = statistics[kSeen] != 0 ? statistics[kMaximum] : -kInfinity;
-  const float maximum = std::max(before, Maximum(scores, count) * scale);
-  if (statistics[kSeen] != 0 && maximum != before) {
-    // This exponential is never approximated, since its error would compound from step to step.
-    const float shrink = std::exp(before - maximum);
-    float* const sums = row.operation.tiles[2].Floats(row.index);
-    ScaleShift(sums, shrink, kNoShift, sums, row.operation.arguments.depth);
-    statistics[kTotal] *= shrink;
-  }
-  // Scores of minus infinity weigh nothing, as long as a later one is finite.
-  statistics[kTotal] +=
-      row.functions.ExpAndSum(scores, scale, maximum == -kInfinity ? 0 : maximum, scores, count);
-  statistics[kMaximum] = maximum;
-  statistics[kSeen] = 1;
-}
-InstructionMix SoftmaxStepCost(const Command& command) {
-  const int capped = command.softcap > 0 ? 1 : 0;
-  return {.arithmetic = 1 + command.has(3) + command.has(kSpansTile) + capped,
-          .transcendental = 1 + capped,
-          .reduce = 2};
-}
-constexpr VectorRoutine kSoftmaxStep("softmax_step", SoftmaxStepCost, RunSoftmaxStep,
-                                     {.written = 3});
-
-// t0 /= the total in the statistics t1 [and the weight of the row's sink, of which t2 has `group`].
-void RunSoftmaxEnd(const VectorRow& row) {
-  const float* statistics = row.operation.tiles[1].Floats(row.index);
-  if (statistics[kSeen] == 0) return;
-  float total = statistics[kTotal];
-  if (row.command.has(2))
-    total +=
-        std::exp(*row.Read(2, row.index % row.command.group, row.spare, 1) - statistics[kMaximum]);
-  ScaleShift(row.out, 1 / total, kNoShift, row.out, row.count);
-}
-constexpr VectorRoutine kSoftmaxEnd("softmax_end", Fixed<InstructionMix{.arithmetic = 1}>,
-                                    RunSoftmaxEnd);
+enum Operand : uint8_t { kQueries, kKeys, kValues, kSpans, kBias, kTable, kSinks };
 
 // Keys are read in runs of this many, and the spans mask the excess. Successive decode steps then
 // issue the same commands, and share one timeline.
 constexpr int64_t kKeyStep = 32;
 
-// A tile of queries holds some tokens and, for each, the query heads of one KV head. A core takes
-// several KV heads at once, as lanes, so that its matrix and vector units work on different ones.
+// It is one kernel, with another before it if the scores are spilled, or another after it that
+// merges the results of the cores if the keys are split.
 class AttentionLowering {
  public:
   explicit AttentionLowering(Lowering& op)
       : op_(op),
-        a_(op.AddKernel()),
         paged_(op.node.op == Op::kPagedAttention),
-        tokens_(op.node.type.dim(1)),
         width_(op.type(kQueries).dim(3)),
         value_width_(op.type(kValues).dim(3)),
-        kv_heads_(op.type(kKeys).dim(paged_ ? 1 : 2)),
-        group_(op.node.type.dim(2) / kv_heads_),
-        keys_(paged_ ? op.type(kTable).dim(1) * op.type(kKeys).dim(2) : op.type(kKeys).dim(1)),
         bias_keys_(op.operands[kBias].present() ? op.type(kBias).dim(3) : kMaxElements) {
     // Dense attention has no table and no sinks.
     op.operands.resize(kSinks + 1);
-    a_.kernel().span_limits = {.end = paged_ ? bias_keys_ : keys_, .length = keys_};
-    ChooseTiles();
-    DeclareRings();
+    p_.batch = op.node.type.dim(0);
+    p_.tokens = op.node.type.dim(1);
+    p_.kv_heads = op.type(kKeys).dim(paged_ ? 1 : 2);
+    p_.group = op.node.type.dim(2) / p_.kv_heads;
+    p_.keys = paged_ ? op.type(kTable).dim(1) * op.type(kKeys).dim(2) : op.type(kKeys).dim(1);
+    p_.partition = paged_ ? op.node.Int("partition") : 0;
+    if (IsPlainSelfAttention(op.graph, op.node)) {
+      library_.key_block = op.spec.compiler.score_block;
+      PlaceScores();
+    } else {
+      library_ = op.spec.attention;
+    }
+    p_.query_block = library_.query_block;
+    p_.key_block = library_.key_block;
+    p_.may_split_keys = !spilled_.present();
+    p_.row_bytes = 8 * (width_ + value_width_) + 48;
+    p_.key_bytes = 2 * (width_ * SizeOf(op.operands[kKeys].dtype) +
+                        value_width_ * SizeOf(op.operands[kValues].dtype));
+    p_.score_bytes = 4 + (op.operands[kBias].present() ? 8 : 0) + (spilled_.present() ? 8 : 0);
+    t_ = ChooseAttentionTiling(op.spec, p_);
+    if (t_.splits > 1)
+      parts_ = op.placement->Scratch(Tiles() * t_.splits * TileRows() * PartWidth());
   }
 
   void Emit() {
-    const int64_t token_tiles = CeilDiv(tokens_, token_tile_);
-    const int64_t bundles = kv_heads_ / lane_count_;
-    a_.ForEachItem(Items() / lane_count_, op_.spec.cores, [&](Scalar item) {
-      batch_ = item / (token_tiles * bundles);
-      piece_ = PieceOf(item / bundles % token_tiles, token_tile_, tokens_);
-      rows_ = piece_.size * group_;
-      const Scalar first_head = item % bundles * lane_count_;
-      for (int64_t i = 0; i < lane_count_; ++i) lanes_[i].head = first_head + i;
-      EmitItem();
-    });
+    if (spilled_.present()) EmitScoresKernel();
+    EmitMainKernel();
+    if (parts_.present()) EmitMergeKernel();
   }
 
  private:
-  enum Operand : uint8_t { kQueries, kKeys, kValues, kSpans, kBias, kTable, kSinks };
-
   struct Lane {
     Scalar head;
-    TileOperand q, k, v, bias, scores, sums, statistics, sinks;
+    Scalar offset;  // Of its keys in a step, if the keys are split.
+    TileOperand q, k, v, bias, spilled, scores, sums, statistics, sinks;
   };
 
-  int64_t Items() const { return op_.node.type.dim(0) * CeilDiv(tokens_, token_tile_) * kv_heads_; }
+  int64_t Tiles() const { return p_.batch * CeilDiv(p_.tokens, t_.tokens) * p_.kv_heads; }
+  int64_t TileRows() const { return t_.tokens * p_.group; }
+  int64_t PartWidth() const { return value_width_ + kStatistics; }
 
-  // An upper bound, with every ring of two slots.
-  int64_t Footprint() const {
-    const int64_t rows = token_tile_ * group_;
-    const int64_t bias = op_.operands[kBias].present() ? 8 : 0;
-    const int64_t kv = width_ * SizeOf(op_.operands[kKeys].dtype) +
-                       value_width_ * SizeOf(op_.operands[kValues].dtype);
-    return lane_count_ * (rows * (8 * (width_ + value_width_) + (4 + bias) * key_tile_ + 48) +
-                          2 * kv * key_tile_ + 16 * kAlignment);
-  }
+  // A tile of spilled scores is stored with its padding, which must stay inside its row.
+  int64_t ScorePitch() const { return RoundUp(p_.keys, library_.key_block) + library_.key_block; }
 
-  void ChooseTiles() {
-    const Spec& spec = op_.spec;
-    const int64_t side = std::max(spec.matrix.rows, spec.matrix.columns);
-    const int64_t partition = paged_ ? op_.node.Int("partition") : 0;
-    key_tile_ = std::min(keys_, partition > 0 ? partition : std::max<int64_t>(4 * side, 256));
-    token_tile_ = std::clamp<int64_t>(std::max<int64_t>(2 * side, 128) / group_, 1, tokens_);
-    token_tile_ = CeilDiv(tokens_, CeilDiv(tokens_, token_tile_));
-    while (Items() < spec.cores && token_tile_ > 1 &&
-           token_tile_ * group_ >= 2 * spec.matrix.rows) {
-      token_tile_ = CeilDiv(token_tile_, 2);
-    }
-    // Tiles of few rows need more lanes to cover the latency of the array.
-    lane_count_ = token_tile_ * group_ >= spec.matrix.rows ? 2 : 8;
-    const auto balanced = [&] {
-      return kv_heads_ % lane_count_ == 0 &&
-             CeilDiv(Items() / lane_count_, spec.cores) * lane_count_ <=
-                 CeilDiv(Items(), spec.cores);
-    };
-    while (!balanced()) --lane_count_;
-    while (Footprint() > spec.scratchpad.bytes / 2) {
-      int64_t& larger =
-          token_tile_ == 1 || key_tile_ > token_tile_ * group_ ? key_tile_ : token_tile_;
-      if (larger <= side && lane_count_ > 1) {
-        lane_count_ = 1;
-      } else if (larger == 1) {
-        return;
-      } else {
-        larger = CeilDiv(larger, 2);
-      }
+  // Scores that stay on the chip cost no more than those of the fused kernel. No compiler would
+  // give much of DRAM to them either.
+  void PlaceScores() {
+    const double rows = static_cast<double>(p_.batch) * p_.kv_heads * p_.tokens;
+    const double bytes = rows * RoundUp(p_.keys, library_.key_block) * sizeof(float);
+    if (op_.spec.compiler.spills_scores && bytes <= op_.spec.dram.bytes / 4.0 &&
+        !op_.placement->HasSharedRoom(bytes)) {
+      spilled_ = op_.placement->Scratch(p_.batch * p_.kv_heads * p_.tokens * ScorePitch());
     }
   }
 
-  void DeclareRings() {
-    const int64_t rows = token_tile_ * group_;
-    const std::vector<Region>& in = op_.operands;
-    spans_ = a_.RingFor(in[kSpans], {.name = "spans", .rows = token_tile_, .columns = 2});
-    for (int64_t i = 0; i < lane_count_; ++i) {
-      lanes_.push_back({
-          .q = a_.RingFor(in[kQueries], {.name = "q", .rows = rows, .columns = width_}),
-          .k = a_.RingFor(in[kKeys], {.name = "k", .rows = key_tile_, .columns = width_}),
-          .v = a_.RingFor(values_are_keys_ ? Region() : in[kValues],
-                          {.name = "v", .rows = key_tile_, .columns = value_width_}),
-          .bias = a_.RingFor(in[kBias], {.name = "bias", .rows = rows, .columns = key_tile_}),
-          .scores = a_.Ring({.name = "scores", .rows = rows, .columns = key_tile_, .slots = 1}),
-          .sums = a_.Ring({.name = "sums", .rows = rows, .columns = value_width_}),
-          .statistics = a_.Ring({.name = "statistics", .rows = rows, .columns = kStatistics}),
-          .sinks = a_.RingFor(in[kSinks], {.name = "sinks", .rows = group_}),
-      });
-    }
+  // Starts a kernel of `lanes` lanes, whose rings `declare` adds.
+  void StartKernel(int64_t lanes, absl::FunctionRef<void(Lane&)> declare) {
+    a_ = &op_.AddKernel();
+    a_->kernel().span_limits = {.end = paged_ ? bias_keys_ : p_.keys, .length = p_.keys};
+    spans_ = RingFor(kSpans, "spans", t_.tokens, 2);
+    lanes_.assign(lanes, {});
+    for (Lane& lane : lanes_) declare(lane);
+  }
+
+  TileOperand RingFor(Operand operand, std::string_view name, int64_t rows, int64_t columns) {
+    return a_->RingFor(op_.operands[operand], {.name = name, .rows = rows, .columns = columns});
+  }
+
+  TileOperand RowsRing(std::string_view name, int64_t columns, int64_t slots = 2) {
+    return a_->Ring({.name = name, .rows = TileRows(), .columns = columns, .slots = slots});
+  }
+
+  void DeclareQueriesAndKeys(Lane& lane) {
+    lane.q = RingFor(kQueries, "q", TileRows(), width_);
+    lane.k = RingFor(kKeys, "k", t_.keys, width_);
+  }
+
+  void DeclareSums(Lane& lane) {
+    lane.sums = RowsRing("sums", value_width_);
+    lane.statistics = RowsRing("statistics", kStatistics);
+    lane.sinks = RingFor(kSinks, "sinks", p_.group, 1);
+  }
+
+  // Goes to the `index`th run of `heads` tiles of queries, which differ only in their KV head.
+  void SelectTiles(Scalar index, int64_t heads) {
+    const int64_t token_tiles = CeilDiv(p_.tokens, t_.tokens);
+    const int64_t bundles = p_.kv_heads / heads;
+    batch_ = index / (token_tiles * bundles);
+    piece_ = PieceOf(index / bundles % token_tiles, t_.tokens, p_.tokens);
+    rows_ = piece_.size * p_.group;
+    const Scalar first_head = index % bundles * heads;
+    for (int64_t i = 0; i < std::ssize(lanes_); ++i) lanes_[i].head = first_head + i % heads;
+    spans_load_ = a_->Load(spans_, {op_.operands[kSpans], 2},
+                           TileAt(piece_, {0, 2}, 2, batch_ * (2 * p_.tokens)));
+    first_key_ = NextKey(0);
+    end_key_ = spans_load_ < 0 ? p_.keys : a_->ScanSpans(ScalarOp::kEndKey, spans_load_);
+  }
+
+  // The first key from `from` on that some query of the tile sees.
+  Scalar NextKey(Scalar from) {
+    return spans_load_ < 0 ? from : a_->ScanSpans(ScalarOp::kNextKey, spans_load_, from);
+  }
+
+  Piece KeysFrom(Scalar key) {
+    const Scalar reach = (end_key_ - key + (kKeyStep - 1)) / kKeyStep * kKeyStep;
+    return {key, Min(Min(t_.keys, reach), a_->kernel().span_limits.end - key)};
+  }
+
+  void ForEachKeyTile(absl::FunctionRef<void(Piece)> body) {
+    a_->While(first_key_, end_key_, [&](Scalar key) {
+      body(KeysFrom(key));
+      return NextKey(key + t_.keys);
+    });
   }
 
   // For the queries and the result, which have one layout.
   Access QueryAccess(const Region& region, int64_t width) const {
-    const int64_t token = kv_heads_ * group_ * width;
-    if (group_ == 1) return {region, token};
-    return {.region = region, .row_stride = width, .block_rows = group_, .block_stride = token};
+    const int64_t token = p_.kv_heads * p_.group * width;
+    if (p_.group == 1) return {region, token};
+    return {.region = region, .row_stride = width, .block_rows = p_.group, .block_stride = token};
   }
 
   Arguments<Scalar> QueryTile(const Lane& lane, int64_t width) const {
-    const Scalar head = (batch_ * tokens_ + piece_.start) * kv_heads_ + lane.head;
-    return {.rows = rows_, .columns = width, .offset = head * (group_ * width)};
+    const Scalar head = (batch_ * p_.tokens + piece_.start) * p_.kv_heads + lane.head;
+    return {.rows = rows_, .columns = width, .offset = head * (p_.group * width)};
   }
 
   void LoadKeys(TileOperand tile, Operand operand, Scalar head, Piece keys) {
     const Region& region = op_.operands[operand];
     const int64_t width = op_.type(operand).dim(3);
-    Access access{region, kv_heads_ * width};
+    Access access{region, p_.kv_heads * width};
     Arguments<Scalar> at{.rows = keys.size, .columns = width, .first_row = keys.start};
     if (paged_) {
       const int64_t block = op_.type(kKeys).dim(2);
       access = {.region = region,
                 .row_stride = width,
                 .block_rows = block,
-                .block_stride = kv_heads_ * block * width,
+                .block_stride = p_.kv_heads * block * width,
                 .table = op_.operands[kTable],
                 .run = block,
                 .wrap = op_.type(kTable).dim(1),
@@ -216,126 +175,271 @@ class AttentionLowering {
       at.offset = head * (block * width);
       at.table_offset = batch_ * access.wrap;
     } else {
-      at.offset = (batch_ * (keys_ * kv_heads_) + head) * width;
+      at.offset = (batch_ * (p_.keys * p_.kv_heads) + head) * width;
     }
-    a_.Load(tile, access, at);
+    a_->Load(tile, access, at);
   }
 
   void LoadBias(const Lane& lane, Piece keys) {
     if (!lane.bias.present()) return;
-    const int64_t plane = tokens_ * bias_keys_;
-    const Scalar head = (batch_ % op_.type(kBias).dim(0) * kv_heads_ + lane.head) * group_;
+    const int64_t plane = p_.tokens * bias_keys_;
+    const Scalar head = (batch_ % op_.type(kBias).dim(0) * p_.kv_heads + lane.head) * p_.group;
     Access access{op_.operands[kBias], bias_keys_};
-    if (group_ > 1) {
+    if (p_.group > 1) {
       access = {.region = access.region,
                 .row_stride = plane,
-                .block_rows = group_,
+                .block_rows = p_.group,
                 .block_stride = bias_keys_};
     }
-    a_.Load(lane.bias, access, TileAt({piece_.start, rows_}, keys, bias_keys_, head * plane));
+    a_->Load(lane.bias, access, TileAt({piece_.start, rows_}, keys, bias_keys_, head * plane));
   }
 
-  void EmitItem() {
-    const int spans = a_.Load(spans_, {op_.operands[kSpans], 2},
-                              TileAt(piece_, {0, 2}, 2, batch_ * (2 * tokens_)));
-    const Arguments<Scalar> sums{.rows = rows_, .columns = value_width_};
-    for (const Lane& lane : lanes_) {
-      a_.Load(lane.q, QueryAccess(op_.operands[kQueries], width_), QueryTile(lane, width_));
-      a_.Produce({.routine = &routines::kZero, .tiles = {lane.sums}}, sums);
-      a_.Produce({.routine = &routines::kZero, .tiles = {lane.statistics}},
-                 {.rows = rows_, .columns = kStatistics});
+  void LoadQueries(const Lane& lane) {
+    if (lane.q.present())
+      a_->Load(lane.q, QueryAccess(op_.operands[kQueries], width_), QueryTile(lane, width_));
+  }
+
+  int64_t SpilledWidth() const { return RoundUp(t_.keys, t_.key_block); }
+
+  Arguments<Scalar> SpilledTile(const Lane& lane, Piece keys) const {
+    const Scalar row = (batch_ * p_.kv_heads + lane.head) * p_.tokens + piece_.start;
+    const Scalar padded = (keys.size + (t_.key_block - 1)) / t_.key_block * t_.key_block;
+    return TileAt({row, rows_}, {keys.start, padded}, ScorePitch());
+  }
+
+  // The padding of a step's rows, and of its keys as columns or as depth.
+  Padding StepPadding(int32_t Padding::* keys) const {
+    Padding padding{.rows = static_cast<int32_t>(library_.query_block > 0 ? TileRows() : 1)};
+    padding.*keys = t_.key_block;
+    return padding;
+  }
+
+  // A product with the keys or with the values.
+  Command Product(Operand other) const {
+    const DType own = op_.operands[kQueries].dtype;
+    const DType type = op_.operands[other].dtype;
+    return {
+        .opcode = Opcode::kMatmul,
+        .transposed = other == kKeys,
+        .precision = type == own || IsFloat8(type) ? own : DType::kF32,
+        .narrow = {.second = IsFloat8(type) ? NarrowTypes::Type::kFp8 : NarrowTypes::Type::kNone},
+        .whole_depth = other == kKeys ? width_ : p_.keys,
+        .group = other == kKeys ? 1 : p_.group,
+        .padding = StepPadding(other == kKeys ? &Padding::columns : &Padding::depth)};
+  }
+
+  void EmitScores(const Lane& lane, Piece keys) {
+    LoadKeys(lane.k, kKeys, lane.head, keys);
+    Command product = Product(kKeys);
+    product.tiles = {lane.scores, lane.q, lane.k};
+    a_->Produce(product, {.rows = rows_, .columns = keys.size, .depth = width_});
+  }
+
+  void EmitWeights(const Lane& lane, Piece keys) {
+    if (spilled_.present()) {
+      a_->Load(lane.spilled, {spilled_, ScorePitch()}, SpilledTile(lane, keys));
+      a_->Produce({.routine = &routines::kAffine, .tiles = {lane.scores, lane.spilled}},
+                  {.rows = rows_, .columns = keys.size});
+    } else {
+      EmitScores(lane, keys);
     }
-    const auto next = [&](Scalar from) {
-      return spans < 0 ? from : a_.ScanSpans(ScalarOp::kNextKey, spans, from);
-    };
-    const Scalar end = spans < 0 ? keys_ : a_.ScanSpans(ScalarOp::kEndKey, spans);
-    a_.While(next(0), end, [&](Scalar key) {
-      const Scalar reach = (end - key + (kKeyStep - 1)) / kKeyStep * kKeyStep;
-      EmitStep({key, Min(Min(key_tile_, reach), a_.kernel().span_limits.end - key)});
-      return next(key + key_tile_);
+    LoadBias(lane, keys);
+    Command step{.routine = &routines::kSoftmaxStep,
+                 .tiles = {lane.scores, lane.statistics, lane.sums, lane.bias, {}, spans_},
+                 .scale = static_cast<float>(op_.node.Float("scale")),
+                 .softcap = static_cast<float>(op_.node.Float("softcap")),
+                 .group = p_.group,
+                 .padding = StepPadding(&Padding::columns)};
+    step.padding.cycles = library_.step_cycles;
+    a_->Issue(step,
+              {.rows = rows_, .columns = keys.size, .depth = value_width_, .origin = keys.start});
+  }
+
+  void EmitWeightedValues(const Lane& lane, Piece keys) {
+    LoadKeys(lane.v, kValues, lane.head, keys);
+    Command product = Product(kValues);
+    product.tiles = {lane.sums, lane.scores, lane.v.present() ? lane.v : lane.k, {}, {}, spans_};
+    a_->Issue(product, {.rows = rows_,
+                        .columns = value_width_,
+                        .depth = keys.size,
+                        .origin = keys.start,
+                        .accumulate = 1});
+  }
+
+  void ClearSums(const Lane& lane) {
+    a_->Produce({.routine = &routines::kZero, .tiles = {lane.sums}},
+                {.rows = rows_, .columns = value_width_});
+    a_->Produce({.routine = &routines::kZero, .tiles = {lane.statistics}},
+                {.rows = rows_, .columns = kStatistics});
+  }
+
+  void Merge(const Lane& into, const Lane& from) {
+    a_->Issue({.routine = &routines::kSoftmaxMerge,
+               .tiles = {into.sums, into.statistics, from.sums, from.statistics}},
+              {.rows = rows_, .columns = value_width_});
+  }
+
+  void StoreResult(const Lane& lane) {
+    a_->Load(lane.sinks, {op_.operands[kSinks], 1},
+             {.rows = p_.group, .columns = 1, .offset = lane.head * p_.group});
+    a_->Issue({.routine = &routines::kSoftmaxEnd,
+               .tiles = {lane.sums, lane.statistics, lane.sinks},
+               .group = p_.group},
+              {.rows = rows_, .columns = value_width_});
+    a_->Store(lane.sums, QueryAccess(op_.result, value_width_), QueryTile(lane, value_width_));
+  }
+
+  // Some columns of one core's part of a result, which holds its sums and then their statistics.
+  Arguments<Scalar> PartTile(Scalar part, Piece columns) const {
+    return TileAt({part * TileRows(), rows_}, columns, PartWidth());
+  }
+
+  void EmitScoresKernel() {
+    StartKernel(1, [&](Lane& lane) {
+      DeclareQueriesAndKeys(lane);
+      lane.scores = RowsRing("scores", SpilledWidth(), 2 * t_.lanes);
     });
-    for (const Lane& lane : lanes_) {
-      a_.Load(lane.sinks, {op_.operands[kSinks], 1},
-              {.rows = group_, .columns = 1, .offset = lane.head * group_});
-      a_.Issue({.routine = &kSoftmaxEnd,
-                .tiles = {lane.sums, lane.statistics, lane.sinks},
-                .group = group_},
-               sums);
-      a_.Store(lane.sums, QueryAccess(op_.result, value_width_), QueryTile(lane, value_width_));
+    const Lane& lane = lanes_[0];
+    a_->kernel().rings[lane.q.ring].slots = a_->kernel().rings[lane.k.ring].slots = 2 * t_.lanes;
+    a_->ForEachItem(Tiles(), op_.spec.cores, [&](Scalar item) {
+      SelectTiles(item, 1);
+      LoadQueries(lane);
+      ForEachKeyTile([&](Piece keys) {
+        EmitScores(lane, keys);
+        a_->Store(lane.scores, {spilled_, ScorePitch()}, SpilledTile(lane, keys));
+      });
+    });
+  }
+
+  void EmitMainKernel() {
+    // As in latent attention, one load may serve both products.
+    const bool values_are_keys = op_.node.operands[kKeys] == op_.node.operands[kValues];
+    StartKernel(t_.lanes, [&](Lane& lane) {
+      if (spilled_.present()) lane.spilled = RowsRing("spilled", SpilledWidth());
+      if (!spilled_.present()) DeclareQueriesAndKeys(lane);
+      if (spilled_.present() || !values_are_keys)
+        lane.v = RingFor(kValues, "v", t_.keys, value_width_);
+      lane.bias = RingFor(kBias, "bias", TileRows(), t_.keys);
+      lane.scores = RowsRing("scores", t_.keys, 1);
+      DeclareSums(lane);
+    });
+    if (library_.setup_cycles > 0) {
+      a_->Produce({.opcode = Opcode::kLoad,
+                   .tiles = {RingFor(kQueries, "setup", 1, 1)},
+                   .memory = {op_.operands[kQueries]},
+                   .padding = {.cycles = static_cast<float>(library_.setup_cycles)}},
+                  {.rows = 1, .columns = 1});
+    }
+    if (parts_.present()) {
+      a_->ForEachItem(Tiles() * t_.splits, op_.spec.cores, [&](Scalar item) { EmitPart(item); });
+    } else {
+      a_->ForEachItem(Tiles() / t_.lanes, op_.spec.cores, [&](Scalar item) { EmitHeads(item); });
     }
   }
 
-  void EmitStep(Piece keys) {
-    const auto precision = [&](Operand other) {
-      const DType type = op_.operands[kQueries].dtype;
-      return op_.operands[other].dtype == type || IsFloat8(op_.operands[other].dtype) ? type
-                                                                                      : DType::kF32;
-    };
-    const auto narrow = [&](Operand other) {
-      return IsFloat8(op_.operands[other].dtype) ? NarrowTypes{.second = NarrowTypes::Type::kFp8}
-                                                 : NarrowTypes();
+  void EmitHeads(Scalar item) {
+    SelectTiles(item, t_.lanes);
+    for (const Lane& lane : lanes_) {
+      LoadQueries(lane);
+      ClearSums(lane);
+    }
+    ForEachKeyTile([&](Piece keys) {
+      for (const Lane& lane : lanes_) EmitWeights(lane, keys);
+      for (const Lane& lane : lanes_) EmitWeightedValues(lane, keys);
+    });
+    for (const Lane& lane : lanes_) StoreResult(lane);
+  }
+
+  // In each step, every lane of every core of the split takes one tile of keys. A lane or a core
+  // whose first tile lies past the spans does nothing, so a short context costs little.
+  void EmitPart(Scalar part) {
+    SelectTiles(part / t_.splits, 1);
+    for (int64_t i = 0; i < t_.lanes; ++i)
+      lanes_[i].offset = (part % t_.splits + i * t_.splits) * t_.keys;
+    const auto if_used = [&](const Lane& lane, absl::FunctionRef<void()> body) {
+      a_->IfLess(first_key_ + lane.offset, end_key_, body);
     };
     for (const Lane& lane : lanes_) {
-      LoadKeys(lane.k, kKeys, lane.head, keys);
-      LoadBias(lane, keys);
-      a_.Produce({.opcode = Opcode::kMatmul,
-                  .tiles = {lane.scores, lane.q, lane.k},
-                  .transposed = true,
-                  .precision = precision(kKeys),
-                  .narrow = narrow(kKeys),
-                  .whole_depth = width_},
-                 {.rows = rows_, .columns = keys.size, .depth = width_});
-      a_.Issue({.routine = &kSoftmaxStep,
-                .tiles = {lane.scores, lane.statistics, lane.sums, lane.bias, {}, spans_},
-                .scale = static_cast<float>(op_.node.Float("scale")),
-                .softcap = static_cast<float>(op_.node.Float("softcap")),
-                .group = group_},
-               {.rows = rows_, .columns = keys.size, .depth = value_width_, .origin = keys.start});
+      if_used(lane, [&] {
+        LoadQueries(lane);
+        ClearSums(lane);
+      });
     }
-    for (const Lane& lane : lanes_) {
-      LoadKeys(lane.v, kValues, lane.head, keys);
-      a_.Issue(
-          {.opcode = Opcode::kMatmul,
-           .tiles = {lane.sums, lane.scores, values_are_keys_ ? lane.k : lane.v, {}, {}, spans_},
-           .precision = precision(kValues),
-           .narrow = narrow(kValues),
-           .whole_depth = keys_,
-           .group = group_},
-          {.rows = rows_,
-           .columns = value_width_,
-           .depth = keys.size,
-           .origin = keys.start,
-           .accumulate = 1});
-    }
+    const int64_t stride = t_.lanes * t_.splits * t_.keys;
+    a_->While(first_key_, end_key_, [&](Scalar step) {
+      for (const auto emit :
+           {&AttentionLowering::EmitWeights, &AttentionLowering::EmitWeightedValues}) {
+        for (const Lane& lane : lanes_) {
+          const Scalar key = step + lane.offset;
+          a_->IfLess(NextKey(key), Min(key + t_.keys, end_key_),
+                     [&] { (this->*emit)(lane, KeysFrom(key)); });
+        }
+      }
+      // The step that holds the next key, or the end.
+      const Scalar next = Min(NextKey(step + stride), end_key_ + stride);
+      return next - (next - first_key_) % stride;
+    });
+    const Lane& first = lanes_[0];
+    for (int64_t i = 1; i < t_.lanes; ++i) if_used(lanes_[i], [&] { Merge(first, lanes_[i]); });
+    if_used(first, [&] {
+      const Access access{parts_, PartWidth()};
+      a_->Store(first.sums, access, PartTile(part, {0, value_width_}));
+      a_->Store(first.statistics, access, PartTile(part, {value_width_, kStatistics}));
+    });
+  }
+
+  void EmitMergeKernel() {
+    StartKernel(1, [&](Lane& lane) { DeclareSums(lane); });
+    const Lane& lane = lanes_[0];
+    const Lane other{.sums = RowsRing("part", value_width_, 4),
+                     .statistics = RowsRing("part_statistics", kStatistics, 4)};
+    a_->ForEachItem(Tiles(), op_.spec.cores, [&](Scalar item) {
+      SelectTiles(item, 1);
+      ClearSums(lane);
+      const Scalar used = Min(t_.splits, (end_key_ - first_key_ + (t_.keys - 1)) / t_.keys);
+      a_->For(0, used, 1, [&](Scalar split) {
+        const Access access{parts_, PartWidth()};
+        const Scalar part = item * t_.splits + split;
+        a_->Load(other.sums, access, PartTile(part, {0, value_width_}));
+        a_->Load(other.statistics, access, PartTile(part, {value_width_, kStatistics}));
+        Merge(lane, other);
+      });
+      StoreResult(lane);
+    });
   }
 
   Lowering& op_;
-  Assembler& a_;
   const bool paged_;
-  const int64_t tokens_;
   const int64_t width_;        // Of a query or a key.
   const int64_t value_width_;  // Of a value or a result.
-  const int64_t kv_heads_;
-  const int64_t group_;  // Query heads to a KV head.
-  const int64_t keys_;   // The most that one query sees.
   const int64_t bias_keys_;
+  Spec::AttentionKernel library_;
+  AttentionProblem p_;
+  AttentionTiling t_;
+  Region spilled_;  // The scores, if they go through DRAM.
+  Region parts_;    // What each core has summed, if the keys are split.
 
-  // As in latent attention. One load then serves both products.
-  const bool values_are_keys_ = op_.node.operands[kKeys] == op_.node.operands[kValues];
-
-  int64_t token_tile_ = 1;
-  int64_t key_tile_ = 1;
-  int64_t lane_count_ = 1;
+  // The kernel that is being written.
+  Assembler* a_ = nullptr;
   TileOperand spans_;
   std::vector<Lane> lanes_;
 
-  // The tile of queries that the loop has reached.
+  // The tile of queries that its loop has reached.
   Scalar batch_;
   Piece piece_;
   Scalar rows_;
+  int spans_load_ = -1;
+  Scalar first_key_;
+  Scalar end_key_;
 };
 
 }  // namespace
+
+bool IsPlainSelfAttention(const Graph& graph, const Node& node) {
+  if (node.op != Op::kAttention) return false;
+  const TensorType& keys = graph.type(node.operands[kKeys]);
+  return keys.dim(1) == node.type.dim(1) && keys.dim(2) == node.type.dim(2);
+}
 
 template <>
 void Lower<Op::kAttention>(Lowering& op) {

@@ -71,6 +71,7 @@ class ExpertLowering {
     p_.batch = std::max<int64_t>(1, std::llround(table_.experts * (1 - missed)));
     p_.m = std::min(table_.batch_tokens,
                     RoundUp(std::ceil(2 * pairs / p_.batch), op.spec.matrix.rows));
+    if (block_ > 0) p_.m = std::min(block_, table_.batch_pairs());
     p_.n = op.node.type.dim(-1);
     p_.columns_outer = true;
     if (element_ != nullptr) {
@@ -93,7 +94,7 @@ class ExpertLowering {
       a_.For(a_.core(), a_.ReadIndex(groups, 0) * across, cores, [&](Scalar item) {
         group_ = (item / across + 1) * 3;
         columns_ = PieceOf(item % across, t_.n, p_.n);
-        EmitItem({a_.ReadIndex(groups, group_ + 1), a_.ReadIndex(groups, group_ + 2)});
+        EmitGroup({a_.ReadIndex(groups, group_ + 1), a_.ReadIndex(groups, group_ + 2)});
       });
       const Piece idle{a_.ReadIndex(groups, 1), a_.ReadIndex(groups, 2)};
       a_.For(a_.core(), (idle.size + (t_.m - 1)) / t_.m * across, cores, [&](Scalar item) {
@@ -166,6 +167,17 @@ class ExpertLowering {
     a_.Store(sums_, ByPlace(op_.result, p_.n), AtPlaces(places, columns_, table_.first_pair()));
   }
 
+  // With fixed blocks, the part of a group that lies in each is an item of its own.
+  void EmitGroup(Piece group) {
+    if (block_ == 0) return EmitItem(group);
+    const Scalar end = group.start + group.size;
+    a_.While(group.start, end, [&](Scalar start) {
+      const Scalar stop = Min(end, (start / block_ + 1) * block_);
+      EmitItem({start, stop - start});
+      return stop;
+    });
+  }
+
   void EmitItem(Piece group) {
     LoadOfExpert(scales_, kScales, ScaleRows(columns_, block_rows_), {0, groups_});
     LoadOfExpert(zero_points_, kZeroPoints, columns_, {0, groups_});
@@ -186,7 +198,8 @@ class ExpertLowering {
                   .element = element_,
                   .whole_depth = p_.k,
                   .block_rows = block_rows_,
-                  .group = p_.k / groups_},
+                  .group = p_.k / groups_,
+                  .padding = {.rows = static_cast<int32_t>(block_ > 0 ? t_.m : 1)}},
                  {.rows = places.size,
                   .columns = columns_.size,
                   .depth = depth.size,
@@ -202,6 +215,7 @@ class ExpertLowering {
   Assembler& a_;
   const GroupTable table_;
   const ElementFormat* element_;  // Null unless the weights are quantized.
+  const int64_t block_ = op_.spec.compiler.expert_block;
   GemmProblem p_;
   GemmTiling t_;
   int64_t block_rows_ = 1;

@@ -61,19 +61,38 @@ constexpr VectorRoutine kSoftmax(
     "softmax", Fixed<InstructionMix{.arithmetic = 2, .transcendental = 1, .reduce = 2}>,
     RunSoftmax);
 
-// t0 = norm(t1) * t2 [+ t3], with epsilon in `shift`.
+// A row is normalized as (x + shift) * scale.
+struct Moments {
+  float shift = kNoShift;
+  float scale = 1;
+};
+
+// Of a row `x`, with epsilon in the command's `shift`. It may overwrite `room`.
 template <bool kCentered>
-void RunNorm(const VectorRow& row) {
-  const float* x = row.Input();
+Moments MomentsOf(const VectorRow& row, const float* x, float* room) {
+  Moments moments;
   if (kCentered) {
-    ScaleShift(x, 1, -Sum(x, row.count) / row.count, row.out, row.count);
-    x = row.out;
+    moments.shift = -Sum(x, row.count) / row.count;
+    ScaleShift(x, 1, moments.shift, room, row.count);
+    x = room;
   }
-  const float scale =
+  moments.scale =
       1 / row.functions.Sqrt(SumOfSquares(x, row.count) / row.count + row.command.shift);
+  return moments;
+}
+
+void ScaleRow(const VectorRow& row, const float* x, float scale) {
   ScaleShift(x, scale, kNoShift, row.out, row.count);
   row.Apply(Arithmetic::kMul, row.out, 2, 0);
   row.Apply(Arithmetic::kAdd, row.out, 3, 0);
+}
+
+// t0 = norm(t1) * t2 [+ t3].
+template <bool kCentered>
+void RunNorm(const VectorRow& row) {
+  const float* x = row.Input();
+  const Moments moments = MomentsOf<kCentered>(row, x, row.out);
+  ScaleRow(row, kCentered ? row.out : x, moments.scale);
 }
 constexpr VectorRoutine kRmsNorm("rms_norm", Fixed<InstructionMix{.arithmetic = 2, .moment = 1}>,
                                  RunNorm<false>);
@@ -81,15 +100,59 @@ constexpr VectorRoutine kLayerNorm("layer_norm",
                                    Fixed<InstructionMix{.arithmetic = 3, .reduce = 1, .moment = 1}>,
                                    RunNorm<true>);
 
+// The two columns of t0 = the moments of t1.
+template <bool kCentered>
+void RunMoments(const VectorRow& row) {
+  const Moments moments = MomentsOf<kCentered>(row, row.Read(1, row.index, row.spare), row.spare);
+  row.out[0] = moments.shift;
+  row.out[1] = moments.scale;
+}
+constexpr VectorRoutine kRmsMoments("moments", Fixed<InstructionMix{.moment = 1}>,
+                                    RunMoments<false>, {.extent = 1});
+constexpr VectorRoutine kLayerMoments(
+    "moments", Fixed<InstructionMix{.arithmetic = 1, .reduce = 1, .moment = 1}>, RunMoments<true>,
+    {.extent = 1});
+
+// t0 = t1, normalized by the moments t4, * t2 [+ t3].
+void RunNormalize(const VectorRow& row) {
+  const float* moments = row.operation.tiles[4].Floats(row.index);
+  ScaleShift(row.Input(), 1, moments[0], row.out, row.count);
+  ScaleRow(row, row.out, moments[1]);
+}
+constexpr VectorRoutine kNormalize("normalize", Fixed<InstructionMix{.arithmetic = 2}>,
+                                   RunNormalize);
+
+// The first pass of a norm that takes two. Returns where each row's moments are.
+Region LowerMoments(Lowering& op, const GridTiling& tiling) {
+  const int64_t width = op.node.type.dim(-1);
+  const Region result = op.placement->Scratch(op.node.type.elements() / width * 2);
+  Assembler& a = op.AddKernel();
+  const Command measure{.routine = op.node.op == Op::kLayerNorm ? &kLayerMoments : &kRmsMoments,
+                        .tiles = {a.Ring({.name = "moments", .rows = tiling.rows(), .columns = 2}),
+                                  a.RingFor(op.operands[0], tiling.Ring("x"))},
+                        .shift = static_cast<float>(op.node.Float("epsilon"))};
+  tiling.ForEachTile(a, [&](Scalar, Piece rows, Piece columns) {
+    a.Load(measure.tiles[1], {op.operands[0], width}, TileAt(rows, columns, width));
+    a.Produce(measure, {.rows = rows.size, .columns = width});
+    a.Store(measure.tiles[0], {result, 2}, TileAt(rows, {0, 2}, 2));
+  });
+  return result;
+}
+
 // A whole row must fit in the scratchpad.
 void LowerRowwise(Lowering& op, const VectorRoutine& routine) {
   const int64_t width = op.node.type.dim(-1);
   const GridTiling tiling(
       op.spec, {.rows = op.node.type.elements() / width, .columns = width, .column_step = width});
+  const bool two_passes = op.spec.compiler.two_pass_norms && op.node.op != Op::kSoftmax &&
+                          op.operands[0].space != Space::kShared &&
+                          tiling.rows() * width < op.node.type.elements();
+  const Region moments = two_passes ? LowerMoments(op, tiling) : Region();
   Assembler& a = op.AddKernel();
-  Command norm{.routine = &routine,
+  Command norm{.routine = two_passes ? &kNormalize : &routine,
                .tiles = {a.Ring(tiling.Ring("y")), a.RingFor(op.operands[0], tiling.Ring("x"))}};
   if (op.node.op != Op::kSoftmax) norm.shift = op.node.Float("epsilon");
+  norm.tiles[4] = a.RingFor(moments, {.name = "moments", .rows = tiling.rows(), .columns = 2});
   for (size_t i = 1; i < op.operands.size(); ++i) {
     norm.tiles[i + 1] =
         a.RingFor(op.operands[i], {.name = i == 1 ? "gain" : "bias", .columns = width, .slots = 1});
@@ -98,6 +161,7 @@ void LowerRowwise(Lowering& op, const VectorRoutine& routine) {
   tiling.ForEachTile(a, [&](Scalar, Piece rows, Piece columns) {
     const Arguments<Scalar> at = TileAt(rows, columns, width);
     a.Load(norm.tiles[1], {op.operands[0], width}, at);
+    a.Load(norm.tiles[4], {moments, 2}, TileAt(rows, {0, 2}, 2));
     a.Produce(norm, {.rows = rows.size, .columns = width});
     a.Store(norm.tiles[0], {op.result, width}, at);
   });

@@ -97,6 +97,7 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/compiler:options",
         "//sdk/package",
+        "//sdk/runtime:signature",
         "//sdk/tensor:layout",
     ],
 )

@@ -106,7 +106,9 @@ Case MakeCheckpointCase(const ModelSource& source, const Plugin& reference) {
   const auto prepare = [source, reference](const Trial& trial) {
     CompileOptions options;
     options.decoder.precision = PrecisionOf(trial);
-    return CheckedModel::Prepare(source, options, reference, {.seed = trial.seed});
+    auto model = CheckedModel::Prepare(source, options, reference, {.seed = trial.seed});
+    if (model.ok()) KeepGraphsOfSuite(trial.rules.suite, model->package);
+    return model;
   };
   return {.run = [prepare](const Plugin& device, const Trial& trial) -> absl::StatusOr<TensorMap> {
             NPUKIT_ASSIGN_OR_RETURN(const CheckedModel model, prepare(trial));

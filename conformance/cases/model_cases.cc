@@ -12,6 +12,7 @@
 #include "models/pipeline/model.h"
 #include "sdk/base/settings.h"
 #include "sdk/base/status.h"
+#include "sdk/runtime/signature.h"
 #include "sdk/tensor/layout.h"
 
 namespace npukit::conformance {
@@ -78,8 +79,9 @@ Tensor AttentionMask(const ModelRecipe& recipe) {
 absl::StatusOr<TensorMap> Run(const ModelRecipe& recipe, const Plugin& plugin, const Trial& trial) {
   CompileOptions options = recipe.options;
   options.decoder.precision = PrecisionOf(trial);
-  NPUKIT_ASSIGN_OR_RETURN(const Package package,
+  NPUKIT_ASSIGN_OR_RETURN(Package package,
                           CompileModel(Checkpoint::Seeded(recipe.config, trial.seed), options));
+  KeepGraphsOfSuite(trial.rules.suite, package);
   NPUKIT_ASSIGN_OR_RETURN(TensorMap inputs,
                           ExampleInputs(package, {.batch_size = recipe.rows,
                                                   .tokens = recipe.tokens,
@@ -132,6 +134,12 @@ absl::StatusOr<TensorMap> RunWithChoices(const Package& package, const Plugin& d
     return std::ranges::count(graph.nodes, Op::kExpertLinear, &Node::op) > 0;
   });
   return routes ? RecordChoices(device, workload) : workload(device);
+}
+
+void KeepGraphsOfSuite(int64_t suite, Package& package) {
+  if (suite != 1) return;
+  const std::string headless = signature::FillCache(package.options.prefill_chunk_size);
+  std::erase_if(package.decoder.graphs, [&](const Graph& graph) { return graph.name == headless; });
 }
 
 Precision PrecisionOf(const Trial& trial) {

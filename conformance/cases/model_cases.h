@@ -37,6 +37,9 @@ absl::StatusOr<TensorMap> RunWithChoices(const Package& package, const Plugin& d
 
 Precision PrecisionOf(const Trial& trial);
 
+// Suite 1 runs the head on every chunk of a prompt, so this drops the graph that leaves it out.
+void KeepGraphsOfSuite(int64_t suite, Package& package);
+
 }  // namespace npukit::conformance
 
 #endif  // NPUKIT_CONFORMANCE_CASES_MODEL_CASES_H_

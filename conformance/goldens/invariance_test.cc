@@ -38,6 +38,8 @@ TEST_P(InvarianceTest, SeededOptionsGiveTheGolden) {
                                  {"batch_size", from_one_to(4)},
                                  {"tensor_parallel_size", 1 << round % 4}});
     if (round >= 4) options.Set("kvcache_partition_len", from_one_to(12));
+    if (const int64_t chunk = options["prefill_chunk_size"].as_int(); round % 2 == 1)
+      options.Set("prefill_chunk_sizes", Json::Array({1 + chunk / 4, (chunk + 1) / 2}));
     if (round % 3 == 0) options.Set("decoder_batch_sizes", Json::Array({1}));
     ASSERT_OK_AND_ASSIGN(const Tensor logits,
                          WithContext(golden_.Forward(CheckedSimulator(), options), options.Dump()));

@@ -37,6 +37,7 @@ npukit_library(
         "//sdk/compiler",
         "//sdk/compiler:module",
         "//sdk/compiler:options",
+        "//sdk/runtime:prefill_graphs",
         "//sdk/runtime:signature",
     ],
 )

@@ -145,6 +145,21 @@ TEST(CompileTest, SlidingLayersGetAWindowSizedCache) {
   EXPECT_EQ(FindNode(prefill, "window.1.k").type.dim(0), 2 * 5);
 }
 
+TEST(CompileTest, EachChunkSizeHasAGraphWithTheHeadAndOneWithout) {
+  ASSERT_OK_AND_ASSIGN(const Package package,
+                       Compile(Example("llama"), R"({"prefill_chunk_sizes": [32, 8]})"));
+  EXPECT_EQ(package.options.prefill_chunk_size, 32);
+  for (const auto& [name, heads] :
+       {std::pair("prefill", 1), {"prefill_8", 1}, {"fill_cache_32", 0}, {"fill_cache_8", 0}}) {
+    const Graph* const graph = package.decoder.FindGraph(name);
+    ASSERT_NE(graph, nullptr) << name;
+    EXPECT_EQ(std::ranges::count(graph->nodes, "lm_head.weight", &Node::name), heads) << name;
+  }
+  EXPECT_ERROR(
+      Compile(Example("llama"), R"({"prefill_chunk_size": 4, "prefill_chunk_sizes": [8]})"),
+      "each from 1 to prefill_chunk_size, 4");
+}
+
 TEST(CompileTest, WeightsHaveRoles) {
   ASSERT_OK_AND_ASSIGN(const Package package, Compile(Example("llama")));
   const WeightTable& weights = package.decoder.weights;

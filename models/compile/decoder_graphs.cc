@@ -1,6 +1,7 @@
 #include "models/compile/decoder_graphs.h"
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/compiler.h"
+#include "sdk/runtime/prefill_graphs.h"
 #include "sdk/runtime/signature.h"
 
 namespace npukit {
@@ -33,6 +35,9 @@ absl::StatusOr<std::vector<std::pair<int64_t, int64_t>>> ReadAlignmentHeads(
   NPUKIT_RETURN_IF_ERROR(generation.status());
   return heads;
 }
+
+// The tokens of each row that a graph gives logits for.
+enum class LogitsFor : uint8_t { kNone, kLast, kAll };
 
 class DecoderBuilder {
  public:
@@ -65,20 +70,34 @@ class DecoderBuilder {
     if (options_.enc_max_seq_len > 0) {
       NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(), CrossKv());
     } else {
-      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(),
-                              Step(signature::kPrefill, 1, options_.prefill_chunk_size));
-    }
-    if (spec_.bidirectional_tokens > options_.prefill_chunk_size) {
-      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(),
-                              Step(signature::kImagePrefill, 1, spec_.bidirectional_tokens));
+      NPUKIT_RETURN_IF_ERROR(AddPrefills(graphs));
     }
     for (const int64_t rows : options_.decoder_batch_sizes) {
-      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(), Step(signature::Decode(rows), rows, 1));
+      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(),
+                              Step(signature::Decode(rows), rows, 1, LogitsFor::kLast));
     }
     return graphs;
   }
 
  private:
+  absl::Status AddPrefills(std::vector<Graph>& graphs) const {
+    const LogitsFor logits = options_.all_logits ? LogitsFor::kAll : LogitsFor::kLast;
+    const bool can_skip_head = !options_.all_logits && options_.output == DecoderOutput::kLogits;
+    const std::vector<int64_t> sizes = ChunkSizes(options_);
+    for (const int64_t size : sizes | std::views::reverse) {
+      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(),
+                              Step(PrefillName(options_, size), 1, size, logits));
+      if (!can_skip_head || size >= options_.max_seq_len) continue;
+      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(),
+                              Step(signature::FillCache(size), 1, size, LogitsFor::kNone));
+    }
+    if (spec_.bidirectional_tokens > options_.prefill_chunk_size) {
+      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(), Step(signature::kImagePrefill, 1,
+                                                          spec_.bidirectional_tokens, logits));
+    }
+    return absl::OkStatus();
+  }
+
   StackBuilder Stack(Network& net, int64_t rows, int64_t tokens) const {
     StackOptions options = stack_options_;
     options.rows = rows;
@@ -103,7 +122,8 @@ class DecoderBuilder {
     return std::move(net).Finish();
   }
 
-  absl::StatusOr<Graph> Step(std::string_view name, int64_t rows, int64_t tokens) const {
+  absl::StatusOr<Graph> Step(std::string_view name, int64_t rows, int64_t tokens,
+                             LogitsFor logits) const {
     Network net(std::string(name), sources_);
     StackBuilder stack = Stack(net, rows, tokens);
     ValueId x = options_.use_inputs_embeds
@@ -123,8 +143,14 @@ class DecoderBuilder {
     x = stack.Run(x, additions);
     if (options_.output == DecoderOutput::kHiddenStates) {
       net.AddOutput(signature::kHiddenStates, x);
+    } else if (logits == LogitsFor::kAll) {
+      net.AddOutput(signature::kLogits, Logits(net, x));
+    } else if (logits == LogitsFor::kNone) {
+      net.AddOutput(signature::kHeadInput, LastTokens(net, x));
     } else {
-      net.AddOutput(signature::kLogits, Logits(net, x, rows, tokens));
+      const ValueId last = Logits(net, LastTokens(net, x));
+      net.AddOutput(signature::kLogits,
+                    net.Reshape(last, {net.type(last).dim(0), net.type(last).dim(2)}));
     }
     if (!stack.context().alignments().empty()) {
       net.AddOutput(signature::kCrossAttention,
@@ -133,18 +159,20 @@ class DecoderBuilder {
     return std::move(net).Finish();
   }
 
-  // The logits of one token in each row: in a prefill, the token that `last_index` names.
-  // With `all_logits`, a prefill gives those of every token.
-  ValueId Logits(Network& net, ValueId x, int64_t rows, int64_t tokens) const {
+  // One token of each row: in a prefill, the token that `last_index` names.
+  static ValueId LastTokens(Network& net, ValueId x) {
+    const TensorType type = net.type(x);
+    if (type.dim(1) == 1) return x;
+    net.SetLabel("head");
+    return net.Add(Op::kGather, {net.Reshape(x, {type.dim(1), 1, type.dim(2)}),
+                                 net.Indices(signature::kLastIndex, {1})});
+  }
+
+  ValueId Logits(Network& net, ValueId x) const {
     const Head& head = spec_.head;
     const LayerStack& stack = spec_.decoder;
     const int64_t vocab = stack.tokens.rows;
     net.SetLabel("head");
-    const bool all = options_.all_logits && net.graph().name.ends_with(signature::kPrefill);
-    if (tokens > 1 && !all) {
-      x = net.Add(Op::kGather, {net.Reshape(x, {tokens, 1, stack.hidden}),
-                                net.Indices(signature::kLastIndex, {1})});
-    }
     // The logits stay in fp32: that costs little, and 16 bits would round the largest ones most.
     x = net.Pin(net.Project(net.Affine(x, head.scale),
                             {.name = head.name,
@@ -159,7 +187,7 @@ class DecoderBuilder {
           net.Pin(net.Activate(net.Pin(net.Affine(x, 1 / head.softcap)), Activation::kTanh)),
           head.softcap);
     }
-    return all ? x : net.Reshape(x, {rows, vocab});
+    return x;
   }
 
   NetworkSources sources_;

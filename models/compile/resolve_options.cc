@@ -14,6 +14,7 @@ namespace {
 constexpr int64_t kDefaultBlockSize = 64;
 constexpr int64_t kDefaultPartition = 1024;
 constexpr int64_t kMaxChunkSize = 1 << 16;
+constexpr size_t kMaxChunkSizes = 16;
 constexpr int64_t kMaxSeqLen = 1 << 24;
 
 // A relative bias grows with the square of the length.
@@ -52,9 +53,28 @@ absl::Status ResolveLength(CompileOptions& options, const Sizing& sizing, const 
                        most);
 }
 
+absl::Status ResolveChunks(CompileOptions& options, const ModelSpec& spec) {
+  std::vector<int64_t>& chunks = options.prefill_chunk_sizes;
+  NPUKIT_RETURN_IF_ERROR(ResolveOption(
+      "prefill_chunk_size", options.prefill_chunk_size,
+      chunks.empty() ? spec.prefill_chunk_size
+                     : std::clamp<int64_t>(std::ranges::max(chunks), 1, kMaxChunkSize),
+      1, kMaxChunkSize));
+  if (chunks.empty()) return absl::OkStatus();
+  std::set<int64_t> sizes(chunks.begin(), chunks.end());
+  sizes.insert(options.prefill_chunk_size);
+  if (*sizes.begin() < 1 || *sizes.rbegin() > options.prefill_chunk_size ||
+      sizes.size() > kMaxChunkSizes) {
+    return InvalidArgument("`prefill_chunk_sizes` is ", ToString(chunks), "; it may have ",
+                           kMaxChunkSizes, " sizes, each from 1 to prefill_chunk_size, ",
+                           options.prefill_chunk_size);
+  }
+  chunks.assign(sizes.begin(), sizes.end());
+  return absl::OkStatus();
+}
+
 absl::Status ResolveCache(CompileOptions& options, const ModelSpec& spec) {
-  NPUKIT_RETURN_IF_ERROR(ResolveOption("prefill_chunk_size", options.prefill_chunk_size,
-                                       spec.prefill_chunk_size, 1, kMaxChunkSize));
+  NPUKIT_RETURN_IF_ERROR(ResolveChunks(options, spec));
   NPUKIT_RETURN_IF_ERROR(ResolveOption("kvcache_block_size", options.kvcache_block_size,
                                        std::min(kDefaultBlockSize, options.max_seq_len), 1,
                                        kMaxSeqLen));

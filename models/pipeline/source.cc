@@ -35,7 +35,7 @@ bool HasAll(const Json& list, const Json& wanted) {
 }
 
 bool Meets(std::string_view key, const Json& found, const Json& wanted) {
-  if (key == "decoder_batch_sizes") return HasAll(found, wanted);
+  if (key == "decoder_batch_sizes" || key == "prefill_chunk_sizes") return HasAll(found, wanted);
   if (key != "image_size") return found == wanted;
   // One side stands for a square.
   const auto sides = [](const Json& size) {

@@ -13,8 +13,6 @@
 namespace npukit {
 namespace {
 
-constexpr std::string_view kGuard = "select.guard";
-
 class SelectExpander {
  public:
   explicit SelectExpander(WeightTable& weights) : weights_(weights) {}
@@ -79,13 +77,13 @@ absl::StatusOr<std::optional<Module>> Legalize(const Module& module, const Devic
     NPUKIT_RETURN_IF_ERROR(Rewrite(graph, graph.chips, [&](ValueId, Node node, GraphBuilder& b) {
       return node.op == Op::kSelect ? expander.Expand(node, b) : b.Add(std::move(node));
     }));
-    graph.outputs.push_back({std::string(kGuard), expander.guard()});
+    graph.outputs.push_back({std::string(kLegalizationCheck), expander.guard()});
   }
   return legal;
 }
 
 absl::Status CheckLegalizedRun(TensorMap& outputs, const DeviceInfo& device) {
-  const auto guard = outputs.extract(std::string(kGuard));
+  const auto guard = outputs.extract(std::string(kLegalizationCheck));
   if (guard.empty() || !std::isnan(guard.mapped().ToFloats()[0])) return absl::OkStatus();
   return Unsupported("device ", device.name,
                      " does not declare the op `select`, and the arithmetic ",

@@ -17,6 +17,9 @@
 
 namespace npukit {
 
+// The name of that output.
+inline constexpr std::string_view kLegalizationCheck = "select.guard";
+
 // Gives nothing if the device takes the module as it is.
 absl::StatusOr<std::optional<Module>> Legalize(const Module& module, const DeviceInfo& device);
 

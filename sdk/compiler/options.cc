@@ -51,6 +51,7 @@ void VisitAll(Options& options, Visitor& visit) {
   visit("max_seq_len", options.max_seq_len);
   visit("enc_max_seq_len", options.enc_max_seq_len);
   visit("prefill_chunk_size", options.prefill_chunk_size);
+  visit("prefill_chunk_sizes", options.prefill_chunk_sizes);
   visit("attn_impl", options.attn_impl, kAttentionImpls);
   visit("kvcache_partition_len", options.kvcache_partition_len);
   visit("kvcache_block_size", options.kvcache_block_size);

@@ -104,6 +104,9 @@ struct CompileOptions {
   // A text file on which the decoder's quantization is calibrated.
   std::string calibration_text;
 
+  // A prefill graph for each of these sizes, beside the largest, which is `prefill_chunk_size`.
+  std::vector<int64_t> prefill_chunk_sizes;
+
   bool operator==(const CompileOptions& other) const = default;
 };
 

@@ -17,6 +17,7 @@ npukit_library(
     deps = [
         ":cache_geometry",
         ":loaded_module",
+        ":prefill_graphs",
         ":signature",
         ":step_inputs",
         ":tokens",
@@ -129,6 +130,7 @@ npukit_library(
     visibility = ["//:sdk_users"],
     deps = [
         ":cache_geometry",
+        ":prefill_graphs",
         ":signature",
         "//sdk/base:status",
         "//sdk/package",
@@ -205,5 +207,25 @@ npukit_test(
         ":fake_decoder",
         ":sequences",
         "//sdk/base:testing",
+    ],
+)
+
+npukit_library(
+    name = "prefill_graphs",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":signature",
+        ":tokens",
+        "//sdk/compiler:options",
+        "//sdk/package",
+    ],
+)
+
+npukit_test(
+    name = "prefill_graphs_test",
+    deps = [
+        ":prefill_graphs",
+        ":signature",
+        "//sdk/ir:builder",
     ],
 )

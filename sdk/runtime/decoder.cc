@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 #include <set>
+#include <string>
 #include <utility>
 
 #include "sdk/base/status.h"
@@ -47,7 +48,8 @@ Decoder::Decoder(LoadedModule module, const Package& package)
                 .max_seq_len = package.options.max_seq_len,
                 .block_size = package.options.kvcache_block_size},
       adapters_(std::ssize(package.options.lora_adapters)),
-      buckets_(package.options.decoder_batch_sizes) {}
+      buckets_(package.options.decoder_batch_sizes),
+      prefills_(package) {}
 
 absl::StatusOr<Decoder> Decoder::Load(const Package& package, const Device& device) {
   if (package.program.has_value()) return InvalidArgument("the package has no decoder");
@@ -77,12 +79,6 @@ absl::Status Decoder::ReadSignatures(const Package& package) {
   geometry_.recurrent = size(decode, signature::kTargets, 0) > 0;
   embedding_width_ = size(decode, signature::kEmbeddings, 2);
   while (size(decode, signature::AxisPositions(position_axes_), 0) > 0) ++position_axes_;
-  for (const std::string_view name : {signature::kPrefill, signature::kImagePrefill}) {
-    const int64_t tokens =
-        std::max(size(name, signature::kIds, 1), size(name, signature::kEmbeddings, 1));
-    if (tokens > 0) prefills_.push_back({std::string(name), tokens});
-  }
-  if (prefills_.empty()) prefills_.push_back({decode, 1});
 
   const auto table = package.decoder.weights.find(signature::kHostTokenTable);
   if (table != package.decoder.weights.end() && table->second.load) {
@@ -154,10 +150,10 @@ absl::Status Decoder::CheckTokens(const CacheView& cache, const Tokens& tokens) 
   int64_t previous_end = 0;
   for (const auto& [begin, end] : tokens.bidirectional) {
     if (begin < previous_end || end <= begin || end > tokens.size() ||
-        end - begin > prefills_.back().tokens) {
+        end - begin > prefills_.widest()) {
       return InvalidArgument("tokens ", begin, " to ", end,
                              " attend both ways; such runs must be in order and of at most ",
-                             prefills_.back().tokens, " tokens (prefill_chunk_size)");
+                             prefills_.widest(), " tokens (prefill_chunk_size)");
     }
     previous_end = end;
   }
@@ -230,17 +226,16 @@ absl::StatusOr<TensorMap> Decoder::Prefill(CacheView& cache, const Tokens& token
     return name == signature::kHiddenStates || (name == signature::kLogits && tensor.rank() == 3);
   };
   for (int64_t begin = 0, end = 0; begin < all.size(); begin = end) {
-    const PrefillGraph* graph = &prefills_.front();
-    end = std::min(begin + graph->tokens, all.size());
-    // Tokens that see each other must share a chunk.
-    for (const TokenRange& range : all.bidirectional) {
-      if (range.begin >= end || range.end <= end) continue;
-      if (range.begin == begin) graph = &prefills_.back();
-      end = range.begin == begin ? range.end : range.begin;
-    }
-    StepInputs inputs(*module_.inputs(graph->name), geometry_);
+    const Chunk chunk = prefills_.Next(begin, all.size(), all.bidirectional);
+    end = chunk.end;
+    const std::string& graph = end < all.size() ? chunk.graph->headless_name : chunk.graph->name;
+    StepInputs inputs(*module_.inputs(graph), geometry_);
     inputs.Place(0, all.Sub(begin, end), rope_length, cache);
-    NPUKIT_ASSIGN_OR_RETURN(outputs, module_.Run(graph->name, inputs.tensors()));
+    if (graph != chunk.graph->name) {
+      NPUKIT_RETURN_IF_ERROR(module_.Execute(graph, inputs.tensors()));
+      continue;
+    }
+    NPUKIT_ASSIGN_OR_RETURN(outputs, module_.Run(graph, inputs.tensors()));
     for (const auto& [name, tensor] : outputs) {
       if (is_by_token(name, tensor)) chunks.push_back(tensor.Row(0).Rows(0, end - begin));
     }

@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -14,6 +13,7 @@
 #include "sdk/package/package.h"
 #include "sdk/runtime/cache_geometry.h"
 #include "sdk/runtime/loaded_module.h"
+#include "sdk/runtime/prefill_graphs.h"
 #include "sdk/runtime/tokens.h"
 
 namespace npukit {
@@ -55,11 +55,6 @@ class Decoder {
   absl::Status CheckTokens(const CacheView& cache, const Tokens& tokens) const;
 
  private:
-  struct PrefillGraph {
-    std::string name;
-    int64_t tokens;
-  };
-
   Decoder(LoadedModule module, const Package& package);
 
   absl::Status ReadSignatures(const Package& package);
@@ -80,9 +75,9 @@ class Decoder {
   int64_t position_axes_ = 0;
   Tensor host_table_;
 
-  // Both from smallest to largest.
+  // From smallest to largest.
   std::vector<int64_t> buckets_;
-  std::vector<PrefillGraph> prefills_;
+  PrefillGraphs prefills_;
 };
 
 }  // namespace npukit

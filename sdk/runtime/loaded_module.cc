@@ -108,7 +108,7 @@ const LoadedModule::Signature* LoadedModule::inputs(std::string_view graph) cons
   return found == graphs_.end() ? nullptr : &found->second.inputs;
 }
 
-absl::StatusOr<TensorMap> LoadedModule::Run(std::string_view graph, const TensorMap& inputs) const {
+absl::Status LoadedModule::Execute(std::string_view graph, const TensorMap& inputs) const {
   const auto found = graphs_.find(graph);
   if (found == graphs_.end()) return InvalidArgument("the model has no graph ", graph);
   const BoundGraph& bound = found->second;
@@ -120,12 +120,24 @@ absl::StatusOr<TensorMap> LoadedModule::Run(std::string_view graph, const Tensor
     NPUKIT_RETURN_IF_ERROR(bound.input_buffers.at(name).Write(0, given->second.bytes()));
   }
   NPUKIT_RETURN_IF_ERROR(bound.executable.Execute(bound.parameters, bound.outputs));
+  TensorMap checks;
+  for (size_t i = 0; i < bound.outputs.size(); ++i) {
+    const auto& [name, type] = bound.output_types[i];
+    if (name != kLegalizationCheck) continue;
+    NPUKIT_ASSIGN_OR_RETURN(checks[name], bound.outputs[i].ReadTensor(type));
+  }
+  return CheckLegalizedRun(checks, device_.info());
+}
+
+absl::StatusOr<TensorMap> LoadedModule::Run(std::string_view graph, const TensorMap& inputs) const {
+  NPUKIT_RETURN_IF_ERROR(Execute(graph, inputs));
+  const BoundGraph& bound = graphs_.find(graph)->second;
   TensorMap outputs;
   for (size_t i = 0; i < bound.outputs.size(); ++i) {
     const auto& [name, type] = bound.output_types[i];
+    if (name == kLegalizationCheck) continue;
     NPUKIT_ASSIGN_OR_RETURN(outputs[name], bound.outputs[i].ReadTensor(type));
   }
-  NPUKIT_RETURN_IF_ERROR(CheckLegalizedRun(outputs, device_.info()));
   return outputs;
 }
 

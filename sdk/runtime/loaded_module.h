@@ -29,6 +29,9 @@ class LoadedModule {
   // `inputs` has every input of the graph, and may have more.
   absl::StatusOr<TensorMap> Run(std::string_view graph, const TensorMap& inputs) const;
 
+  // As Run, but the outputs stay on the device, until the graph runs again.
+  absl::Status Execute(std::string_view graph, const TensorMap& inputs) const;
+
   // Copies one entry of the first axis to another, in every state whose name has this prefix.
   absl::Status CopyStateEntry(std::string_view prefix, int64_t from, int64_t to) const;
 

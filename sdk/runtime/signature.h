@@ -21,6 +21,13 @@ inline constexpr std::string_view kEncode = "encode";
 inline std::string Encode(int64_t length) { return absl::StrCat(kEncode, "_", length); }
 inline std::string Decode(int64_t rows) { return absl::StrCat("decode_", rows); }
 
+// `prefill` takes the largest chunk, and these the smaller ones.
+inline std::string Prefill(int64_t tokens) { return absl::StrCat(kPrefill, "_", tokens); }
+
+// For a chunk that is not the last of its prompt: it fills the cache, and has no head. A package
+// may lack these.
+inline std::string FillCache(int64_t tokens) { return absl::StrCat("fill_cache_", tokens); }
+
 // Inputs. A graph has those that it needs.
 inline constexpr std::string_view kIds = "input_ids";             // [B,T]; -1 gives zeros.
 inline constexpr std::string_view kEmbeddings = "inputs_embeds";  // [B,T,hidden], added to those.
@@ -63,6 +70,9 @@ inline constexpr std::string_view kHistorySlots = "recurrent.history_slots";
 inline constexpr std::string_view kLogits = "logits";                       // [B,vocab]
 inline constexpr std::string_view kHiddenStates = "last_hidden_state";      // [B,T,hidden]
 inline constexpr std::string_view kCrossAttention = "alignment_attention";  // [B,heads,S]
+
+// [1,1,hidden]: what the head would have taken. Nothing reads it, but a graph needs an output.
+inline constexpr std::string_view kHeadInput = "head_input";
 
 inline constexpr std::string_view kHostTokenTable = "host.token_table";
 

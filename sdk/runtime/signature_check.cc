@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "sdk/base/status.h"
 #include "sdk/runtime/cache_geometry.h"
+#include "sdk/runtime/prefill_graphs.h"
 #include "sdk/runtime/signature.h"
 
 namespace npukit {
@@ -74,15 +75,10 @@ class DecoderCheck {
     const Module& decoder = package_.decoder;
     for (const int64_t rows : options_.decoder_batch_sizes) {
       NPUKIT_ASSIGN_OR_RETURN(const Graph* graph, Find(decoder, signature::Decode(rows)));
-      NPUKIT_RETURN_IF_ERROR(WithContext(CheckStep(*graph, rows, 1), graph->name));
+      NPUKIT_RETURN_IF_ERROR(
+          WithContext(CheckStep(*graph, rows, 1, OutputsFor(rows, 1)), graph->name));
     }
-    for (const std::string_view name : {signature::kPrefill, signature::kImagePrefill}) {
-      const Graph* const graph = decoder.FindGraph(name);
-      if (graph == nullptr) continue;
-      const int64_t tokens =
-          SizeIn(InputsOf(*graph), width_ > 0 ? signature::kEmbeddings : signature::kIds, 1);
-      NPUKIT_RETURN_IF_ERROR(WithContext(CheckStep(*graph, 1, tokens), name));
-    }
+    NPUKIT_RETURN_IF_ERROR(CheckPrefills());
     const Graph* const cross = decoder.FindGraph(signature::kCrossKv);
     const Types given = cross == nullptr ? Types() : InputsOf(*cross);
     if (SizeIn(given, signature::kEncoderStates, 1) != options_.enc_max_seq_len) {
@@ -102,8 +98,41 @@ class DecoderCheck {
            table[1] <= width_ && width_ % table[1] == 0;
   }
 
-  absl::Status CheckStep(const Graph& graph, int64_t rows, int64_t tokens) const {
-    const Types inputs = InputsOf(graph);
+  absl::Status CheckPrefills() const {
+    const Module& decoder = package_.decoder;
+    std::vector<std::string> names;
+    for (const int64_t size : ChunkSizes(options_)) names.push_back(PrefillName(options_, size));
+    names.emplace_back(signature::kImagePrefill);
+    int64_t smaller = 0;
+    for (const std::string& name : names) {
+      const Graph* const graph = decoder.FindGraph(name);
+      if (graph == nullptr) continue;
+      const int64_t tokens =
+          SizeIn(InputsOf(*graph), width_ > 0 ? signature::kEmbeddings : signature::kIds, 1);
+      Types outputs = OutputsFor(1, tokens);
+      if (options_.all_logits)
+        outputs[std::string(signature::kLogits)].shape = {1, tokens, package_.facts.vocab_size};
+      NPUKIT_RETURN_IF_ERROR(WithContext(CheckStep(*graph, 1, tokens, outputs), name));
+      if (tokens <= smaller) return InvalidArgument("`prefill_chunk_sizes` must rise");
+      smaller = tokens;
+      const Graph* const headless = decoder.FindGraph(signature::FillCache(tokens));
+      if (headless == nullptr) continue;
+      if (options_.all_logits || options_.output == DecoderOutput::kHiddenStates)
+        return InvalidArgument(headless->name, " would leave outputs out");
+      const Types unread = {{std::string(signature::kHeadInput), {DType::kF32, {1, 1, kAny}}}};
+      NPUKIT_RETURN_IF_ERROR(WithContext(CheckStep(*headless, 1, tokens, unread), headless->name));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckStep(const Graph& graph, int64_t rows, int64_t tokens,
+                         const Types& outputs) const {
+    NPUKIT_RETURN_IF_ERROR(CheckInputs(graph, InputsOf(graph), rows, tokens));
+    return CheckOutputs(graph, outputs);
+  }
+
+  absl::Status CheckInputs(const Graph& graph, const Types& inputs, int64_t rows,
+                           int64_t tokens) const {
     const std::string_view main = width_ > 0 ? signature::kEmbeddings : signature::kIds;
     if (!inputs.contains(main)) return InvalidArgument("`", main, "` is missing");
     const CacheGeometry geometry{.block_size = options_.kvcache_block_size};
@@ -133,9 +162,7 @@ class DecoderCheck {
     }
     NPUKIT_RETURN_IF_ERROR(
         Expect(inputs, signature::kEmbeddings, {DType::kF32, {rows, tokens, width_}}));
-    NPUKIT_RETURN_IF_ERROR(CheckPools(graph, inputs));
-    return CheckOutputs(OutputsOf(graph), rows, tokens,
-                        options_.all_logits && graph.name.ends_with(signature::kPrefill));
+    return CheckPools(graph, inputs);
   }
 
   absl::Status CheckPools(const Graph& graph, const Types& inputs) const {
@@ -163,21 +190,23 @@ class DecoderCheck {
     return absl::OkStatus();
   }
 
-  absl::Status CheckOutputs(const Types& outputs, int64_t rows, int64_t tokens,
-                            bool all_logits) const {
+  Types OutputsFor(int64_t rows, int64_t tokens) const {
     Types expected;
     if (options_.output == DecoderOutput::kHiddenStates) {
       const int64_t hidden = SizeIn(outputs_, signature::kHiddenStates, 2);
       expected[std::string(signature::kHiddenStates)].shape = {rows, tokens, hidden};
     } else {
-      expected[std::string(signature::kLogits)].shape =
-          all_logits ? Shape{rows, tokens, package_.facts.vocab_size}
-                     : Shape{rows, package_.facts.vocab_size};
+      expected[std::string(signature::kLogits)].shape = {rows, package_.facts.vocab_size};
     }
     if (options_.token_timestamps) {
       expected[std::string(signature::kCrossAttention)].shape = {
           rows, SizeIn(outputs_, signature::kCrossAttention, 1), options_.enc_max_seq_len};
     }
+    return expected;
+  }
+
+  static absl::Status CheckOutputs(const Graph& graph, const Types& expected) {
+    const Types outputs = OutputsOf(graph);
     for (const auto& [name, type] : expected) {
       if (!outputs.contains(name)) return InvalidArgument("the output `", name, "` is missing");
       NPUKIT_RETURN_IF_ERROR(Expect(outputs, name, type));

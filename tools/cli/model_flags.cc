@@ -39,6 +39,8 @@ constexpr auto kDecoderFlags = std::to_array<OptionFlag>({
      "The longest input of an encoder-decoder model"},
     {"--prefill-chunk-size", "prefill_chunk_size", Kind::kInt,
      "Tokens per run of the prefill graph"},
+    {"--prefill-chunk-sizes", "prefill_chunk_sizes", Kind::kInts,
+     "A prefill graph for each of these sizes"},
     {"--attn-impl", "attn_impl", Kind::kString, "eager or flash_attn"},
     {"--kvcache-partition-len", "kvcache_partition_len", Kind::kInt,
      "Keys per partition of flash attention"},

@@ -90,3 +90,17 @@ npukit_test(
         "//simulator:plugin",
     ],
 )
+
+npukit_test(
+    name = "serving_engine_test",
+    size = "medium",
+    deps = [
+        "//models/compile",
+        "//models/families:architecture",
+        "//models/pipeline:example_inputs",
+        "//models/pipeline:model",
+        "//sdk/base:testing",
+        "//sdk/serving:serving_engine",
+        "//simulator:plugin",
+    ],
+)

@@ -42,14 +42,14 @@ ValueId MergeHeads(StackContext& context, ValueId heads, const Projection& proje
 // `keys` and `values` are pools of the cache that holds `state`.
 ValueId AttendToCache(StackContext& context, const Attention& attention, const State& state,
                       ValueId q, ValueId keys, ValueId values, ValueId bias) {
-  Network& net = context.net();
-  return net.Add(
-      Op::kPagedAttention,
-      {q, keys, values, context.Spans(state), bias, context.BlockTable(state),
-       attention.sinks.empty() ? kNoValue : net.Stored(attention.sinks, {attention.heads}, {2, 1})},
-      {{"scale", attention.scale},
-       {"softcap", attention.softcap},
-       {"partition", context.options().partition}});
+  const ValueId sinks = attention.sinks.empty()
+                            ? kNoValue
+                            : context.net().Stored(attention.sinks, {attention.heads}, {2, 1});
+  return context.Attend(state, q, keys, values,
+                        {{"scale", attention.scale},
+                         {"softcap", attention.softcap},
+                         {"partition", context.options().partition}},
+                        bias, sinks);
 }
 
 // The attention op does not give its probabilities, so those that token timestamps need are

@@ -64,10 +64,8 @@ ValueId LatentAttention::Build(StackContext& context, ValueId x) const {
   context.Label("attention");
   const State state = Latents(*this);
   const ValueId pool = context.Write(state, entries);
-  const ValueId mixed =
-      net.Add(Op::kPagedAttention,
-              {queries, pool, pool, context.Spans(state), kNoValue, context.BlockTable(state)},
-              {{"scale", scale}, {"partition", options.partition}});
+  const ValueId mixed = context.Attend(state, queries, pool, pool,
+                                       {{"scale", scale}, {"partition", options.partition}});
   context.Label("attention.o");
   const ValueId values =
       ProjectEachHead(net, net.Slice(mixed, 3, 0, latent),

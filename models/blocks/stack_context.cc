@@ -94,17 +94,41 @@ ValueId StackContext::Written(const State& state, int64_t layer) const {
   return found == written_.end() ? kNoValue : found->second;
 }
 
-ValueId StackContext::Spans(const State& state) {
-  return net_.Indices(signature::Spans(CacheOf(state)), {options_.rows, options_.tokens, 2});
+ValueId StackContext::Attend(const State& state, ValueId q, ValueId keys, ValueId values,
+                             const Attributes& attributes, ValueId bias, ValueId sinks) {
+  const auto attend = [&](ValueId queries, std::string_view prefix, int64_t rows, int64_t tokens) {
+    const std::string cache = absl::StrCat(prefix, CacheOf(state));
+    return net_.Add(
+        Op::kPagedAttention,
+        {queries, keys, values, net_.Indices(signature::Spans(cache), {rows, tokens, 2}), bias,
+         net_.Indices(signature::BlockTable(cache), {rows, PagesOf(state)}), sinks},
+        attributes);
+  };
+  const int64_t chunk = options_.chunk_rows;
+  if (chunk == 0) return attend(q, "", options_.rows, options_.tokens);
+  // The chunk attends as one row, so that its keys are read once and not once for each token.
+  const int64_t rows = options_.rows - chunk;
+  const int64_t heads = net_.type(q).dim(2);
+  const ValueId decoded = attend(net_.Slice(q, 0, 0, rows), "", rows, 1);
+  const ValueId prefilled =
+      attend(net_.Reshape(net_.Slice(q, 0, rows, chunk), {1, chunk, heads, net_.type(q).dim(3)}),
+             signature::kChunk, 1, chunk);
+  return net_.Add(
+      Op::kConcat,
+      {decoded, net_.Reshape(prefilled, {chunk, 1, heads, net_.type(prefilled).dim(3)})},
+      {{"axis", int64_t{0}}});
+}
+
+int64_t StackContext::PagesOf(const State& state) const {
+  const CacheGeometry& geometry = *options_.cache;
+  const std::string_view cache = CacheOf(state);
+  return cache == kFullCache     ? geometry.Covering(geometry.max_seq_len)
+         : cache == kWindowCache ? geometry.ring_blocks
+                                 : 1;
 }
 
 ValueId StackContext::BlockTable(const State& state) {
-  const CacheGeometry& geometry = *options_.cache;
-  const std::string_view cache = CacheOf(state);
-  const int64_t pages = cache == kFullCache     ? geometry.Covering(geometry.max_seq_len)
-                        : cache == kWindowCache ? geometry.ring_blocks
-                                                : 1;
-  return net_.Indices(signature::BlockTable(cache), {options_.rows, pages});
+  return net_.Indices(signature::BlockTable(CacheOf(state)), {options_.rows, PagesOf(state)});
 }
 
 }  // namespace npukit

@@ -39,6 +39,9 @@ struct StackOptions {
 
   // Of the pools of self-attention. The precision pass lowers f32.
   DType cache_type = DType::kF32;
+
+  // In a mixed step, where `tokens` is 1: the last so many rows are one sequence's chunk.
+  int64_t chunk_rows = 0;
 };
 
 // What the blocks of one graph share: its sizes, the inputs that describe its tokens, and the
@@ -89,8 +92,9 @@ class StackContext {
   // The pool that the Write of an earlier layer gave.
   ValueId Written(const State& state, int64_t layer) const;
 
-  // i32[rows,tokens,2]: the range of entries that each token sees.
-  ValueId Spans(const State& state);
+  // The `paged_attention` of `q` over two pools of the cache that holds `state`.
+  ValueId Attend(const State& state, ValueId q, ValueId keys, ValueId values,
+                 const Attributes& attributes, ValueId bias = kNoValue, ValueId sinks = kNoValue);
 
   // i32[rows,pages]: the pages of the pool that hold each row's entries.
   ValueId BlockTable(const State& state);
@@ -101,6 +105,9 @@ class StackContext {
  private:
   // The prefix that the cache of `state` has in the graph's signature.
   std::string_view CacheOf(const State& state) const;
+
+  // The width of that cache's block table.
+  int64_t PagesOf(const State& state) const;
 
   Network& net_;
   const LayerStack& stack_;

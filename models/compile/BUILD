@@ -38,6 +38,7 @@ npukit_library(
         "//sdk/compiler:module",
         "//sdk/compiler:options",
         "//sdk/runtime:prefill_graphs",
+        "//sdk/runtime:serving_graphs",
         "//sdk/runtime:signature",
     ],
 )

@@ -13,6 +13,7 @@
 #include "sdk/base/status.h"
 #include "sdk/compiler/compiler.h"
 #include "sdk/runtime/prefill_graphs.h"
+#include "sdk/runtime/serving_graphs.h"
 #include "sdk/runtime/signature.h"
 
 namespace npukit {
@@ -35,6 +36,8 @@ absl::StatusOr<std::vector<std::pair<int64_t, int64_t>>> ReadAlignmentHeads(
   NPUKIT_RETURN_IF_ERROR(generation.status());
   return heads;
 }
+
+constexpr int64_t kMaxSpeculativeTokens = 16;
 
 // The tokens of each row that a graph gives logits for.
 enum class LogitsFor : uint8_t { kNone, kLast, kAll };
@@ -76,6 +79,8 @@ class DecoderBuilder {
       NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(),
                               Step(signature::Decode(rows), rows, 1, LogitsFor::kLast));
     }
+    if (options_.mixed_steps) NPUKIT_RETURN_IF_ERROR(AddMixedSteps(graphs));
+    if (options_.speculative_tokens > 0) NPUKIT_RETURN_IF_ERROR(AddVerifiers(graphs));
     return graphs;
   }
 
@@ -98,8 +103,44 @@ class DecoderBuilder {
     return absl::OkStatus();
   }
 
-  StackBuilder Stack(Network& net, int64_t rows, int64_t tokens) const {
+  // A model that cannot mix gets none, and its steps take a run for each part.
+  absl::Status AddMixedSteps(std::vector<Graph>& graphs) const {
+    if (options_.output != DecoderOutput::kLogits || !WhyNoMixedSteps(graphs.back()).empty())
+      return absl::OkStatus();
+    for (const int64_t chunk : ChunkSizes(options_)) {
+      for (const int64_t rows : options_.decoder_batch_sizes | std::views::reverse) {
+        NPUKIT_ASSIGN_OR_RETURN(
+            graphs.emplace_back(),
+            Step(signature::Mixed(rows, chunk), rows + chunk, 1, LogitsFor::kLast, chunk));
+        // Beside the chunk so few rows cost little, even as padding.
+        if (8 * rows <= chunk) break;
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddVerifiers(std::vector<Graph>& graphs) const {
+    const int64_t tokens = options_.speculative_tokens + 1;
+    std::string_view obstacle = WhyNoSpeculation(graphs.back());
+    if (options_.output != DecoderOutput::kLogits) obstacle = "the model has no head";
+    if (!obstacle.empty()) return Unsupported("`speculative_tokens` is set, but ", obstacle);
+    // A window's ring has room for one chunk beyond the window, which rejected tokens may spoil.
+    const int64_t most = std::min(kMaxSpeculativeTokens, options_.prefill_chunk_size - 1);
+    if (options_.speculative_tokens > most) {
+      return InvalidArgument("`speculative_tokens` is ", options_.speculative_tokens,
+                             "; it must be at most ", kMaxSpeculativeTokens,
+                             ", and below prefill_chunk_size");
+    }
+    for (const int64_t rows : options_.decoder_batch_sizes) {
+      NPUKIT_ASSIGN_OR_RETURN(graphs.emplace_back(),
+                              Step(signature::Verify(rows), rows, tokens, LogitsFor::kAll));
+    }
+    return absl::OkStatus();
+  }
+
+  StackBuilder Stack(Network& net, int64_t rows, int64_t tokens, int64_t chunk_rows = 0) const {
     StackOptions options = stack_options_;
+    options.chunk_rows = chunk_rows;
     options.rows = rows;
     options.tokens = tokens;
     return {net, spec_.decoder, std::move(options)};
@@ -122,10 +163,10 @@ class DecoderBuilder {
     return std::move(net).Finish();
   }
 
-  absl::StatusOr<Graph> Step(std::string_view name, int64_t rows, int64_t tokens,
-                             LogitsFor logits) const {
+  absl::StatusOr<Graph> Step(std::string_view name, int64_t rows, int64_t tokens, LogitsFor logits,
+                             int64_t chunk_rows = 0) const {
     Network net(std::string(name), sources_);
-    StackBuilder stack = Stack(net, rows, tokens);
+    StackBuilder stack = Stack(net, rows, tokens, chunk_rows);
     ValueId x = options_.use_inputs_embeds
                     ? kNoValue
                     : stack.LookUp(net.Indices(signature::kIds, {rows, tokens}));
@@ -141,6 +182,10 @@ class DecoderBuilder {
       x = options_.use_inputs_embeds ? given : net.Sum(x, given);
     }
     x = stack.Run(x, additions);
+    if (chunk_rows > 0) {
+      net.SetLabel("head");
+      x = net.Add(Op::kGather, {x, net.Indices(signature::kLastIndex, {rows - chunk_rows + 1})});
+    }
     if (options_.output == DecoderOutput::kHiddenStates) {
       net.AddOutput(signature::kHiddenStates, x);
     } else if (logits == LogitsFor::kAll) {

@@ -235,3 +235,15 @@ npukit_library(
         "//sdk/tensor:layout",
     ],
 )
+
+npukit_library(
+    name = "serving_package",
+    visibility = ["//:models_users"],
+    deps = [
+        ":source",
+        "//sdk/base:status",
+        "//sdk/package",
+        "//sdk/runtime:cache_geometry",
+        "//sdk/runtime:signature",
+    ],
+)

@@ -52,6 +52,8 @@ void VisitAll(Options& options, Visitor& visit) {
   visit("enc_max_seq_len", options.enc_max_seq_len);
   visit("prefill_chunk_size", options.prefill_chunk_size);
   visit("prefill_chunk_sizes", options.prefill_chunk_sizes);
+  visit("mixed_steps", options.mixed_steps);
+  visit("speculative_tokens", options.speculative_tokens);
   visit("attn_impl", options.attn_impl, kAttentionImpls);
   visit("kvcache_partition_len", options.kvcache_partition_len);
   visit("kvcache_block_size", options.kvcache_block_size);

@@ -107,6 +107,12 @@ struct CompileOptions {
   // A prefill graph for each of these sizes, beside the largest, which is `prefill_chunk_size`.
   std::vector<int64_t> prefill_chunk_sizes;
 
+  // For serving: graphs that decode a batch and prefill a chunk in one pass over the weights.
+  bool mixed_steps = false;
+
+  // For serving: graphs that check this many proposed tokens of each sequence in one step.
+  int64_t speculative_tokens = 0;
+
   bool operator==(const CompileOptions& other) const = default;
 };
 

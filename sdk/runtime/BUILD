@@ -131,6 +131,7 @@ npukit_library(
     deps = [
         ":cache_geometry",
         ":prefill_graphs",
+        ":serving_graphs",
         ":signature",
         "//sdk/base:status",
         "//sdk/package",
@@ -227,5 +228,18 @@ npukit_test(
         ":prefill_graphs",
         ":signature",
         "//sdk/ir:builder",
+    ],
+)
+
+npukit_library(
+    name = "serving_graphs",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":loaded_module",
+        ":signature",
+        "//sdk/base:status",
+        "//sdk/ir:graph",
+        "//sdk/tensor",
+        "//sdk/tensor:layout",
     ],
 )

@@ -18,6 +18,10 @@
 
 namespace npukit {
 
+namespace serving {
+class GraphRunner;
+}  // namespace serving
+
 enum class CacheKind : uint8_t { kFull, kWindow, kRecurrent };
 
 // It keeps nothing between calls but the contents of the pools. A call that fails on its input
@@ -55,6 +59,8 @@ class Decoder {
   absl::Status CheckTokens(const CacheView& cache, const Tokens& tokens) const;
 
  private:
+  friend class serving::GraphRunner;
+
   Decoder(LoadedModule module, const Package& package);
 
   absl::Status ReadSignatures(const Package& package);

@@ -141,6 +141,14 @@ absl::StatusOr<TensorMap> LoadedModule::Run(std::string_view graph, const Tensor
   return outputs;
 }
 
+const Buffer* LoadedModule::output(std::string_view graph, std::string_view name) const {
+  const auto found = graphs_.find(graph);
+  for (size_t i = 0; found != graphs_.end() && i < found->second.outputs.size(); ++i) {
+    if (found->second.output_types[i].first == name) return &found->second.outputs[i];
+  }
+  return nullptr;
+}
+
 absl::Status LoadedModule::CopyStateEntry(std::string_view prefix, int64_t from, int64_t to) const {
   for (const auto& [name, state] : states_) {
     if (!name.starts_with(prefix)) continue;

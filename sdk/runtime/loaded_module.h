@@ -32,6 +32,9 @@ class LoadedModule {
   // As Run, but the outputs stay on the device, until the graph runs again.
   absl::Status Execute(std::string_view graph, const TensorMap& inputs) const;
 
+  // The buffer of an output. Null if there is no such graph or output.
+  const Buffer* output(std::string_view graph, std::string_view name) const;
+
   // Copies one entry of the first axis to another, in every state whose name has this prefix.
   absl::Status CopyStateEntry(std::string_view prefix, int64_t from, int64_t to) const;
 

@@ -28,6 +28,17 @@ inline std::string Prefill(int64_t tokens) { return absl::StrCat(kPrefill, "_", 
 // may lack these.
 inline std::string FillCache(int64_t tokens) { return absl::StrCat("fill_cache_", tokens); }
 
+// B rows of `speculative_tokens` + 1 tokens, with the logits of each.
+inline std::string Verify(int64_t rows) { return absl::StrCat("verify_", rows); }
+
+// A row for each of B sequences that decode, and then one for each token of another's chunk. The
+// chunk has spans and block tables of its own, under this prefix. `last_index`, [B+1], names the
+// rows that get logits.
+inline std::string Mixed(int64_t rows, int64_t tokens) {
+  return absl::StrCat("mixed_", rows, "_", tokens);
+}
+inline constexpr std::string_view kChunk = "chunk.";
+
 // Inputs. A graph has those that it needs.
 inline constexpr std::string_view kIds = "input_ids";             // [B,T]; -1 gives zeros.
 inline constexpr std::string_view kEmbeddings = "inputs_embeds";  // [B,T,hidden], added to those.

@@ -8,6 +8,7 @@
 #include "sdk/base/status.h"
 #include "sdk/runtime/cache_geometry.h"
 #include "sdk/runtime/prefill_graphs.h"
+#include "sdk/runtime/serving_graphs.h"
 #include "sdk/runtime/signature.h"
 
 namespace npukit {
@@ -79,6 +80,8 @@ class DecoderCheck {
           WithContext(CheckStep(*graph, rows, 1, OutputsFor(rows, 1)), graph->name));
     }
     NPUKIT_RETURN_IF_ERROR(CheckPrefills());
+    for (const int64_t rows : options_.decoder_batch_sizes)
+      NPUKIT_RETURN_IF_ERROR(CheckServingGraphs(rows));
     const Graph* const cross = decoder.FindGraph(signature::kCrossKv);
     const Types given = cross == nullptr ? Types() : InputsOf(*cross);
     if (SizeIn(given, signature::kEncoderStates, 1) != options_.enc_max_seq_len) {
@@ -123,6 +126,26 @@ class DecoderCheck {
       NPUKIT_RETURN_IF_ERROR(WithContext(CheckStep(*headless, 1, tokens, unread), headless->name));
     }
     return absl::OkStatus();
+  }
+
+  absl::Status CheckServingGraphs(int64_t rows) const {
+    for (const int64_t chunk : ChunkSizes(options_)) {
+      const Graph* const graph = package_.decoder.FindGraph(signature::Mixed(rows, chunk));
+      if (graph == nullptr) continue;
+      NPUKIT_ASSIGN_OR_RETURN(
+          const MixedSignature parts,
+          WithContext(MixedSignature::Split(InputsOf(*graph), rows, chunk), graph->name));
+      absl::Status status = CheckInputs(*graph, parts.decode, rows, 1);
+      status.Update(CheckInputs(*graph, parts.chunk, 1, chunk));
+      status.Update(CheckOutputs(*graph, OutputsFor(rows + 1, 1)));
+      NPUKIT_RETURN_IF_ERROR(WithContext(status, graph->name));
+    }
+    if (options_.speculative_tokens == 0) return absl::OkStatus();
+    NPUKIT_ASSIGN_OR_RETURN(const Graph* graph, Find(package_.decoder, signature::Verify(rows)));
+    const int64_t tokens = options_.speculative_tokens + 1;
+    const Types logits = {{std::string(signature::kLogits),
+                           {DType::kF32, {rows, tokens, package_.facts.vocab_size}}}};
+    return WithContext(CheckStep(*graph, rows, tokens, logits), graph->name);
   }
 
   absl::Status CheckStep(const Graph& graph, int64_t rows, int64_t tokens,

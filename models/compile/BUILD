@@ -40,6 +40,8 @@ npukit_library(
         "//sdk/compiler",
         "//sdk/compiler:module",
         "//sdk/compiler:options",
+        "//sdk/runtime:prefill_graphs",
+        "//sdk/runtime:serving_graphs",
         "//sdk/runtime:signature",
     ],
 )

@@ -265,3 +265,15 @@ npukit_library(
         "//sdk/base:status",
     ],
 )
+
+npukit_library(
+    name = "serving_package",
+    visibility = ["//:models_users"],
+    deps = [
+        ":source",
+        "//sdk/base:status",
+        "//sdk/package",
+        "//sdk/runtime:cache_geometry",
+        "//sdk/runtime:signature",
+    ],
+)

@@ -17,6 +17,7 @@ npukit_library(
     deps = [
         ":cache_geometry",
         ":loaded_module",
+        ":prefill_graphs",
         ":signature",
         ":step_inputs",
         ":tokens",
@@ -131,6 +132,8 @@ npukit_library(
     visibility = ["//:sdk_users"],
     deps = [
         ":cache_geometry",
+        ":prefill_graphs",
+        ":serving_graphs",
         ":signature",
         "//sdk/base:status",
         "//sdk/package",
@@ -232,5 +235,38 @@ npukit_library(
         "//sdk/ir:liveness",
         "//sdk/ir:ops",
         "//sdk/ir:replication",
+    ],
+)
+
+npukit_library(
+    name = "prefill_graphs",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":signature",
+        ":tokens",
+        "//sdk/compiler:options",
+        "//sdk/package",
+    ],
+)
+
+npukit_test(
+    name = "prefill_graphs_test",
+    deps = [
+        ":prefill_graphs",
+        ":signature",
+        "//sdk/ir:builder",
+    ],
+)
+
+npukit_library(
+    name = "serving_graphs",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":loaded_module",
+        ":signature",
+        "//sdk/base:status",
+        "//sdk/ir:graph",
+        "//sdk/tensor",
+        "//sdk/tensor:layout",
     ],
 )

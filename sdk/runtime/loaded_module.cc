@@ -120,7 +120,7 @@ const LoadedModule::Signature* LoadedModule::inputs(std::string_view graph) cons
   return found == graphs_.end() ? nullptr : &found->second.inputs;
 }
 
-absl::StatusOr<TensorMap> LoadedModule::Run(std::string_view graph, const TensorMap& inputs) const {
+absl::Status LoadedModule::Execute(std::string_view graph, const TensorMap& inputs) const {
   const auto found = graphs_.find(graph);
   if (found == graphs_.end()) return InvalidArgument("the model has no graph ", graph);
   const BoundGraph& bound = found->second;
@@ -132,13 +132,33 @@ absl::StatusOr<TensorMap> LoadedModule::Run(std::string_view graph, const Tensor
     NPUKIT_RETURN_IF_ERROR(bound.input_buffers.at(name).Write(0, given->second.bytes()));
   }
   NPUKIT_RETURN_IF_ERROR(bound.executable.Execute(bound.parameters, bound.outputs));
+  TensorMap checks;
+  for (size_t i = 0; i < bound.outputs.size(); ++i) {
+    const auto& [name, type] = bound.output_types[i];
+    if (name != kLegalizationCheck) continue;
+    NPUKIT_ASSIGN_OR_RETURN(checks[name], bound.outputs[i].ReadTensor(type));
+  }
+  return CheckLegalizedRun(checks, device_.info());
+}
+
+absl::StatusOr<TensorMap> LoadedModule::Run(std::string_view graph, const TensorMap& inputs) const {
+  NPUKIT_RETURN_IF_ERROR(Execute(graph, inputs));
+  const BoundGraph& bound = graphs_.find(graph)->second;
   TensorMap outputs;
   for (size_t i = 0; i < bound.outputs.size(); ++i) {
     const auto& [name, type] = bound.output_types[i];
+    if (name == kLegalizationCheck) continue;
     NPUKIT_ASSIGN_OR_RETURN(outputs[name], bound.outputs[i].ReadTensor(type));
   }
-  NPUKIT_RETURN_IF_ERROR(CheckLegalizedRun(outputs, device_.info()));
   return outputs;
+}
+
+const Buffer* LoadedModule::output(std::string_view graph, std::string_view name) const {
+  const auto found = graphs_.find(graph);
+  for (size_t i = 0; found != graphs_.end() && i < found->second.outputs.size(); ++i) {
+    if (found->second.output_types[i].first == name) return &found->second.outputs[i];
+  }
+  return nullptr;
 }
 
 absl::Status LoadedModule::CopyStateEntry(std::string_view prefix, int64_t from, int64_t to) const {

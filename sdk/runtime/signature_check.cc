@@ -7,6 +7,8 @@
 #include "absl/strings/str_replace.h"
 #include "sdk/base/status.h"
 #include "sdk/runtime/cache_geometry.h"
+#include "sdk/runtime/prefill_graphs.h"
+#include "sdk/runtime/serving_graphs.h"
 #include "sdk/runtime/signature.h"
 
 namespace npukit {
@@ -74,15 +76,12 @@ class DecoderCheck {
     const Module& decoder = package_.decoder;
     for (const int64_t rows : options_.decoder_batch_sizes) {
       NPUKIT_ASSIGN_OR_RETURN(const Graph* graph, Find(decoder, signature::Decode(rows)));
-      NPUKIT_RETURN_IF_ERROR(WithContext(CheckStep(*graph, rows, 1), graph->name));
+      NPUKIT_RETURN_IF_ERROR(
+          WithContext(CheckStep(*graph, rows, 1, OutputsFor(rows, 1)), graph->name));
     }
-    for (const std::string_view name : {signature::kPrefill, signature::kImagePrefill}) {
-      const Graph* const graph = decoder.FindGraph(name);
-      if (graph == nullptr) continue;
-      const int64_t tokens =
-          SizeIn(InputsOf(*graph), width_ > 0 ? signature::kEmbeddings : signature::kIds, 1);
-      NPUKIT_RETURN_IF_ERROR(WithContext(CheckStep(*graph, 1, tokens), name));
-    }
+    NPUKIT_RETURN_IF_ERROR(CheckPrefills());
+    for (const int64_t rows : options_.decoder_batch_sizes)
+      NPUKIT_RETURN_IF_ERROR(CheckServingGraphs(rows));
     const Graph* const cross = decoder.FindGraph(signature::kCrossKv);
     const Types given = cross == nullptr ? Types() : InputsOf(*cross);
     if (SizeIn(given, signature::kEncoderStates, 1) != options_.enc_max_seq_len) {
@@ -102,8 +101,61 @@ class DecoderCheck {
            table[1] <= width_ && width_ % table[1] == 0;
   }
 
-  absl::Status CheckStep(const Graph& graph, int64_t rows, int64_t tokens) const {
-    const Types inputs = InputsOf(graph);
+  absl::Status CheckPrefills() const {
+    const Module& decoder = package_.decoder;
+    std::vector<std::string> names;
+    for (const int64_t size : ChunkSizes(options_)) names.push_back(PrefillName(options_, size));
+    names.emplace_back(signature::kImagePrefill);
+    int64_t smaller = 0;
+    for (const std::string& name : names) {
+      const Graph* const graph = decoder.FindGraph(name);
+      if (graph == nullptr) continue;
+      const int64_t tokens =
+          SizeIn(InputsOf(*graph), width_ > 0 ? signature::kEmbeddings : signature::kIds, 1);
+      Types outputs = OutputsFor(1, tokens);
+      if (options_.all_logits)
+        outputs[std::string(signature::kLogits)].shape = {1, tokens, package_.facts.vocab_size};
+      NPUKIT_RETURN_IF_ERROR(WithContext(CheckStep(*graph, 1, tokens, outputs), name));
+      if (tokens <= smaller) return InvalidArgument("`prefill_chunk_sizes` must rise");
+      smaller = tokens;
+      const Graph* const headless = decoder.FindGraph(signature::FillCache(tokens));
+      if (headless == nullptr) continue;
+      if (options_.all_logits || options_.output == DecoderOutput::kHiddenStates)
+        return InvalidArgument(headless->name, " would leave outputs out");
+      const Types unread = {{std::string(signature::kHeadInput), {DType::kF32, {1, 1, kAny}}}};
+      NPUKIT_RETURN_IF_ERROR(WithContext(CheckStep(*headless, 1, tokens, unread), headless->name));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckServingGraphs(int64_t rows) const {
+    for (const int64_t chunk : ChunkSizes(options_)) {
+      const Graph* const graph = package_.decoder.FindGraph(signature::Mixed(rows, chunk));
+      if (graph == nullptr) continue;
+      NPUKIT_ASSIGN_OR_RETURN(
+          const MixedSignature parts,
+          WithContext(MixedSignature::Split(InputsOf(*graph), rows, chunk), graph->name));
+      absl::Status status = CheckInputs(*graph, parts.decode, rows, 1);
+      status.Update(CheckInputs(*graph, parts.chunk, 1, chunk));
+      status.Update(CheckOutputs(*graph, OutputsFor(rows + 1, 1)));
+      NPUKIT_RETURN_IF_ERROR(WithContext(status, graph->name));
+    }
+    if (options_.speculative_tokens == 0) return absl::OkStatus();
+    NPUKIT_ASSIGN_OR_RETURN(const Graph* graph, Find(package_.decoder, signature::Verify(rows)));
+    const int64_t tokens = options_.speculative_tokens + 1;
+    const Types logits = {{std::string(signature::kLogits),
+                           {DType::kF32, {rows, tokens, package_.facts.vocab_size}}}};
+    return WithContext(CheckStep(*graph, rows, tokens, logits), graph->name);
+  }
+
+  absl::Status CheckStep(const Graph& graph, int64_t rows, int64_t tokens,
+                         const Types& outputs) const {
+    NPUKIT_RETURN_IF_ERROR(CheckInputs(graph, InputsOf(graph), rows, tokens));
+    return CheckOutputs(graph, outputs);
+  }
+
+  absl::Status CheckInputs(const Graph& graph, const Types& inputs, int64_t rows,
+                           int64_t tokens) const {
     const std::string_view main = width_ > 0 ? signature::kEmbeddings : signature::kIds;
     if (!inputs.contains(main)) return InvalidArgument("`", main, "` is missing");
     const CacheGeometry geometry{.block_size = options_.kvcache_block_size};
@@ -133,17 +185,7 @@ class DecoderCheck {
     }
     NPUKIT_RETURN_IF_ERROR(
         Expect(inputs, signature::kEmbeddings, {DType::kF32, {rows, tokens, width_}}));
-    NPUKIT_RETURN_IF_ERROR(CheckPools(graph, inputs));
-    Types outputs = OutputsOf(graph);
-    if (graph.name == signature::kPrefill && !package_.encoder.has_value()) {
-      // Calibration adds these for a run of its own: see sdk/compiler/hessians.h.
-      std::erase_if(outputs, [](const auto& output) {
-        return output.first.starts_with("probe.") && output.second.rank() == 4 &&
-               output.second.dim(0) == 1;
-      });
-    }
-    return CheckOutputs(outputs, rows, tokens,
-                        options_.all_logits && graph.name.ends_with(signature::kPrefill));
+    return CheckPools(graph, inputs);
   }
 
   absl::Status CheckPools(const Graph& graph, const Types& inputs) const {
@@ -171,20 +213,29 @@ class DecoderCheck {
     return absl::OkStatus();
   }
 
-  absl::Status CheckOutputs(const Types& outputs, int64_t rows, int64_t tokens,
-                            bool all_logits) const {
+  Types OutputsFor(int64_t rows, int64_t tokens) const {
     Types expected;
     if (options_.output == DecoderOutput::kHiddenStates) {
       const int64_t hidden = SizeIn(outputs_, signature::kHiddenStates, 2);
       expected[std::string(signature::kHiddenStates)].shape = {rows, tokens, hidden};
     } else {
-      expected[std::string(signature::kLogits)].shape =
-          all_logits ? Shape{rows, tokens, package_.facts.vocab_size}
-                     : Shape{rows, package_.facts.vocab_size};
+      expected[std::string(signature::kLogits)].shape = {rows, package_.facts.vocab_size};
     }
     if (options_.token_timestamps) {
       expected[std::string(signature::kCrossAttention)].shape = {
           rows, SizeIn(outputs_, signature::kCrossAttention, 1), options_.enc_max_seq_len};
+    }
+    return expected;
+  }
+
+  static absl::Status CheckOutputs(const Graph& graph, const Types& expected) {
+    Types outputs = OutputsOf(graph);
+    if (graph.name == signature::kPrefill) {
+      // Calibration adds these for a run of its own: see sdk/compiler/hessians.h.
+      std::erase_if(outputs, [](const auto& output) {
+        return output.first.starts_with("probe.") && output.second.rank() == 4 &&
+               output.second.dim(0) == 1;
+      });
     }
     for (const auto& [name, type] : expected) {
       if (!outputs.contains(name)) return InvalidArgument("the output `", name, "` is missing");

@@ -44,3 +44,12 @@ filegroup(
     srcs = glob(["docs/*"]),
     visibility = ["//tools/install:__pkg__"],
 )
+
+# The program finds the reference device in ../lib, in Bazel's output as in the archive.
+genrule(
+    name = "reference_in_lib",
+    srcs = ["//conformance/reference:libnpukit_reference.so"],
+    outs = ["lib/libnpukit_reference.so"],
+    cmd = "cp $< $@",
+    visibility = ["//tools:__subpackages__"],
+)

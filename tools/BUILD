@@ -4,7 +4,7 @@ load("//third_party:rules.bzl", "npukit_test")
 cc_binary(
     name = "npukit",
     srcs = ["npukit_main.cc"],
-    data = ["//conformance/reference:libnpukit_reference.so"],
+    data = ["//:reference_in_lib"],
     visibility = ["//visibility:public"],
     deps = [
         "//tools/cli:certify",

@@ -8,13 +8,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <future>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/time/clock.h"
 #include "sdk/base/status.h"
 
 namespace npukit::conformance {
@@ -37,16 +36,9 @@ namespace {
 }
 
 // Leaves the child unreaped, so that its id cannot yet pass to another process.
-bool EndsWithin(pid_t child, absl::Duration limit) {
-  const auto start = std::chrono::steady_clock::now();
-  for (;;) {
-    siginfo_t info = {};
-    if (waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0) {
-      return true;
-    }
-    const absl::Duration waited = absl::FromChrono(std::chrono::steady_clock::now() - start);
-    if (waited > limit) return false;
-    absl::SleepFor(std::clamp(waited / 8, absl::Microseconds(500), absl::Milliseconds(50)));
+void AwaitEnd(pid_t child) {
+  siginfo_t info = {};
+  while (waitid(P_PID, child, &info, WEXITED | WNOWAIT) < 0 && errno == EINTR) {
   }
 }
 
@@ -63,9 +55,13 @@ absl::StatusOr<std::string> RunInChild(absl::FunctionRef<absl::StatusOr<std::str
   if (child == 0) BeChild(body, channel);
   setpgid(child, child);
 
-  const bool ended = EndsWithin(child, limit);
+  const std::future<void> end = std::async(std::launch::async, AwaitEnd, child);
+  // A longer wait would overflow the clock's count of nanoseconds.
+  const absl::Duration wait = std::min(limit, absl::Hours(1'000'000));
+  const bool ended = end.wait_for(absl::ToChronoNanoseconds(wait)) == std::future_status::ready;
   kill(-child, SIGKILL);
   kill(child, SIGKILL);
+  end.wait();
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }

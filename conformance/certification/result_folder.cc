@@ -1,6 +1,5 @@
 #include "conformance/certification/result_folder.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -57,23 +56,13 @@ absl::Status CheckHoldsOnlyAResult(const std::string& path) {
       Json::Load(JoinPath(path, kRunFile)).value_or(Json()).contains("plugin_sha256");
   NPUKIT_ASSIGN_OR_RETURN(const auto names, ListDirectory(path));
   for (const std::string& name : names) {
+    if (name == kInnerStaging) continue;
     const std::string whole = name.substr(0, name.find(".partial-"));
     if (std::ranges::count(kOwnEntries, whole) > 0 && (marked || whole != name)) continue;
     return InvalidArgument(path, " holds ", name,
                            ", which is no part of a result; name a new or empty folder");
   }
   return absl::OkStatus();
-}
-
-// Whether another folder can be renamed into its place. That is not so for a mount point, the
-// working folder, or a folder whose parent cannot be written.
-bool CanBeReplaced(const fs::path& folder) {
-  struct stat own;
-  struct stat parent;
-  std::error_code ignored;
-  return stat(folder.c_str(), &own) == 0 && stat(folder.parent_path().c_str(), &parent) == 0 &&
-         own.st_dev == parent.st_dev && access(folder.parent_path().c_str(), W_OK) == 0 &&
-         !fs::equivalent(folder, ".", ignored);
 }
 
 }  // namespace
@@ -121,6 +110,7 @@ absl::StatusOr<std::vector<std::string>> ListResultFiles(const std::string& fold
        entry.increment(error)) {
     std::error_code dangling;
     const std::string name = entry->path().lexically_relative(folder).string();
+    if (name == kInnerStaging) entry.disable_recursion_pending();
     // A link to a folder counts as a file, or a merge would copy what no digest covers.
     const bool is_folder = entry->is_directory(dangling) && !entry->is_symlink(dangling);
     if (!is_folder && name != kCertificateFile) files.push_back(name);
@@ -139,9 +129,7 @@ absl::StatusOr<std::unique_ptr<ResultFolder>> ResultFolder::Open(const std::stri
   NPUKIT_RETURN_IF_ERROR(StatusOf(error, "write", path));
   std::unique_ptr<ResultFolder> folder(new ResultFolder(real, lock));
   NPUKIT_RETURN_IF_ERROR(CheckHoldsOnlyAResult(path));
-  if (IsFile(JoinPath(real, kCertificateFile)) && CanBeReplaced(real)) {
-    folder->draft_ = StagingPath(real);
-  }
+  if (IsFile(JoinPath(real, kCertificateFile))) folder->draft_ = StagingPath(real);
   const std::string& draft = folder->draft_;
 
   const Json run = identity.ToJson();

@@ -270,8 +270,9 @@ npukit_test(
     name = "arrangements_test",
     size = "medium",
     data = ["//conformance/reference:libnpukit_reference.so"],
-    deps = ["//models/pipeline:source", 
+    deps = [
         ":golden",
+        "//models/pipeline:source",
         "//sdk/base:testing",
     ],
 )

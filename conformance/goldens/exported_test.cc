@@ -96,6 +96,20 @@ TEST(DeviceWithoutSelectTest, IsRightOnFiniteValuesAndRefusesToLeakANan) {
   EXPECT_ERROR(run({1, 2, INFINITY, 4}, 0), "does not declare the op `select`");
 }
 
+TEST(GuardsTest, RefuseWhatWouldNotBePyTorchsResult) {
+  ASSERT_OK_AND_ASSIGN(const Package package,
+                       Compile("conformance/goldens/data/exported/guarded.pt2", Precision::kBf16));
+  const auto run = [&](int32_t number, int32_t row, int32_t column) {
+    return RunOn(CheckedSimulator(), package,
+                 {{"ids", Tensor::FromInts({3, 2}, std::vector{number, 0, row, 0, column, 0})},
+                  {"table", Tensor::Zeros({DType::kF32, {3, 8}})}});
+  };
+  EXPECT_OK(run(5'000'001, -3, 7));
+  EXPECT_ERROR(run(6'000'001, 0, 0), "an integer of 2^24 or more");
+  for (const auto& [row, column] : {std::pair(3, 0), {-4, 0}, {0, 8}, {0, -1}})
+    EXPECT_ERROR(run(1, row, column), "an index outside its axis");
+}
+
 class ProgramTest : public testing::Test {
  protected:
   void SetUp() override {

@@ -66,7 +66,7 @@ INSTANTIATE_TEST_SUITE_P(
     , GoldensTest,
     testing::ValuesIn(LoadGoldens({"decoders", "decoder_families", "sparse_families",
                                    "weight_formats", "quantized", "encoder_decoders", "image_text",
-                                   "any_resolution", "one_pass"})),
+                                   "any_resolution", "one_pass", "adapters"})),
     testing::PrintToStringParamName());
 
 // The reference rounds only activations that are quantized, and caches. So do these goldens.

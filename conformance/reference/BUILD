@@ -15,7 +15,10 @@ npukit_plugin(
         "-include",
         "third_party/aten_headers.h",
     ],
-    visibility = ["//:conformance_users"],
+    visibility = [
+        "//:__pkg__",
+        "//:conformance_users",
+    ],
     deps = [
         ":host_buffer",
         "//sdk/base:status",

@@ -131,8 +131,8 @@ TEST(SeededTest, RefusesRequestsByName) {
 
 TEST(SeededTest, RefusesSettingsByName) {
   const std::vector<std::pair<std::string, std::string>> settings = {
-      {"no_speech_threshold", "0.6"},         {"condition_on_prev_tokens", "true"},
-      {"force_unique_generate_call", "true"}, {"temperature", "[0, 0.2]"},
+      {"no_speech_threshold", "0.6"},         {"prompt_condition_type", "\"none\""},
+      {"force_unique_generate_call", "true"}, {"temperature", "[0, -1]"},
       {"stop_strings", R"(["a"])"},           {"forced_decoder_ids", "[[1, 258], [3, 265]]"},
       {"forced_decoder_ids", "[[1, 9999]]"},  {"lang_to_id", R"({"<|en|>": 9999})"},
       {"max_initial_timestamp_index", "-1"},  {"no_timestamps_token_id", "null"}};

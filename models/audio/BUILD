@@ -3,6 +3,17 @@ load("//tools/dev/fuzzing:defs.bzl", "npukit_fuzzer")
 
 npukit_library(
     name = "audio",
+    srcs = [
+        "audio.cc",
+        "codecs.h",
+        "mp3.cc",
+        "sound_file.cc",
+        "streams.cc",
+    ],
+    implementation_deps = [
+        "@conda//:mpg123",
+        "@conda//:ogg",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         "//sdk/base:file",

@@ -1,16 +1,16 @@
 #include "models/audio/audio.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <numeric>
 #include <span>
 
 #include "absl/log/check.h"
+#include "absl/strings/match.h"
+#include "models/audio/codecs.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sndfile.h"
@@ -20,6 +20,7 @@ namespace npukit {
 namespace {
 
 constexpr int64_t kBlockFrames = 4096;
+constexpr int64_t kMaxPipedBytes = int64_t{4} << 30;
 // Some programs store floats on the scale of 32-bit integers. Past that, resampling could overflow.
 constexpr double kMaxMagnitude = 0x1p32;
 
@@ -55,78 +56,91 @@ class Resampler {
   std::unique_ptr<soxr, void (*)(soxr_t)> soxr_;
 };
 
-absl::Status ValidateRate(std::string_view whose, int64_t rate) {
-  if (rate >= kMinSampleRate && rate <= kMaxSampleRate) return absl::OkStatus();
-  return InvalidArgument(whose, " sample rate is ", rate, " Hz; it must be from ", kMinSampleRate,
-                         " to ", kMaxSampleRate);
-}
+// Collects one channel at one rate.
+class Mixer {
+ public:
+  explicit Mixer(int64_t rate) : rate_(rate), source_rate_(rate), resampler_(rate, rate) {}
 
-absl::Status ValidateLength(int64_t frames, int64_t rate) {
-  if (frames <= kMaxAudioSeconds * rate) return absl::OkStatus();
-  return InvalidArgument("the audio is longer than the limit of ", kMaxAudioSeconds / 3600,
-                         " hours; split it");
-}
-
-// The length that the header promises, or 0. A stream's is unknown and an MP3's may be a guess.
-int64_t PromisedFrames(const SF_INFO& info) {
-  const bool exact = info.seekable && info.frames != SF_COUNT_MAX &&
-                     (info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_MPEG;
-  return exact ? info.frames : 0;
-}
-
-absl::StatusOr<std::vector<float>> ReadSamples(SNDFILE* file, const SF_INFO& info, int64_t rate) {
-  NPUKIT_RETURN_IF_ERROR(ValidateRate("the file's", info.samplerate));
-  const int64_t promised = PromisedFrames(info);
-  NPUKIT_RETURN_IF_ERROR(ValidateLength(promised, info.samplerate));
-
-  Resampler resampler(info.samplerate, rate);
-  std::vector<float> samples;
-  std::vector<float> interleaved(kBlockFrames * info.channels);
-  std::vector<float> mono;
-  int64_t frames = 0;
-  do {
-    mono.resize(std::max<int64_t>(sf_readf_float(file, interleaved.data(), kBlockFrames), 0));
-    if (sf_error(file) != SF_ERR_NO_ERROR) {
-      return InvalidArgument("the audio is corrupt or truncated: ", sf_strerror(file));
+  absl::Status Append(std::span<const float> interleaved, int channels, int64_t rate) {
+    if (rate != source_rate_) {
+      resampler_.Append({}, samples_);
+      resampler_ = Resampler(source_rate_ = rate, rate_);
     }
+    mono_.resize(interleaved.size() / channels);
     auto frame = interleaved.begin();
-    for (float& sample : mono) {
-      const double mean = std::accumulate(frame, frame + info.channels, 0.0) / info.channels;
+    for (float& sample : mono_) {
+      const double mean = std::accumulate(frame, frame + channels, 0.0) / channels;
       if (std::isnan(mean) || std::abs(mean) > kMaxMagnitude) {
-        return InvalidArgument("the audio is corrupt: sample ", frames, " is ", mean);
+        return InvalidArgument("the audio is corrupt: sample ", frames_, " is ", mean);
       }
       sample = static_cast<float>(mean);
-      frame += info.channels;
-      ++frames;
+      frame += channels;
+      ++frames_;
     }
-    NPUKIT_RETURN_IF_ERROR(ValidateLength(frames, info.samplerate));
-    resampler.Append(mono, samples);
-  } while (!mono.empty());
-
-  if (frames < promised) {
-    return InvalidArgument("the audio is corrupt or truncated: it has ", frames, " of the ",
-                           promised, " samples that its header promises");
+    if (!mono_.empty()) resampler_.Append(mono_, samples_);
+    return absl::OkStatus();
   }
-  if (samples.empty()) return InvalidArgument("the audio is empty: it has no samples");
-  return samples;
+
+  absl::StatusOr<std::vector<float>> Finish() && {
+    resampler_.Append({}, samples_);
+    if (samples_.empty()) return InvalidArgument("the audio is empty: it has no samples");
+    return std::move(samples_);
+  }
+
+ private:
+  int64_t rate_;
+  int64_t source_rate_;
+  Resampler resampler_;
+  int64_t frames_ = 0;
+  std::vector<float> mono_;
+  std::vector<float> samples_;
+};
+
+// An MP3 has no signature, and a recording of a broadcast starts in the middle of a frame. Other
+// data holds a few runs of bytes that look like frames, so most of the file must be frames.
+bool IsMp3(std::string_view path, std::string_view file) {
+  return audio::StartsAsMp3(file) ||
+         (absl::EndsWithIgnoreCase(path, ".mp3") &&
+          audio::MeasureMp3(file).value_or(audio::Extent()).mpeg_bytes > std::ssize(file) / 2);
+}
+
+absl::StatusOr<std::vector<float>> Decode(std::string_view path, std::string_view file,
+                                          int64_t rate) {
+  if (file.empty()) return InvalidArgument("the audio file is empty");
+  const bool is_mp3 = IsMp3(path, file);
+  std::vector<audio::Stream> streams = {{file}};
+  if (!is_mp3) {
+    NPUKIT_ASSIGN_OR_RETURN(streams, audio::SplitStreams(file));
+  }
+  double seconds = 0;
+  for (const audio::Stream& stream : streams) {
+    NPUKIT_ASSIGN_OR_RETURN(const audio::Extent extent,
+                            is_mp3 ? audio::MeasureMp3(file) : audio::MeasureSound(stream));
+    seconds += extent.seconds;
+    if (seconds <= kMaxAudioSeconds) continue;
+    return InvalidArgument("the audio is longer than the limit of ", kMaxAudioSeconds / 3600,
+                           " hours; split it");
+  }
+  Mixer mixer(rate);
+  const audio::SampleSink sink = std::bind_front(&Mixer::Append, &mixer);
+  for (const audio::Stream& stream : streams)
+    NPUKIT_RETURN_IF_ERROR(is_mp3 ? audio::DecodeMp3(file, sink)
+                                  : audio::DecodeSound(stream, sink));
+  return std::move(mixer).Finish();
 }
 
 }  // namespace
 
 absl::StatusOr<std::vector<float>> LoadAudio(const std::string& path, int64_t sample_rate) {
-  NPUKIT_RETURN_IF_ERROR(ValidateRate("the requested", sample_rate));
-  if (access(path.c_str(), R_OK) != 0) return SystemError(errno, "read", path);
-  if (IsDirectory(path)) return SystemError(EISDIR, "read", path);
-  if (IsFile(path) && ReadFile(path, 0).ok())
-    return InvalidArgument(path, ": the audio file is empty");
-  SF_INFO info{};
-  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(sf_open(path.c_str(), SFM_READ, &info),
-                                                         sf_close);
-  if (file == nullptr) {
-    return InvalidArgument(path, ": the file is corrupt, or is not WAV, FLAC, OGG or MP3 audio: ",
-                           sf_strerror(nullptr));
+  NPUKIT_RETURN_IF_ERROR(audio::ValidateRate("the requested", sample_rate));
+  if (!IsFile(path)) {
+    NPUKIT_ASSIGN_OR_RETURN(const std::string piped, ReadFile(path, kMaxPipedBytes));
+    return WithContext(Decode(path, piped, sample_rate), path);
   }
-  return WithContext(ReadSamples(file.get(), info, sample_rate), path);
+  NPUKIT_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
+  const std::string_view bytes(reinterpret_cast<const char*>(file->bytes().data()),
+                               file->bytes().size());
+  return WithContext(Decode(path, bytes, sample_rate), path);
 }
 
 }  // namespace npukit

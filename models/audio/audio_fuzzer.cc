@@ -41,8 +41,14 @@ Corpus MakeCorpus() {
            {.samplerate = 1000, .channels = 1, .format = SF_FORMAT_WAV | SF_FORMAT_PCM_16},
            {.samplerate = 1500, .channels = 2, .format = SF_FORMAT_WAV | SF_FORMAT_FLOAT},
            {.samplerate = 2000, .channels = 3, .format = SF_FORMAT_WAVEX | SF_FORMAT_PCM_24},
-           {.samplerate = 8000, .channels = 1, .format = SF_FORMAT_FLAC | SF_FORMAT_PCM_16}}) {
-    corpus.seeds.push_back(Pack({{"sound", Tone(info)}, {"preprocessor_config.json", kSettings}}));
+           {.samplerate = 8000, .channels = 1, .format = SF_FORMAT_FLAC | SF_FORMAT_PCM_16},
+           {.samplerate = 8000, .channels = 1, .format = SF_FORMAT_OGG | SF_FORMAT_OPUS},
+           {.samplerate = 8000,
+            .channels = 1,
+            .format = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III}}) {
+    const std::string file = Tone(info);
+    for (const std::string& sound : {file, file + file})
+      corpus.seeds.push_back(Pack({{"sound", sound}, {"preprocessor_config.json", kSettings}}));
   }
   return corpus;
 }

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <numbers>
+#include <random>
 
+#include "absl/strings/str_cat.h"
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/file.h"
 #include "sdk/base/testing.h"
@@ -109,6 +112,70 @@ TEST(LoadAudioTest, ReadsFilesThatWereWrittenToAPipe) {
   flac.replace(22, 4, 4, '\0');
   ASSERT_OK_AND_ASSIGN(const auto speech, LoadAudio(SaveBytes("a", flac), kRate));
   EXPECT_TRUE(speech == *LoadAudio(path, kRate));
+}
+
+constexpr int kMp3 = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III;
+
+// A file that holds half a second of hiss, which takes many bits, and then a tone.
+std::string Recording(int format, int rate, int channels, int seconds, double hertz) {
+  std::minstd_rand random;
+  std::vector<float> interleaved;
+  for (int i = 0; i < seconds * rate; ++i) {
+    const double hiss = static_cast<double>(random() % 1000) / 2000 - 0.25;
+    interleaved.insert(interleaved.end(), channels,
+                       i < rate / 2 ? hiss : 0.3 * Tone(hertz, i, rate));
+  }
+  return ReadFile(Save(format, rate, channels, interleaved), 1 << 24).value();
+}
+
+// The amplitude of a tone in the half second from `start` on.
+double Amplitude(const std::vector<float>& samples, double start, double hertz) {
+  std::complex<double> sum;
+  for (int i = 0; i < kRate / 2; ++i) {
+    sum += std::polar(1.0, 2 * std::numbers::pi * hertz * i / kRate) *
+           double{samples.at(static_cast<size_t>(start * kRate) + i)};
+  }
+  return std::abs(sum) * 4 / kRate;
+}
+
+TEST(LoadAudioTest, HearsEveryOneOfJoinedFiles) {
+  const std::string tag = std::string("ID3\3\0\0\0\0\x20\0", 10) + std::string(4096, '\xFF');
+  for (const int format : {kMp3, kWav, SF_FORMAT_FLAC | SF_FORMAT_PCM_16,
+                           SF_FORMAT_OGG | SF_FORMAT_VORBIS, SF_FORMAT_OGG | SF_FORMAT_OPUS}) {
+    SCOPED_TRACE(testing::Message() << std::hex << format);
+    const std::string first = Recording(format, kRate, 1, 2, 440);
+    const std::string file =
+        absl::StrCat(first, first, format == kMp3 ? tag : "", Recording(format, 48000, 2, 3, 1000));
+    ASSERT_OK_AND_ASSIGN(const auto samples, LoadAudio(SaveBytes("a", file), kRate));
+    // Each later MP3 keeps its encoder's padding, of up to four frames.
+    EXPECT_NEAR(static_cast<double>(samples.size()) / kRate, 7, format == kMp3 ? 0.25 : 0);
+    EXPECT_NEAR(Amplitude(samples, 3, 440), 0.3, 0.03);
+    EXPECT_NEAR(Amplitude(samples, 6.4, 1000), 0.3, 0.03);
+  }
+}
+
+TEST(LoadAudioTest, HearsAnMp3WithoutALengthTagToItsEnd) {
+  const std::string tagged = Recording(kMp3, 44100, 1, 8, 440);
+  const size_t tag = tagged.find("Xing");
+  ASSERT_NE(tag, std::string::npos);
+  const std::string bare = tagged.substr(tagged.find("\xFF\xFB", tag + 160));
+  // The last starts and ends within a frame.
+  for (const std::string& file : {bare, bare.substr(50, bare.size() - 60)}) {
+    ASSERT_OK_AND_ASSIGN(const auto samples, LoadAudio(SaveBytes("a.mp3", file), kRate));
+    EXPECT_NEAR(static_cast<double>(samples.size()) / kRate, 8, 0.1);
+    EXPECT_NEAR(Amplitude(samples, 7.3, 440), 0.3, 0.03);
+  }
+  std::minstd_rand random;
+  std::string noise(1 << 20, 'x');
+  std::generate(noise.begin() + 4, noise.end(), [&] { return static_cast<char>(random() >> 8); });
+  EXPECT_ERROR(LoadAudio(SaveBytes("a.mp3", noise), kRate), "not WAV, FLAC, OGG or MP3");
+}
+
+TEST(LoadAudioTest, ReadsAWavWhoseSizesAreZero) {
+  ASSERT_OK_AND_ASSIGN(std::string wav, ReadFile(Save(kFloatWav, kRate, 1, {0.5, 0, 1}), 200));
+  wav.replace(4, 4, 4, '\0').replace(wav.find("data") + 4, 4, 4, '\0');
+  ASSERT_OK_AND_ASSIGN(const auto samples, LoadAudio(SaveBytes("a", wav), kRate));
+  EXPECT_THAT(samples, testing::ElementsAre(0.5, 0, 1));
 }
 
 }  // namespace

@@ -72,10 +72,16 @@ npukit_test(
 
 npukit_library(
     name = "network",
+    srcs = [
+        "adaptation.cc",
+        "adaptation.h",
+        "network.cc",
+    ],
     visibility = ["//:models_users"],
     deps = [
         "//models/checkpoint",
         "//models/checkpoint:adapters",
+        "//models/checkpoint:module_change",
         "//models/checkpoint:quantized_checkpoint",
         "//sdk/base:status",
         "//sdk/compiler:module",
@@ -83,6 +89,7 @@ npukit_library(
         "//sdk/compiler:quantized_weight",
         "//sdk/ir:builder",
         "//sdk/runtime:signature",
+        "//sdk/tensor:layout",
     ],
 )
 

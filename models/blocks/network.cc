@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "models/blocks/adaptation.h"
 #include "models/checkpoint/quantized_checkpoint.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/quantized_product.h"
 #include "sdk/compiler/quantized_weight.h"
-#include "sdk/runtime/signature.h"
 
 namespace npukit {
 namespace {
@@ -29,17 +29,55 @@ std::optional<QuantizedProjection> ReadCodes(Network& net, const Projection& pro
   return std::move(read).value_or(std::nullopt);
 }
 
+std::string MatrixName(const Projection& projection) {
+  return (projection.tied_to.empty() ? projection.name : projection.tied_to) + ".weight";
+}
+
+ValueId WithRole(Network& net, const std::string& name, absl::StatusOr<Weight> weight,
+                 WeightRole role) {
+  net.Fail(weight.status());
+  if (!weight.ok()) return kNoValue;
+  weight->role = role;
+  return net.Computed(name, *weight);
+}
+
 }  // namespace
 
 Init MatrixInit(int64_t inputs) { return {0, 1 / std::sqrt(static_cast<double>(inputs))}; }
 
 ValueId Network::Stored(const std::string& name, Shape shape, Init init, WeightRole role) {
-  absl::StatusOr<npukit::Weight> weight =
-      sources_.checkpoint.Get(name, {DType::kF32, std::move(shape)}, init);
-  Fail(weight.status());
-  if (!weight.ok()) return kNoValue;
-  weight->role = role;
-  return Computed(name, *weight);
+  const TensorType type{DType::kF32, std::move(shape)};
+  absl::StatusOr<npukit::Weight> weight = sources_.checkpoint.Get(name, type, init);
+  if (sources_.merged != nullptr) {
+    const auto merged = sources_.merged->MergeTensor(name, type, weight);
+    Fail(merged.status());
+    if (merged.ok() && merged->has_value()) weight = **merged;
+  }
+  return WithRole(*this, name, std::move(weight), role);
+}
+
+BaseModule Network::BaseOf(const Projection& projection) const {
+  BaseModule base{projection.inputs, projection.stored_outputs(), projection.transposed};
+  base.matrix =
+      sources_.checkpoint.Get(MatrixName(projection), base.matrix_type(), MatrixInit(base.inputs));
+  if (!projection.bias) return base;
+  const auto bias =
+      sources_.checkpoint.Get(projection.name + ".bias", {DType::kF32, {base.outputs}}, kBiasInit);
+  if (bias.ok()) base.bias = *bias;
+  return base;
+}
+
+ValueId Network::StoredMatrix(const Projection& projection, Init init, WeightRole role) {
+  const BaseModule base = BaseOf(projection);
+  if (sources_.merged != nullptr) {
+    const auto merged = sources_.merged->MergeMatrix(projection.name, base);
+    Fail(merged.status());
+    // Under a name of its own, since a module that is tied to this one keeps the base's matrix.
+    if (merged.ok() && merged->has_value())
+      return WithRole(*this, projection.name + ".merged", **merged, role);
+  }
+  const std::string name = MatrixName(projection);
+  return WithRole(*this, name, sources_.checkpoint.Get(name, base.matrix_type(), init), role);
 }
 
 ValueId Network::Computed(const std::string& name, const npukit::Weight& weight) {
@@ -48,9 +86,16 @@ ValueId Network::Computed(const std::string& name, const npukit::Weight& weight)
 }
 
 ValueId Network::Rows(const Table& table, int64_t width) {
-  const ValueId all = Stored(table.name + ".weight", {table.skipped + table.rows, width},
-                             {0, 1 / table.scale}, WeightRole::kTable);
+  const ValueId all = StoredMatrix({.name = table.name,
+                                    .inputs = table.skipped + table.rows,
+                                    .outputs = width,
+                                    .transposed = true},
+                                   {0, 1 / table.scale}, WeightRole::kTable);
   return table.skipped == 0 ? all : Slice(all, 0, table.skipped, table.rows);
+}
+
+ValueId Network::LookUp(const Table& table, int64_t width, ValueId ids) {
+  return AdaptLookup(*this, table, ids, Add(Op::kGather, {Rows(table, width), ids}));
 }
 
 ValueId Network::Share(ValueId whole, int64_t axis, const Projection& projection) {
@@ -65,18 +110,12 @@ ValueId Network::Constant(int64_t size, double value) {
 }
 
 ValueId Network::Matrix(const Projection& projection, WeightRole role) {
-  const std::string name =
-      (projection.tied_to.empty() ? projection.name : projection.tied_to) + ".weight";
   if (const auto codes = ReadCodes(*this, projection, role))
     return Share(Computed(projection.name + ".dequantized", Dequantize(codes->weight)), 0,
                  projection);
-  const int64_t outputs = projection.stored_outputs();
-  const Init init = MatrixInit(projection.inputs);
-  return projection.transposed
-             ? Transpose(
-                   Share(Stored(name, {projection.inputs, outputs}, init, role), 1, projection),
-                   {1, 0})
-             : Share(Stored(name, {outputs, projection.inputs}, init, role), 0, projection);
+  const ValueId whole = StoredMatrix(projection, MatrixInit(projection.inputs), role);
+  return projection.transposed ? Transpose(Share(whole, 1, projection), {1, 0})
+                               : Share(whole, 0, projection);
 }
 
 ValueId Network::Multiply(ValueId x, const Projection& projection, WeightRole role) {
@@ -93,21 +132,6 @@ ValueId Network::Multiply(ValueId x, const Projection& projection, WeightRole ro
                              sources_.weights);
 }
 
-ValueId Network::AddLora(ValueId x, ValueId y, const Projection& projection) {
-  if (sources_.adapters == nullptr) return y;
-  const absl::StatusOr<std::optional<StackedLora>> lora =
-      sources_.adapters->Stack(projection.name, projection.stored_outputs(), projection.inputs);
-  Fail(lora.status());
-  if (!lora.ok() || !lora->has_value()) return y;
-  const ValueId ids = Indices(signature::kAdapters, {type(x).dim(0)});
-  const auto multiply = [&](ValueId a, ValueId matrices) {
-    return Add(Op::kMatmul, {a, Add(Op::kGather, {matrices, ids})}, {{"transpose_b", int64_t{1}}});
-  };
-  const ValueId low = multiply(x, Computed(projection.name + ".lora_down", (*lora)->down));
-  return Sum(
-      y, multiply(low, Share(Computed(projection.name + ".lora_up", (*lora)->up), 1, projection)));
-}
-
 ValueId Network::Project(ValueId x, const Projection& projection, WeightRole role) {
   ValueId y = Multiply(x, projection, role);
   if (projection.bias) {
@@ -115,7 +139,7 @@ ValueId Network::Project(ValueId x, const Projection& projection, WeightRole rol
         Stored(projection.name + ".bias", {projection.stored_outputs()}, kBiasInit);
     y = Sum(y, Share(bias, 0, projection));
   }
-  return AddLora(x, y, projection);
+  return AdaptProjection(*this, projection, x, y);
 }
 
 ValueId Network::ProjectWindows(ValueId x, const std::string& module, Shape kernel, bool bias,
@@ -130,6 +154,7 @@ ValueId Network::ProjectWindows(ValueId x, const std::string& module, Shape kern
 
 ValueId Network::Normalize(ValueId x, const Norm& norm) {
   if (norm.name.empty()) return x;
+  if (const std::optional<ValueId> adapted = AdaptNorm(*this, norm, x)) return *adapted;
   const int64_t width = type(x).dim(-1);
   // Checkpoints that were converted from TensorFlow keep its names.
   const bool is_legacy = sources_.checkpoint.Has(norm.name + ".gamma");

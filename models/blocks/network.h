@@ -10,6 +10,7 @@
 
 #include "models/checkpoint/adapters.h"
 #include "models/checkpoint/checkpoint.h"
+#include "models/checkpoint/module_change.h"
 #include "sdk/compiler/module.h"
 #include "sdk/ir/builder.h"
 
@@ -95,6 +96,9 @@ struct NetworkSources {
   // Null for a graph that takes no adapter ids.
   Adapters* adapters = nullptr;
 
+  // The adapter that is merged into the weights, or null.
+  Adapters* merged = nullptr;
+
   // Whether values will be stored as fp16.
   bool narrow_range = false;
 
@@ -125,10 +129,19 @@ class Network : public GraphBuilder {
   // The rows of a table that are in use, [rows, width].
   ValueId Rows(const Table& table, int64_t width);
 
+  // The rows of a table that `ids` name, not yet scaled.
+  ValueId LookUp(const Table& table, int64_t width, ValueId ids);
+
   ValueId Project(ValueId x, const Projection& projection, WeightRole role = WeightRole::kOther);
 
   // The matrix [outputs,inputs] of a projection, as floats even if it is stored as codes.
   ValueId Matrix(const Projection& projection, WeightRole role = WeightRole::kOther);
+
+  // The share of a fused module's tensor that belongs to `projection`.
+  ValueId Share(ValueId whole, int64_t axis, const Projection& projection);
+
+  // The whole module as the checkpoint has it, before any adapter.
+  BaseModule BaseOf(const Projection& projection) const;
 
   // f32[size], all of one value.
   ValueId Constant(int64_t size, double value);
@@ -143,10 +156,9 @@ class Network : public GraphBuilder {
 
  private:
   ValueId Multiply(ValueId x, const Projection& projection, WeightRole role);
-  ValueId AddLora(ValueId x, ValueId y, const Projection& projection);
 
-  // The share of a fused module's tensor that belongs to `projection`.
-  ValueId Share(ValueId whole, int64_t axis, const Projection& projection);
+  // The whole matrix of a module, as it is stored.
+  ValueId StoredMatrix(const Projection& projection, Init init, WeightRole role);
 
   NetworkSources sources_;
 };

@@ -82,8 +82,8 @@ struct RopeDefaults {
   std::string_view theta_key = "rope_theta";
   bool scaled = true;
 
-  // Whether `partial_rotary_factor` may be below 1.
-  bool partial = true;
+  // Whether `partial_rotary_factor` may be below 1. Most families ignore it in transformers.
+  bool partial = false;
 
   // Positive for a family whose only scaling is LongRoPE, which its early configs call "su" or
   // "yarn". It is the default of a top-level `original_max_position_embeddings`.

@@ -35,7 +35,8 @@ class RopeTest : public BlockTest {
 
 TEST_F(RopeTest, FrequenciesFallByPowersOfTheBase) {
   EXPECT_THAT(Read("{}").Frequencies(1), ElementsAre(1, 0.5, 0.25, 0.125));
-  EXPECT_THAT(Read(R"({"partial_rotary_factor": 0.5})").Frequencies(1), ElementsAre(1, 0.25));
+  EXPECT_THAT(Read(R"({"partial_rotary_factor": 0.5})", {.partial = true}).Frequencies(1),
+              ElementsAre(1, 0.25));
   EXPECT_THAT(Read(R"({"rope_parameters": {"rope_type": "linear", "factor": 2}})").Frequencies(1),
               ElementsAre(0.5, 0.25, 0.125, 0.0625));
 }

@@ -30,8 +30,7 @@ ValueId StackBuilder::RunLayer(ValueId x, int64_t index) {
 
 ValueId StackBuilder::LookUp(ValueId ids) {
   net_.SetLabel("embedding");
-  return net_.Affine(net_.Add(Op::kGather, {net_.Rows(stack_.tokens, stack_.hidden), ids}),
-                     stack_.tokens.scale);
+  return net_.Affine(net_.LookUp(stack_.tokens, stack_.hidden, ids), stack_.tokens.scale);
 }
 
 ValueId StackBuilder::Begin(ValueId embeddings) {

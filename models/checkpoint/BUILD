@@ -1,17 +1,41 @@
-load("//third_party:rules.bzl", "npukit_library", "npukit_test")
+load("//third_party:rules.bzl", "HOT_COPTS", "npukit_library", "npukit_test")
+
+npukit_library(
+    name = "adapter_files",
+    implementation_deps = ["//models/text:pattern"],
+    visibility = ["//:models_users"],
+    deps = [
+        ":module_change",
+        "//sdk/base:file",
+        "//sdk/base:member_names",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "//sdk/base:suggestion",
+        "//sdk/tensor:safetensors",
+    ],
+)
 
 npukit_library(
     name = "adapters",
     visibility = ["//:models_users"],
     deps = [
+        ":adapter_files",
         ":checkpoint",
-        "//sdk/base:file",
-        "//sdk/base:member_names",
+        ":module_change",
         "//sdk/base:status",
         "//sdk/compiler:module",
         "//sdk/compiler:options",
+    ],
+)
+
+npukit_library(
+    name = "module_change",
+    copts = HOT_COPTS,
+    visibility = ["//:models_users"],
+    deps = [
+        "//sdk/base:status",
+        "//sdk/compiler:module",
         "//sdk/tensor:layout",
-        "//sdk/tensor:safetensors",
     ],
 )
 

@@ -4,108 +4,126 @@
 #include <cmath>
 #include <utility>
 
-#include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
-#include "sdk/base/file.h"
-#include "sdk/base/member_names.h"
+#include "absl/strings/str_cat.h"
 #include "sdk/base/status.h"
-#include "sdk/tensor/layout.h"
-#include "sdk/tensor/safetensors.h"
 
 namespace npukit {
+
 namespace {
 
-// A module's name without the wrappers that differ between classes and library versions.
-std::string Canonical(std::string_view name) {
-  while (absl::ConsumePrefix(&name, "base_model.") || absl::ConsumePrefix(&name, "model.") ||
-         absl::ConsumePrefix(&name, "transformer.") ||
-         absl::ConsumePrefix(&name, "language_model.")) {
-  }
-  return std::string(name);
-}
+using Floats = std::vector<float>;
 
-// PEFT takes the first key of `alpha_pattern` that matches the end of a module's name.
-double AlphaOf(const Settings& config, std::string_view module) {
-  const Settings patterns = config.Child("alpha_pattern");
-  for (const std::string& key : MemberNames(patterns)) {
-    const std::string plain = absl::StrReplaceAll(key, {{"\\.", "."}, {"^", ""}, {"$", ""}});
-    if (plain.find_first_of("*+?[(|\\{") != std::string::npos) {
-      patterns.Reject(key, "patterns are not implemented; name the modules");
+// Joins vectors or matrices along a new first axis, each padded with zeros to `shape`.
+Weight StackPadded(const std::vector<Weight>& parts, const Shape& shape) {
+  Shape stacked = shape;
+  stacked.insert(stacked.begin(), std::ssize(parts));
+  Shape widths;
+  for (const Weight& part : parts) widths.push_back(part.type.shape.back());
+  return CombineWeights(stacked, parts, [shape, widths](std::vector<Floats>& values) {
+    Floats all(values.size() * NumElements(shape));
+    for (size_t i = 0; i < values.size(); ++i) {
+      for (int64_t row = 0; row * widths[i] < std::ssize(values[i]); ++row)
+        std::copy_n(&values[i][row * widths[i]], widths[i],
+                    &all[i * NumElements(shape) + row * shape.back()]);
     }
-    absl::ConsumePrefix(&module, "base_model.model.");
-    if (module == plain || (!key.starts_with('^') && module.ends_with("." + plain)))
-      return patterns.Float(key);
-  }
-  return config.Float("lora_alpha", 8);
+    return all;
+  });
 }
 
-// Stacks `parts`, of which some are absent, behind an entry of zeros.
-Weight StackPadded(std::vector<std::optional<Weight>> parts, const Shape& shape) {
-  const TensorType type{DType::kF32, {std::ssize(parts) + 1, shape[0], shape[1]}};
-  if (std::ranges::any_of(parts, [](const auto& part) { return part && !part->load; }))
-    return {type};
-  return {type, [parts = std::move(parts), shape]() -> absl::StatusOr<Tensor> {
-            std::vector<Tensor> entries(parts.size() + 1, Tensor::Zeros({DType::kF32, shape}));
-            for (size_t i = 0; i < parts.size(); ++i) {
-              if (!parts[i].has_value()) continue;
-              NPUKIT_ASSIGN_OR_RETURN(const Tensor part, parts[i]->Materialize());
-              entries[i + 1] =
-                  Pad(Pad(part, 0, 0, shape[0] - part.dim(0)), 1, 0, shape[1] - part.dim(1));
-            }
-            return Stack(entries);
-          }};
+// The parts of StackedChanges for one id.
+struct Entry {
+  Weight down = FilledWeight({1, 1}, 0);
+  Weight up = FilledWeight({1, 1}, 0);
+  Weight gains;
+  Weight offsets;
+  std::optional<Weight> replacement;
+};
+
+absl::StatusOr<Entry> EntryOf(const ModuleChange& change, const BaseModule& base) {
+  NPUKIT_RETURN_IF_ERROR(change.Check(base));
+  Entry entry{.gains = FilledWeight({base.outputs}, 0)};
+  if (change.saved.contains("weight")) {
+    NPUKIT_ASSIGN_OR_RETURN(entry.replacement, change.Matrix(base));
+  } else {
+    NPUKIT_ASSIGN_OR_RETURN(entry.gains, change.Gains(base));
+  }
+  if (change.down && !entry.replacement) {
+    entry.down = *change.down;
+    entry.up = CombineWeights(
+        change.up->type.shape, {*change.up, entry.gains},
+        [scale = change.scale, rank = change.up->type.dim(1)](std::vector<Floats>& parts) {
+          for (int64_t i = 0; i < std::ssize(parts[0]); ++i)
+            parts[0][i] = static_cast<float>(parts[0][i] * scale * parts[1][i / rank]);
+          return std::move(parts[0]);
+        });
+  }
+  // The gains also multiply the bias that the base module has added.
+  entry.offsets =
+      CombineWeights({base.outputs}, {change.Bias(base), ModuleChange().Bias(base), entry.gains},
+                     [](std::vector<Floats>& parts) {
+                       for (size_t i = 0; i < parts[0].size(); ++i)
+                         parts[0][i] -= parts[1][i] * parts[2][i];
+                       return std::move(parts[0]);
+                     });
+  return entry;
+}
+
+// The module and the last part of a tensor's name.
+std::pair<std::string, std::string> SplitName(const std::string& name) {
+  const size_t dot = name.rfind('.');
+  return {name.substr(0, dot), name.substr(dot + 1)};
+}
+
+// A checkpoint without weights is taken to agree.
+bool BaseHas(const Checkpoint& base, const std::string& name, const Weight& saved) {
+  if (!base.is_stored()) return true;
+  const absl::StatusOr<Weight> own = base.Get(base.FindPrefix({name}, "") + name, saved.type, {});
+  if (!own.ok()) return false;
+  const absl::StatusOr<Tensor> a = own->Materialize();
+  const absl::StatusOr<Tensor> b = saved.Materialize();
+  return a.ok() && b.ok() && std::ranges::equal(a->values<float>(), b->values<float>());
+}
+
+// PEFT saves an adapted head's or table's own matrix too, and loads it into the base model.
+absl::Status ReconcileWithBase(const Checkpoint& base, const TiedHead& tied,
+                               ModuleChanges& changes) {
+  const std::string head = CanonicalModule(tied.head);
+  const std::string table = CanonicalModule(tied.table);
+  for (auto& [module, change] : changes) {
+    std::erase_if(change.saved, [&](const auto& saved) {
+      return !change.is_copy &&
+             BaseHas(base, absl::StrCat(module == head ? table : module, ".", saved.first),
+                     saved.second);
+    });
+    // In transformers these are several modules with one matrix, and here they are one table.
+    if (change.changes_matrix() && (module == "shared" || module == "encoder.embed_tokens"))
+      return Unsupported("it changes ", module,
+                         "; the shared token table of an encoder-decoder model cannot be adapted");
+  }
+  if (tied.head.empty()) return absl::OkStatus();
+  for (const auto& [from, to] : {std::pair(head, table), std::pair(table, head)}) {
+    const ModuleChange& source = changes[from];
+    if (!source.is_copy && source.saved.contains("weight"))
+      changes[to].saved.try_emplace("weight", source.saved.at("weight"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSaved(const std::string& name, const Weight& saved, const TensorType& type) {
+  if (saved.type.shape == type.shape) return absl::OkStatus();
+  return InvalidArgument(name, " is ", ToString(saved.type.shape), "; this model needs ",
+                         ToString(type.shape));
 }
 
 }  // namespace
 
-absl::StatusOr<Adapters::Adapter> Adapters::Read(const std::string& folder) {
-  NPUKIT_ASSIGN_OR_RETURN(const Settings config,
-                          Settings::Load(JoinPath(folder, "adapter_config.json")));
-  config.Require("peft_type", "LORA");
-  config.Require("bias", "none");
-  for (const char* key : {"use_dora", "lora_bias", "use_qalora"}) config.Require(key, false);
-  for (const char* key : {"modules_to_save", "layer_replication", "trainable_token_indices",
-                          "alora_invocation_tokens", "target_parameters", "arrow_config"}) {
-    if (config.json()[key].size() > 0) config.Require(key, Json());
-  }
-  // These initialisations move part of the base weights into the adapter.
-  for (const char* method : {"pissa", "olora", "corda", "loftq"}) {
-    if (config.json()["init_lora_weights"].as_string().starts_with(method)) {
-      config.Reject("init_lora_weights", "convert the adapter to plain LoRA with PEFT");
-    }
-  }
-  NPUKIT_RETURN_IF_ERROR(config.status());
-
-  const std::string path = JoinPath(folder, "adapter_model.safetensors");
-  NPUKIT_ASSIGN_OR_RETURN(const TensorMap tensors, LoadSafetensors(path));
-  Adapter adapter{.path = folder};
-  for (const auto& [name, tensor] : tensors) {
-    std::string_view module = name;
-    // PEFT also saves a copy of an adapted lm_head.
-    if (name.ends_with("lm_head.base_layer.weight")) continue;
-    const bool is_down = absl::ConsumeSuffix(&module, ".lora_A.weight");
-    if (!is_down && !absl::ConsumeSuffix(&module, ".lora_B.weight")) {
-      return Unsupported(path, ": tensor ", name, " is not a LoRA matrix of a linear module");
-    }
-    if (tensor.rank() != 2 || tensor.elements() == 0 || !IsFloat(tensor.dtype())) {
-      return InvalidArgument(path, ": tensor ", name, " is ", ToString(tensor.type()),
-                             ", not a float matrix");
-    }
-    Pair& pair = adapter.modules[Canonical(module)];
-    Weight& weight = is_down ? pair.down : pair.up;
-    weight = Weight::Of(tensor);
-    weight.type.dtype = DType::kF32;
-    const auto rank = static_cast<double>(tensor.dim(is_down ? 0 : 1));
-    pair.scale =
-        AlphaOf(config, module) / (config.Bool("use_rslora", false) ? std::sqrt(rank) : rank);
-  }
-  NPUKIT_RETURN_IF_ERROR(config.status());
-  if (adapter.modules.empty()) return InvalidArgument(path, " has no LoRA matrices");
-  return adapter;
+ModuleChange Adapters::Adapter::Find(const std::string& module) const {
+  const auto found = modules.find(CanonicalModule(module));
+  return found == modules.end() ? ModuleChange() : found->second;
 }
 
 absl::StatusOr<Adapters> Adapters::Open(std::span<const LoraAdapter> adapters,
-                                        const Checkpoint& base) {
+                                        const Checkpoint& base, const TiedHead& tied) {
   Adapters result;
   result.base_ = base;
   for (const LoraAdapter& adapter : adapters) {
@@ -113,65 +131,122 @@ absl::StatusOr<Adapters> Adapters::Open(std::span<const LoraAdapter> adapters,
         std::ranges::count(adapters, adapter.name, &LoraAdapter::name) > 1) {
       return InvalidArgument("LoRA adapter name \"", adapter.name, "\" is empty or used twice");
     }
-    result.adapters_.emplace_back();
+    ModuleChanges& changes = result.adapters_.emplace_back(Adapter{adapter.path}).modules;
     if (adapter.path.empty() && !base.is_stored()) continue;
-    NPUKIT_ASSIGN_OR_RETURN(result.adapters_.back(), Read(adapter.path));
+    NPUKIT_ASSIGN_OR_RETURN(changes, ReadAdapter(adapter.path));
+    NPUKIT_RETURN_IF_ERROR(WithContext(ReconcileWithBase(base, tied, changes), adapter.path));
   }
   return result;
 }
 
-absl::StatusOr<Adapters::Pair> Adapters::Seed(const std::string& name, int64_t outputs,
-                                              int64_t inputs) const {
+absl::Status Adapters::Seed(const std::string& module, const BaseModule& base) {
   constexpr int64_t kRank = 4;
-  Pair pair;
-  NPUKIT_ASSIGN_OR_RETURN(pair.down, base_.Get(name + ".A", {DType::kF32, {kRank, inputs}},
-                                               {0, 1 / std::sqrt(inputs)}));
-  NPUKIT_ASSIGN_OR_RETURN(pair.up, base_.Get(name + ".B", {DType::kF32, {outputs, kRank}},
-                                             {0, 0.5 / std::sqrt(kRank)}));
-  return pair;
+  const std::string key = CanonicalModule(module);
+  for (size_t i = 0; i < adapters_.size(); ++i) {
+    if (!adapters_[i].path.empty()) continue;
+    ModuleChange& change = adapters_[i].modules[key];
+    const std::string name = absl::StrCat(key, ".lora", i);
+    NPUKIT_ASSIGN_OR_RETURN(change.down, base_.Get(name + ".A", {DType::kF32, {kRank, base.inputs}},
+                                                   {0, 1 / std::sqrt(base.inputs)}));
+    NPUKIT_ASSIGN_OR_RETURN(change.up, base_.Get(name + ".B", {DType::kF32, {base.outputs, kRank}},
+                                                 {0, 0.5 / std::sqrt(kRank)}));
+  }
+  return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<StackedLora>> Adapters::Stack(const std::string& module,
-                                                           int64_t outputs, int64_t inputs) {
-  const std::string key = *used_.insert(Canonical(module)).first;
-  std::vector<std::optional<Weight>> downs(adapters_.size());
-  std::vector<std::optional<Weight>> ups(adapters_.size());
+absl::StatusOr<StackedChanges> Adapters::Stack(const std::string& module, const BaseModule& base) {
+  used_.insert({CanonicalModule(module) + ".weight", CanonicalModule(module) + ".bias"});
+  std::vector<Entry> entries = {*EntryOf({}, base)};
+  StackedChanges stacked;
   int64_t rank = 0;
-  for (size_t i = 0; i < adapters_.size(); ++i) {
-    Adapter& adapter = adapters_[i];
-    if (adapter.path.empty()) {
-      NPUKIT_ASSIGN_OR_RETURN(adapter.modules[key],
-                              Seed(absl::StrCat(key, ".lora", i), outputs, inputs));
+  bool has_gains = false;
+  bool has_offsets = false;
+  for (const Adapter& adapter : adapters_) {
+    const ModuleChange change = adapter.Find(module);
+    NPUKIT_ASSIGN_OR_RETURN(
+        Entry entry, WithContext(EntryOf(change, base), absl::StrCat(adapter.path, ": ", module)));
+    if (entry.replacement) {
+      stacked.replacements[std::ssize(entries)] = *entry.replacement;
+    } else if (change.down) {
+      rank = std::max(rank, change.down->type.dim(0));
     }
-    if (!adapter.modules.contains(key)) continue;
-    const Pair& pair = adapter.modules.at(key);
-    const int64_t own_rank = pair.down.type.rank() == 2 ? pair.down.type.dim(0) : 0;
-    if (pair.down.type.shape != Shape{own_rank, inputs} ||
-        pair.up.type.shape != Shape{outputs, own_rank}) {
-      return InvalidArgument(adapter.path, ": ", module, " has lora_A ",
-                             ToString(pair.down.type.shape), " and lora_B ",
-                             ToString(pair.up.type.shape), "; this model needs [r,", inputs,
-                             "] and [", outputs, ",r]");
-    }
-    rank = std::max(rank, own_rank);
-    downs[i] = pair.down;
-    ups[i] = pair.up.Derive(pair.up.type, [scale = pair.scale](const Tensor& x) {
-      std::vector<float> values = x.ToFloats();
-      for (float& value : values) value = static_cast<float>(value * scale);
-      return Tensor::FromFloats(x.shape(), values);
-    });
+    has_gains = has_gains || entry.replacement || change.magnitude;
+    has_offsets = has_offsets || change.changes_bias() || (has_gains && base.bias);
+    entries.push_back(std::move(entry));
   }
-  if (rank == 0) return std::nullopt;
-  return StackedLora{StackPadded(std::move(downs), {rank, inputs}),
-                     StackPadded(std::move(ups), {outputs, rank})};
+  const auto stack = [&](Weight Entry::* part, const Shape& shape) {
+    std::vector<Weight> parts;
+    parts.reserve(entries.size());
+    for (const Entry& entry : entries) parts.push_back(entry.*part);
+    return StackPadded(parts, shape);
+  };
+  if (rank > 0) {
+    stacked.down = stack(&Entry::down, {rank, base.inputs});
+    stacked.up = stack(&Entry::up, {base.outputs, rank});
+  }
+  if (has_gains) stacked.gains = stack(&Entry::gains, {base.outputs});
+  if (has_offsets) stacked.offsets = stack(&Entry::offsets, {base.outputs});
+  return stacked;
+}
+
+absl::StatusOr<std::optional<Weight>> Adapters::StackSaved(const std::string& name,
+                                                           const Weight& base) {
+  const auto [module, leaf] = SplitName(name);
+  std::vector<Weight> parts = {base};
+  bool is_saved = false;
+  for (const Adapter& adapter : adapters_) {
+    const ModuleChange change = adapter.Find(module);
+    if (change.down || change.up) return std::nullopt;
+    is_saved = is_saved || change.saved.contains(leaf);
+    parts.push_back(change.saved.contains(leaf) ? change.saved.at(leaf) : base);
+    NPUKIT_RETURN_IF_ERROR(WithContext(CheckSaved(name, parts.back(), base.type), adapter.path));
+  }
+  if (!is_saved) return std::nullopt;
+  used_.insert(CanonicalModule(name));
+  return StackPadded(parts, base.type.shape);
+}
+
+absl::StatusOr<std::optional<Weight>> Adapters::MergeMatrix(const std::string& module,
+                                                            const BaseModule& base) {
+  const ModuleChange change = adapters_[0].Find(module);
+  if (!change.changes_matrix()) return std::nullopt;
+  used_.insert(CanonicalModule(module) + ".weight");
+  const std::string context = absl::StrCat(adapters_[0].path, ": ", module);
+  NPUKIT_RETURN_IF_ERROR(WithContext(change.Check(base), context));
+  NPUKIT_ASSIGN_OR_RETURN(Weight matrix, WithContext(change.Matrix(base), context));
+  return matrix;
+}
+
+absl::StatusOr<std::optional<Weight>> Adapters::MergeTensor(const std::string& name,
+                                                            const TensorType& type,
+                                                            const absl::StatusOr<Weight>& base) {
+  const auto [module, leaf] = SplitName(name);
+  const ModuleChange change = adapters_[0].Find(module);
+  const bool adds_bias = leaf == "bias" && change.up_bias && base.ok();
+  if ((leaf == "weight" && (change.down || change.up)) ||
+      (!change.saved.contains(leaf) && !adds_bias))
+    return std::nullopt;
+  used_.insert(CanonicalModule(name));
+  const Weight& own = change.saved.contains(leaf) ? change.saved.at(leaf) : *base;
+  NPUKIT_RETURN_IF_ERROR(WithContext(CheckSaved(name, own, type), adapters_[0].path));
+  if (!adds_bias) return own;
+  NPUKIT_RETURN_IF_ERROR(WithContext(CheckSaved(name, *change.up_bias, type), adapters_[0].path));
+  return change.Bias({.outputs = type.elements(), .bias = own});
 }
 
 absl::Status Adapters::CheckAllUsed() const {
   for (const Adapter& adapter : adapters_) {
-    for (const auto& [module, pair] : adapter.modules) {
-      if (used_.contains(module)) continue;
-      return Unsupported(adapter.path, " adapts ", module,
-                         ", which is not a linear module that this model's decode step runs");
+    for (const auto& [module, change] : adapter.modules) {
+      std::vector<std::string> leaves;
+      if (change.down || change.up || change.magnitude) leaves.emplace_back("weight");
+      if (change.up_bias) leaves.emplace_back("bias");
+      for (const auto& [leaf, weight] : change.saved) leaves.push_back(leaf);
+      for (const std::string& leaf : leaves) {
+        if (used_.contains(absl::StrCat(module, ".", leaf))) continue;
+        return Unsupported("the adapter ", adapter.path, " changes ", module, ".", leaf,
+                           ", which this model does not run or cannot adapt in this way; merge it "
+                           "into the model with PEFT's merge_and_unload");
+      }
     }
   }
   return absl::OkStatus();

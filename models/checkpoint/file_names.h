@@ -27,6 +27,9 @@ inline constexpr auto kAssetFiles = std::to_array<std::string_view>({
     "vocab.txt",
 });
 
+// So is each NAME.jinja in this folder.
+inline constexpr std::string_view kTemplateFolder = "additional_chat_templates";
+
 }  // namespace npukit
 
 #endif  // NPUKIT_MODELS_CHECKPOINT_FILE_NAMES_H_

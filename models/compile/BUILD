@@ -7,6 +7,7 @@ npukit_library(
     deps = [
         ":decoder_graphs",
         ":encoder_only_options",
+        ":model_adapters",
         ":resolve_options",
         ":sizing",
         "//models/checkpoint",
@@ -29,6 +30,7 @@ npukit_library(
     name = "decoder_graphs",
     visibility = ["//:models_users"],
     deps = [
+        ":model_adapters",
         ":resolve_options",
         "//models/blocks:attention",
         "//models/blocks:stack_builder",
@@ -105,5 +107,18 @@ npukit_test(
         "//models/families:architecture",
         "//sdk/base:testing",
         "//sdk/runtime:signature_check",
+    ],
+)
+
+npukit_library(
+    name = "model_adapters",
+    visibility = ["//:models_users"],
+    deps = [
+        "//models/checkpoint",
+        "//models/checkpoint:adapter_files",
+        "//models/checkpoint:adapters",
+        "//sdk/base:file",
+        "//sdk/base:status",
+        "//sdk/compiler:options",
     ],
 )

@@ -10,6 +10,7 @@
 #include "models/checkpoint/quantized_checkpoint.h"
 #include "models/compile/decoder_graphs.h"
 #include "models/compile/encoder_only_options.h"
+#include "models/compile/model_adapters.h"
 #include "models/compile/resolve_options.h"
 #include "models/families/architecture.h"
 #include "sdk/base/file.h"
@@ -87,13 +88,15 @@ void ResizePools(Module& decoder, int64_t blocks) {
   }
 }
 
-absl::Status AddGraph(std::string_view name, const Checkpoint& checkpoint,
-                      const ModuleOptions& options, const std::function<void(Network&)>& build,
-                      Module& module) {
+absl::Status AddGraph(std::string_view name, const Checkpoint& checkpoint, Adapters* by_row,
+                      Adapters* merged, const ModuleOptions& options,
+                      const std::function<void(Network&)>& build, Module& module) {
   NPUKIT_ASSIGN_OR_RETURN(const QuantizedCheckpoint quantized,
                           QuantizedCheckpoint::Open(checkpoint, options));
   Network net(std::string(name), {.checkpoint = checkpoint,
                                   .weights = module.weights,
+                                  .adapters = by_row,
+                                  .merged = merged,
                                   .narrow_range = options.precision == Precision::kFp16,
                                   .quantized = &quantized});
   build(net);
@@ -102,7 +105,9 @@ absl::Status AddGraph(std::string_view name, const Checkpoint& checkpoint,
 }
 
 absl::StatusOr<Module> CompileEncoder(const EncoderSpec& encoder, const Checkpoint& checkpoint,
-                                      const CompileOptions& options) {
+                                      ModelAdapters& adapters, const CompileOptions& options) {
+  // A vision tower runs before its image belongs to a row.
+  Adapters* const by_row = options.enc_max_seq_len > 0 ? adapters.by_row() : nullptr;
   std::vector<int64_t> lengths = {options.enc_max_seq_len};
   if (encoder.buckets) {
     NPUKIT_ASSIGN_OR_RETURN(lengths, encoder.buckets(options.image_size));
@@ -111,7 +116,7 @@ absl::StatusOr<Module> CompileEncoder(const EncoderSpec& encoder, const Checkpoi
   for (const int64_t length : lengths) {
     NPUKIT_RETURN_IF_ERROR(AddGraph(
         length == lengths.back() ? std::string(signature::kEncode) : signature::Encode(length),
-        checkpoint, *options.encoder,
+        checkpoint, by_row, adapters.merged(), *options.encoder,
         [&](Network& net) { encoder.build(net, encoder.stack, length); }, module));
   }
   NPUKIT_RETURN_IF_ERROR(Optimize(module, *options.encoder));
@@ -141,10 +146,12 @@ absl::Status CompileEncoderOnly(const Architecture& architecture, const Checkpoi
                                                                      checkpoint.folder(), spec));
   NPUKIT_ASSIGN_OR_RETURN(const ModuleOptions passes,
                           AdoptStoredFormat(checkpoint, package.options.decoder));
+  NPUKIT_ASSIGN_OR_RETURN(ModelAdapters adapters, ModelAdapters::Open(checkpoint, options));
   Module& program = package.program.emplace();
   NPUKIT_RETURN_IF_ERROR(AddGraph(
-      kProgramGraph, checkpoint, passes,
+      kProgramGraph, checkpoint, nullptr, adapters.merged(), passes,
       [&](Network& net) { spec.build(net, spec.stack, package.options); }, program));
+  NPUKIT_RETURN_IF_ERROR(adapters.CheckAllUsed());
   return Optimize(program, passes);
 }
 
@@ -167,15 +174,17 @@ absl::Status CompileGenerator(const Architecture& architecture, const Checkpoint
     if (calibrated == nullptr && checkpoint.is_stored())
       return InvalidArgument("`calibration_text` needs a device; compile with ModelSource");
   }
-  NPUKIT_ASSIGN_OR_RETURN(Adapters adapters, Adapters::Open(options.lora_adapters, checkpoint));
+  const TiedHead tied =
+      spec.head.tied ? TiedHead{spec.head.name, spec.decoder.tokens.name} : TiedHead();
+  NPUKIT_ASSIGN_OR_RETURN(ModelAdapters adapters, ModelAdapters::Open(checkpoint, options, tied));
   NPUKIT_ASSIGN_OR_RETURN(package.decoder, BuildDecoder(checkpoint, adapters, spec,
                                                         architecture.kind, package.options));
   NPUKIT_RETURN_IF_ERROR(Optimize(package.decoder, passes, calibrated));
-  if (options.decoder.num_hidden_layers == 0) NPUKIT_RETURN_IF_ERROR(adapters.CheckAllUsed());
   if (spec.encoder.has_value()) {
     NPUKIT_ASSIGN_OR_RETURN(package.encoder,
-                            CompileEncoder(*spec.encoder, checkpoint, package.options));
+                            CompileEncoder(*spec.encoder, checkpoint, adapters, package.options));
   }
+  NPUKIT_RETURN_IF_ERROR(adapters.CheckAllUsed());
   if (options.kvcache_num_blocks == 0 && sizing.memory_bytes > 0) {
     NPUKIT_ASSIGN_OR_RETURN(package.options.kvcache_num_blocks,
                             BlocksThatFit(package, sizing.memory_bytes));
@@ -206,6 +215,12 @@ absl::StatusOr<Package> CompileModel(const Checkpoint& checkpoint, const Compile
   for (const std::string_view name : kAssetFiles) {
     if (!checkpoint.folder().empty() && IsFile(JoinPath(checkpoint.folder(), name)))
       package.assets.emplace_back(name);
+  }
+  const std::string templates = JoinPath(checkpoint.folder(), kTemplateFolder);
+  if (checkpoint.folder().empty() || !IsDirectory(templates)) return package;
+  NPUKIT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ListDirectory(templates));
+  for (const std::string& name : names) {
+    if (name.ends_with(".jinja")) package.assets.push_back(JoinPath(kTemplateFolder, name));
   }
   return package;
 }

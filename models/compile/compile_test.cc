@@ -103,6 +103,7 @@ TEST(CompileTest, ASettingThatIsNotImplementedIsRefusedByName) {
            {"gemma4_text", R"({"num_kv_shared_layers": 1})", "a cache for each type of layer"},
            {"gemma4_text", R"({"use_bidirectional_attention": "all"})", "`use_bidirectional"},
            {"granite", R"({"logits_scaling": 0})", "`logits_scaling` is 0"},
+           {"llama", R"({"partial_rotary_factor": 0.5})", "`partial_rotary_factor` is 0.5"},
            {"olmo2", R"({"partial_rotary_factor": 0.5})", "`partial_rotary_factor` is 0.5"},
            {"exaone4", R"({"sliding_window_pattern": "LG"})", "`sliding_window_pattern` is \"LG\""},
            {"qwen2_vl_text", R"({"head_dim": 32})", "3 sizes that add up to 16"},

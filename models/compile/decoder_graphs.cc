@@ -148,9 +148,7 @@ class DecoderBuilder {
   }
 
   absl::StatusOr<Graph> CrossKv() const {
-    NetworkSources sources = sources_;
-    sources.adapters = nullptr;
-    Network net(std::string(signature::kCrossKv), sources);
+    Network net(std::string(signature::kCrossKv), sources_);
     const int64_t length = options_.enc_max_seq_len;
     const ValueId states =
         net.Input(signature::kEncoderStates, {DType::kF32, {1, length, spec_.decoder.hidden}});
@@ -245,16 +243,19 @@ class DecoderBuilder {
 
 }  // namespace
 
-absl::StatusOr<Module> BuildDecoder(const Checkpoint& checkpoint, Adapters& adapters,
+absl::StatusOr<Module> BuildDecoder(const Checkpoint& checkpoint, ModelAdapters& adapters,
                                     const ModelSpec& spec, ModelKind kind,
                                     const CompileOptions& options) {
   Module module;
   const Precision precision = options.decoder.precision;
   NPUKIT_ASSIGN_OR_RETURN(const QuantizedCheckpoint quantized,
                           QuantizedCheckpoint::Open(checkpoint, options.decoder));
-  const NetworkSources sources{checkpoint, module.weights,
-                               options.lora_adapters.empty() ? nullptr : &adapters,
-                               precision == Precision::kFp16, &quantized};
+  const NetworkSources sources{checkpoint,
+                               module.weights,
+                               adapters.by_row(),
+                               adapters.merged(),
+                               precision == Precision::kFp16,
+                               &quantized};
   NPUKIT_ASSIGN_OR_RETURN(module.graphs, DecoderBuilder(sources, spec, kind, options).Build());
   if (options.use_inputs_embeds) {
     const Table& table = spec.decoder.tokens;

@@ -80,7 +80,8 @@ absl::StatusOr<CompileOptions> ResolveEncoderOnlyOptions(CompileOptions options,
   };
   if (const auto* text = std::get_if<TextInput>(&spec.input)) {
     const int64_t most = std::min(text->max_length(), kMaxTokens);
-    NPUKIT_RETURN_IF_ERROR(resolve_length(sizing.enc_seq_len, most, 1, most));
+    NPUKIT_RETURN_IF_ERROR(resolve_length(
+        sizing.enc_seq_len, text->relative_length > 0 ? text->relative_length : most, 1, most));
   } else if (const auto* waveform = std::get_if<WaveformInput>(&spec.input)) {
     NPUKIT_RETURN_IF_ERROR(
         resolve_length(sizing.samples, kDefaultSamples, waveform->frame_length, kMaxSamples));

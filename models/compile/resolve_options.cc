@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "models/compile/module_options.h"
 #include "sdk/base/status.h"
 
@@ -145,20 +147,32 @@ absl::Status ResolveEncoder(CompileOptions& options, const Sizing& sizing, Model
                        most);
 }
 
-// transformers' classes with a head end in ForCausalLM, LMHeadModel and the like.
+std::string LettersAndDigits(std::string_view name) {
+  std::string kept = absl::AsciiStrToLower(name);
+  std::erase_if(kept, [](char c) { return !absl::ascii_isalnum(c); });
+  return kept;
+}
+
+// Whether a class is the family's model without a head, as Gemma3TextModel is for gemma3.
+bool IsBaseClass(std::string_view name, std::string_view model_type) {
+  if (!absl::ConsumeSuffix(&name, "Model")) return false;
+  absl::ConsumeSuffix(&name, "Text");
+  return LettersAndDigits(model_type).starts_with(LettersAndDigits(name));
+}
+
 absl::StatusOr<DecoderOutput> OutputOf(const Settings& config) {
   const std::vector<std::string> classes = config.Strings("architectures");
-  if (classes.empty()) return DecoderOutput::kLogits;
-  const std::string& name = classes[0];
-  if (name.ends_with("Classification") || name.ends_with("QuestionAnswering")) {
-    config.Reject(
-        "architectures",
-        "this head is not implemented; set `output` to hidden_states to run the model without it");
-  }
   NPUKIT_RETURN_IF_ERROR(config.status());
-  return name.ends_with("Model") && !name.ends_with("HeadModel") && !name.ends_with("HeadsModel")
-             ? DecoderOutput::kHiddenStates
-             : DecoderOutput::kLogits;
+  if (classes.empty()) return DecoderOutput::kLogits;
+  for (const char* ending : {"ForCausalLM", "ForConditionalGeneration", "ForVision2Seq",
+                             "LMHeadModel", "DoubleHeadsModel"}) {
+    if (classes[0].ends_with(ending)) return DecoderOutput::kLogits;
+  }
+  if (IsBaseClass(classes[0], config.String("model_type"))) return DecoderOutput::kHiddenStates;
+  config.Reject(
+      "architectures",
+      "this head is not implemented; set `output` to hidden_states to run the model without it");
+  return config.status();
 }
 
 }  // namespace
@@ -178,8 +192,11 @@ absl::StatusOr<CompileOptions> ResolveOptions(CompileOptions options, const Sizi
   NPUKIT_RETURN_IF_ERROR(ResolveLength(options, sizing, spec));
   NPUKIT_RETURN_IF_ERROR(ResolveCache(options, spec));
   NPUKIT_RETURN_IF_ERROR(ResolveEncoder(options, sizing, kind, spec));
-  if (options.output == DecoderOutput::kAuto) {
-    NPUKIT_ASSIGN_OR_RETURN(options.output, OutputOf(config));
+  if (options.output != DecoderOutput::kHiddenStates) {
+    // A classifier's token table would pass for a tied head, so the class is checked for logits
+    // too.
+    NPUKIT_ASSIGN_OR_RETURN(const DecoderOutput own, OutputOf(config));
+    if (options.output == DecoderOutput::kAuto) options.output = own;
   }
   return options;
 }

@@ -27,6 +27,12 @@ const std::vector<Architecture>& Architectures() { return Registry(); }
 
 absl::StatusOr<const Architecture*> FindArchitecture(const Settings& config) {
   const std::string& type = config.json()["model_type"].as_string();
+  const Json& classes = config.json()["architectures"];
+  for (const Architecture& architecture : Registry()) {
+    if (!type.empty() && type == architecture.saved_type &&
+        classes.at(0).as_string() == architecture.saved_class)
+      return &architecture;
+  }
   std::vector<std::string_view> known;
   for (const Architecture& architecture : Registry()) {
     if (type == architecture.model_type) return &architecture;

@@ -107,6 +107,11 @@ struct Architecture {
 
   // A tiny config.json that uses what is special to the architecture, for seeded models.
   std::string_view example_config;
+
+  // For a class that is another kind of model than the rest of its family: the `model_type` and the
+  // entry of `architectures` in its config.json.
+  std::string_view saved_type;
+  std::string_view saved_class;
 };
 
 // Define one at namespace scope.

@@ -49,6 +49,10 @@ struct TextInput {
   bool causal = false;
   Pooling pooling = Pooling::kFirst;
   int64_t end_id = 0;
+
+  // Positive if attention goes by the distance between places, as T5's does. Such a model has no
+  // table of positions, and this is the length that it was trained on.
+  int64_t relative_length = 0;
 };
 
 // Of any size.

@@ -1,4 +1,5 @@
 load("//third_party:rules.bzl", "npukit_hub_test", "npukit_library", "npukit_test")
+load("//tools/dev/fuzzing:defs.bzl", "npukit_fuzzer")
 
 npukit_library(
     name = "hub",
@@ -13,7 +14,10 @@ npukit_library(
         "remote.cc",
         "remote.h",
     ],
-    implementation_deps = ["//models/checkpoint:file_names"],
+    implementation_deps = [
+        ":headers",
+        "//models/checkpoint:file_names",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         "//sdk/base:atomic_file",
@@ -58,4 +62,11 @@ npukit_hub_test(
         "//sdk/base:settings",
         "//sdk/base:testing",
     ],
+)
+
+npukit_library(name = "headers")
+
+npukit_fuzzer(
+    name = "headers_fuzzer",
+    deps = [":headers"],
 )

@@ -41,6 +41,8 @@ absl::StatusOr<int> Lock(const std::string& path) {
   while (true) {
     const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0664);
     if (descriptor < 0) return SystemError(errno, "lock", path);
+    // Whatever the umask, other users of a shared cache must be able to take the lock.
+    fchmod(descriptor, 0664);
     const bool interrupted = flock(descriptor, LOCK_EX) != 0 && errno == EINTR;
     // Some versions of Python's filelock delete the file as they release it.
     struct stat info;

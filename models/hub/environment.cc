@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <initializer_list>
 
 #include "absl/strings/ascii.h"
@@ -37,9 +38,26 @@ std::string HomeFolder() {
   return found != nullptr ? found->pw_dir : ".";
 }
 
+// As Python's expanduser and then expandvars, which leaves a variable that is not set as it is.
 std::string PathVariable(std::initializer_list<const char*> names, const std::string& fallback) {
-  const std::string path = Variable(names, fallback);
-  return path.starts_with("~/") ? HomeFolder() + path.substr(1) : path;
+  std::string path = Variable(names, fallback);
+  if (path == "~" || path.starts_with("~/")) path.replace(0, 1, HomeFolder());
+  for (size_t at = path.find('$'); at != std::string::npos; at = path.find('$', at)) {
+    const size_t braces = path[at + 1] == '{' ? 1 : 0;
+    const size_t first = at + 1 + braces;
+    size_t end = first;
+    while (absl::ascii_isalnum(path[end]) || path[end] == '_') ++end;
+    const char* value = std::getenv(path.substr(first, end - first).c_str());
+    const bool expands = value != nullptr && (braces == 0 || path[end] == '}');
+    if (expands) path.replace(at, end + braces - at, value);
+    at += expands ? std::strlen(value) : 1;
+  }
+  return path;
+}
+
+bool IsOn(std::initializer_list<const char*> names) {
+  const std::string value = absl::AsciiStrToLower(Variable(names));
+  return value == "1" || value == "on" || value == "yes" || value == "true";
 }
 
 absl::StatusOr<std::string> ReadToken(const std::string& home) {
@@ -70,12 +88,11 @@ std::string SystemCertificates() {
 absl::StatusOr<Environment> ReadEnvironment() {
   const std::string home =
       PathVariable({"HF_HOME"}, JoinPath(Variable({"XDG_CACHE_HOME"}, "~/.cache"), "huggingface"));
-  const std::string offline = absl::AsciiStrToLower(Variable({"HF_HUB_OFFLINE"}));
   Environment environment{
       .endpoint = Variable({"HF_ENDPOINT"}, "https://huggingface.co"),
       .cache = PathVariable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, JoinPath(home, "hub")),
       .certificates = Variable({"SSL_CERT_FILE", "CURL_CA_BUNDLE"}, SystemCertificates()),
-      .offline = offline == "1" || offline == "on" || offline == "yes" || offline == "true",
+      .offline = IsOn({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}),
       .stall_seconds = kMinStallSeconds,
   };
   if (int seconds = 0; absl::SimpleAtoi(Variable({"HF_HUB_DOWNLOAD_TIMEOUT"}), &seconds)) {
@@ -87,6 +104,8 @@ absl::StatusOr<Environment> ReadEnvironment() {
                            "\"; it must start with https:// or http://");
   }
   while (endpoint.ends_with('/')) endpoint.pop_back();
+  environment.withholds_token = IsOn({"HF_HUB_DISABLE_IMPLICIT_TOKEN"});
+  if (environment.withholds_token) return environment;
   NPUKIT_ASSIGN_OR_RETURN(environment.token, ReadToken(home));
   return environment;
 }

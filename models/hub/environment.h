@@ -15,6 +15,7 @@ struct Environment {
   std::string token;         // Empty if there is none.
   std::string certificates;  // Empty for libcurl's own.
   bool offline = false;
+  bool withholds_token = false;
   int64_t stall_seconds = 0;  // How long a server may send nothing.
 };
 

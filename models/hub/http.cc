@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "absl/log/check.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "curl/curl.h"
+#include "models/hub/headers.h"
 #include "sdk/base/status.h"
 
 namespace npukit::hub {
@@ -15,7 +20,10 @@ namespace {
 constexpr int kRetries = 4;
 constexpr int64_t kMaxRedirects = 10;
 constexpr int64_t kOptionalTimeoutMs = 2000;
-constexpr int64_t kMaxRetryAfterSeconds = 60;
+// The hub counts requests in windows of five minutes.
+constexpr int64_t kMaxWaitSeconds = 600;
+// A longer wait is announced.
+constexpr int64_t kQuietWaitSeconds = 10;
 
 // The type of libcurl's numbers.
 using CurlLong = long;  // NOLINT(google-runtime-int)
@@ -40,17 +48,49 @@ bool IsTransient(CURLcode result) {
          result != CURLE_URL_MALFORMAT;
 }
 
-absl::Status ResponseError(CurlLong code, const Environment& environment) {
-  const std::string answer = absl::StrCat(environment.endpoint, " answered HTTP ", code);
+std::string TokenAdvice(const Environment& environment) {
+  if (environment.withholds_token)
+    return "unset HF_HUB_DISABLE_IMPLICIT_TOKEN, which holds your token back";
+  return environment.token.empty() ? "set HF_TOKEN to a token that may read it"
+                                   : "check that your token is valid and may read it";
+}
+
+// The scheme, host and port. The rest of a storage server's URL is a signature, and is not shown.
+std::string_view OriginOf(std::string_view url) {
+  return url.substr(0, url.find_first_of("/?", url.find("//") + 2));
+}
+
+// `error_code` is the hub's own name for the cause.
+absl::Status ResponseError(CURL* curl, std::string_view error_code,
+                           const Environment& environment) {
+  const CurlLong code = ResponseCode(curl);
+  const char* url = nullptr;
+  curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &url);
+  const bool from_hub = absl::EqualsIgnoreCase(OriginOf(url), OriginOf(environment.endpoint));
+  const std::string answer =
+      absl::StrCat(from_hub ? environment.endpoint : OriginOf(url), " answered HTTP ", code);
+  const absl::StatusCode denied =
+      code == 401 ? absl::StatusCode::kUnauthenticated : absl::StatusCode::kPermissionDenied;
+  if (error_code == "GatedRepo") {
+    return {denied, absl::StrCat(answer, "; the model is gated: ask for access on its page, and ",
+                                 TokenAdvice(environment))};
+  }
+  if (code == 416) return absl::OutOfRangeError(answer);
+  if (IsTransient(code)) return absl::UnavailableError(answer + "; try again later");
+  if (!from_hub) {
+    return absl::UnavailableError(
+        absl::StrCat(answer,
+                     "; the hub sent the request on to that server, so try again, and check that "
+                     "no proxy or firewall blocks it"));
+  }
   if (code == 401 || code == 403) {
-    return {code == 401 ? absl::StatusCode::kUnauthenticated : absl::StatusCode::kPermissionDenied,
-            absl::StrCat(answer, "; the model does not exist, or is private or gated: ",
-                         environment.token.empty()
-                             ? "check its name, or set HF_TOKEN to a token that may read it"
-                             : "check its name, and that your token is valid and may read it")};
+    return {denied,
+            absl::StrCat(answer,
+                         "; the model does not exist, or is private or gated: check its name, or ",
+                         TokenAdvice(environment))};
   }
   if (code == 404) return absl::NotFoundError(answer + "; check the model's name and revision");
-  return absl::UnavailableError(answer + (IsTransient(code) ? "; try again later" : ""));
+  return absl::UnavailableError(answer);
 }
 
 }  // namespace
@@ -124,7 +164,7 @@ absl::Status HttpClient::Attempt(Transfer& transfer) {
     const CurlLong code = ResponseCode(curl_.get());
     if (result == CURLE_OK && IsSuccess(code)) return absl::OkStatus();
     transfer.worth_retrying = IsTransient(code);
-    return ResponseError(code, environment_);
+    return ResponseError(curl_.get(), Header("X-Error-Code"), environment_);
   }
   transfer.worth_retrying = IsTransient(result);
   return absl::UnavailableError(absl::StrCat(
@@ -148,15 +188,25 @@ absl::Status HttpClient::Get(const Request& request) {
     if (!transfer.worth_retrying || request.optional || failures == kRetries) return status;
     curl_off_t asked = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &asked);
-    absl::SleepFor(std::max(absl::Milliseconds(retry_delay_ms_ << failures),
-                            absl::Seconds(std::min<int64_t>(asked, kMaxRetryAfterSeconds))));
+    // Every answer has this header, but only a 429 means that its window has to pass.
+    if (ResponseCode(curl_.get()) == 429)
+      asked = std::max<int64_t>(asked, SecondsToReset(Header("RateLimit")));
+    if (asked > kMaxWaitSeconds) {
+      return WithContext(status, absl::StrCat("the server asks for a wait of ", asked,
+                                              " seconds, past the limit of ", kMaxWaitSeconds));
+    }
+    if (asked > kQuietWaitSeconds)
+      absl::FPrintF(stderr, "%s asks for a wait of %d seconds; waiting\n", endpoint(), asked);
+    absl::SleepFor(std::max(absl::Milliseconds(retry_delay_ms_ << failures), absl::Seconds(asked)));
   }
 }
 
 std::string HttpClient::Header(const char* name) const {
   curl_header* header = nullptr;
-  const CURLHcode result = curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &header);
-  return result == CURLHE_OK ? header->value : "";
+  std::vector<std::string> values;
+  while (curl_easy_header(curl_.get(), name, values.size(), CURLH_HEADER, -1, &header) == CURLHE_OK)
+    values.emplace_back(header->value);
+  return absl::StrJoin(values, ", ");
 }
 
 std::string EscapeUrl(std::string_view text) {

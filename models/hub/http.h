@@ -33,9 +33,10 @@ class HttpClient {
 
   const std::string& endpoint() const { return environment_.endpoint; }
 
+  // The error is OutOfRange if the server refuses to start at `request.offset`.
   absl::Status Get(const Request& request);
 
-  // A header of the last response, or empty.
+  // A header of the last response, or empty. One that came several times is joined by commas.
   std::string Header(const char* name) const;
 
  private:

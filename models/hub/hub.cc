@@ -20,6 +20,7 @@ namespace npukit::hub {
 namespace {
 
 constexpr std::string_view kAdapterConfig = "adapter_config.json";
+constexpr std::string_view kToolTemplate = "additional_chat_templates/tool_use.jinja";
 constexpr std::string_view kWeights = "model.safetensors";
 constexpr std::string_view kIndex = "model.safetensors.index.json";
 constexpr std::string_view kAdapter = "adapter_model.safetensors";
@@ -98,11 +99,11 @@ class Resolver {
     const std::string& revision = address_.revision;
     const bool pinned = IsSha1(revision);
     const std::string cached = pinned ? revision : cache_.ReadRef(revision);
-    const bool usable = !cached.empty() && IsUsable(cached);
+    const bool usable = !cached.empty() && IsUsable(cached, options_.weights);
     if (environment_.offline) {
       if (usable) return cache_.Snapshot(cached);
       return absl::UnavailableError(
-          absl::StrCat("HF_HUB_OFFLINE is set and ", environment_.cache,
+          absl::StrCat("HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE is set and ", environment_.cache,
                        " does not hold all of this model; unset it to download the model"));
     }
 
@@ -115,14 +116,20 @@ class Resolver {
     const bool current = usable && *commit == cached;
     if (current && IsComplete(cached)) return cache_.Snapshot(cached);
 
-    const absl::StatusOr<Listing> listing = FetchListing(http_, address_.id, *commit);
+    const absl::StatusOr<Listing> listing =
+        FetchListing(http_, address_.id, *commit, {.optional = current});
     if (!listing.ok()) {
       if (current) return cache_.Snapshot(cached);
       return listing.status();
     }
     NPUKIT_RETURN_IF_ERROR(Download(*commit, *listing));
     // The ref is written last, so that a run that is cut short leaves the earlier snapshot in use.
-    if (*commit != cached) NPUKIT_RETURN_IF_ERROR(cache_.WriteRef(revision, *commit));
+    // Nor does it move from a snapshot that has its weights to one that lacks them. It only serves
+    // later runs, so this one does without it if it cannot be written.
+    if (*commit != cached && (cached.empty() || !IsUsable(cached, /*weights=*/true) ||
+                              IsUsable(*commit, /*weights=*/true))) {
+      cache_.WriteRef(revision, *commit).IgnoreError();
+    }
     return cache_.Snapshot(*commit);
   }
 
@@ -132,9 +139,9 @@ class Resolver {
   }
 
   // Whether the snapshot could be loaded. Another client may have left out optional files.
-  bool IsUsable(std::string_view commit) const {
+  bool IsUsable(std::string_view commit, bool weights) const {
     const auto has = [&](std::string_view name) { return Has(commit, name); };
-    if (!options_.weights) return std::ranges::any_of(SmallFiles(), has);
+    if (!weights) return std::ranges::any_of(SmallFiles(), has);
     if (!has(kWeights) && !has(kIndex)) return has(kAdapter) && has(kAdapterConfig);
     if (!has("config.json")) return false;
     if (has(kWeights)) return true;
@@ -152,6 +159,7 @@ class Resolver {
   // Like transformers, prefers a single file of weights to an index.
   std::vector<std::string_view> Wanted(bool single_file) const {
     std::vector<std::string_view> names = SmallFiles();
+    names.push_back(kToolTemplate);
     if (options_.weights) names.insert(names.end(), {kAdapter, single_file ? kWeights : kIndex});
     return names;
   }
@@ -163,6 +171,11 @@ class Resolver {
     }
     if (std::ranges::none_of(SmallFiles(), listed)) {
       return absl::NotFoundError("it has no config.json and no tokenizer at its top level");
+    }
+    for (const auto& [name, file] : listing) {
+      if (name.starts_with(absl::StrCat(kTemplateFolder, "/")) && name.ends_with(".jinja") &&
+          IsContainedPath(name))
+        NPUKIT_RETURN_IF_ERROR(Add(commit, file));
     }
     for (const std::string_view name : Wanted(listed(kWeights))) {
       if (listed(name)) {

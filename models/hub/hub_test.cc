@@ -1,6 +1,7 @@
 #include "models/hub/hub.h"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <map>
 
 #include "absl/strings/match.h"
+#include "absl/time/clock.h"
 #include "models/hub/mock_server.h"
 #include "models/hub/progress_bar.h"
 #include "sdk/base/atomic_file.h"
@@ -43,7 +45,9 @@ const Content kWeights{std::string(1'000'000, 'a'),
 class HubTest : public testing::Test {
  protected:
   HubTest() {
-    for (const char* name : {"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN"}) unsetenv(name);
+    for (const char* name : {"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "TRANSFORMERS_OFFLINE",
+                             "HF_HUB_DISABLE_IMPLICIT_TOKEN"})
+      unsetenv(name);
     setenv("HF_HOME", home_.c_str(), 1);
     setenv("HF_ENDPOINT", (hub_.url() + "/").c_str(), 1);
     setenv("no_proxy", "*", 1);
@@ -343,6 +347,93 @@ TEST_F(HubTest, TheCacheVariableOutranksHome) {
   setenv("HF_HUB_CACHE", (home_ + "/elsewhere").c_str(), 1);
   model_ = home_ + "/elsewhere/models--acme--tiny";
   ExpectWholeModel();
+}
+
+// huggingface_hub waits for the time that the header gives, and one second more.
+TEST_F(HubTest, WaitsForARateLimitToEnd) {
+  Answer("/revision/", 1, {.code = 429, .header = R"(RateLimit: "api";r=0;t=1)"});
+  const absl::Time start = absl::Now();
+  ExpectWholeModel();
+  EXPECT_GE(absl::Now() - start, absl::Seconds(2));
+
+  Answer("/", 1, {.code = 429, .header = R"(RateLimit: "pages";r=5;t=9000, "api"; r=0; t=3600)"});
+  EXPECT_ERROR(Resolve("acme/other"), "a wait of 3601 seconds, past the limit of 600");
+}
+
+TEST_F(HubTest, WhatAnotherClientCachedDoesNotWaitForAListing) {
+  ExpectWholeModel();
+  std::filesystem::remove_all(model_ + "/.no_exist");
+  Answer("/tree/", 99, {.code = 503});
+  ExpectWholeModel();
+  EXPECT_THAT(hub_.Requests("/tree/"), SizeIs(2));
+}
+
+TEST_F(HubTest, NewConfigsLeaveTheOldWeightsInUse) {
+  ExpectWholeModel();
+  const std::string old = std::exchange(commit_, std::string(40, '2'));
+  EXPECT_EQ(Resolve("acme/tiny", {.weights = false}).value_or(""), Snapshot());
+  commit_ = old;
+  setenv("TRANSFORMERS_OFFLINE", "1", 1);
+  const size_t requests = hub_.Requests().size();
+  ExpectWholeModel();
+  EXPECT_THAT(hub_.Requests(), SizeIs(requests));
+}
+
+TEST_F(HubTest, NeedsNoRefAndSharesItsLocks) {
+  std::filesystem::create_directories(model_ + "/refs/main");
+  const mode_t mask = umask(077);
+  ExpectWholeModel();
+  umask(mask);
+  const std::string lock = home_ + "/hub/.locks/models--acme--tiny/" + kWeights.hash + ".lock";
+  EXPECT_EQ(std::filesystem::status(lock).permissions(), std::filesystem::perms(0664));
+}
+
+TEST_F(HubTest, ExpandsVariablesInPathsAndCanHoldTheTokenBack) {
+  setenv("NPUKIT_ROOT", home_.c_str(), 1);
+  setenv("NPUKIT_PART", "a b", 1);
+  setenv("HF_HOME", "$NPUKIT_ROOT/${NPUKIT_PART}c/$NPUKIT_UNSET", 1);
+  model_ = home_ + "/a bc/$NPUKIT_UNSET/hub/models--acme--tiny";
+  setenv("HF_TOKEN", "secret", 1);
+  setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "True", 1);
+  ExpectWholeModel();
+  EXPECT_THAT(hub_.Requests(), Each(Field(&MockRequest::authorization, "")));
+}
+
+TEST_F(HubTest, SaysWhoRefusedAndWhy) {
+  Answer("config.json", 1, {.code = 403, .header = "X-Error-Code: GatedRepo"});
+  EXPECT_ERROR(Resolve(), "the model is gated: ask for access");
+  const MockServer storage([](const MockRequest&) { return MockResponse{.code = 403}; });
+  Answer("config.json", 1,
+         {.code = 302, .header = "Location: " + storage.url() + "/a?signature=b"});
+  EXPECT_ERROR(Resolve(), storage.url() + " answered HTTP 403; the hub sent the request on");
+}
+
+TEST_F(HubTest, FollowsEverySpellingOfTheNextPage) {
+  int models = 0;
+  for (const char* relation :
+       {"rel=next", R"(title="a"; REL = "last Next")", "rel=next, <a>; rel=last"}) {
+    const std::string links =
+        absl::StrCat("Link: <a>; rel=prev\r\nLink: <", hub_.url(), "/tree/2>; ", relation);
+    Answer("/tree/", 1, {.body = "[]", .header = links});
+    EXPECT_OK(Resolve(absl::StrCat("acme/model", ++models))) << relation;
+  }
+}
+
+TEST_F(HubTest, StartsAgainIfTheServerWillNotResume) {
+  std::filesystem::create_directories(model_ + "/blobs");
+  ASSERT_OK(WriteFile(Partial(), "aaa"));
+  disturb_ = [](const MockRequest& request, MockResponse& response) {
+    if (request.offset > 0) response = {.code = 416};
+  };
+  ExpectWholeModel();
+}
+
+TEST_F(HubTest, FetchesNamedChatTemplates) {
+  for (const char* name : {"rag.jinja", "tool_use.jinja", "notes.txt"})
+    files_[JoinPath("additional_chat_templates", name)] = kConfig;
+  ExpectWholeModel();
+  EXPECT_THAT(*ListDirectory(Snapshot() + "/additional_chat_templates"),
+              ElementsAre("rag.jinja", "tool_use.jinja"));
 }
 
 TEST_F(HubTest, ProgressOutsideATerminalIsAFewLines) {

@@ -16,6 +16,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "models/hub/headers.h"
 #include "openssl/evp.h"
 #include "sdk/base/file.h"
 #include "sdk/base/json.h"
@@ -48,14 +49,6 @@ absl::StatusOr<Json> FetchJson(HttpClient& http, Request request) {
   absl::StatusOr<Json> answer = Json::Parse(text);
   if (!answer.ok()) return NotAHub(http, "not JSON");
   return answer;
-}
-
-// The URL in `<URL>; rel="next"`, or empty.
-std::string NextPage(std::string_view links) {
-  for (const std::string_view link : absl::StrSplit(links, '<')) {
-    if (absl::StrContains(link, "rel=\"next\"")) return std::string(link.substr(0, link.find('>')));
-  }
-  return "";
 }
 
 // Hashes the open file in the way that `file.hash` was made.
@@ -96,15 +89,16 @@ absl::StatusOr<std::string> FetchCommit(HttpClient& http, std::string_view id,
   return commit;
 }
 
-absl::StatusOr<Listing> FetchListing(HttpClient& http, std::string_view id,
-                                     std::string_view commit) {
+absl::StatusOr<Listing> FetchListing(HttpClient& http, std::string_view id, std::string_view commit,
+                                     Request request) {
   Listing listing;
   std::string url =
       absl::StrCat(http.endpoint(), "/api/models/", id, "/tree/", commit, "?recursive=true");
   for (int page = 0; !url.empty(); ++page) {
     if (page == kMaxPages)
       return NotAHub(http, absl::StrCat("over ", kMaxPages, " pages of files"));
-    NPUKIT_ASSIGN_OR_RETURN(const Json entries, FetchJson(http, {.url = url}));
+    request.url = url;
+    NPUKIT_ASSIGN_OR_RETURN(const Json entries, FetchJson(http, request));
     if (!entries.is_array()) return NotAHub(http, "no list of files");
     for (const Json& entry : entries.items()) {
       if (entry["type"].as_string() != "file") continue;
@@ -151,8 +145,10 @@ absl::Status DownloadBlob(HttpClient& http, const std::string& url, const Remote
   for (int attempt = 0; attempt < 2; ++attempt) {
     const int64_t offset = lseek(descriptor, 0, SEEK_END);
     if (offset < file.size) {
-      NPUKIT_RETURN_IF_ERROR(
-          http.Get({.url = url, .receive = receive, .resumable = true, .offset = offset}));
+      const absl::Status status =
+          http.Get({.url = url, .receive = receive, .resumable = true, .offset = offset});
+      // A server that will not resume leaves the part as it was, which fails the check below.
+      if (!absl::IsOutOfRange(status) || attempt > 0) NPUKIT_RETURN_IF_ERROR(status);
     }
     if (HashOf(descriptor, file) == file.hash) {
       if (fsync(descriptor) != 0 || rename(partial.c_str(), path.c_str()) != 0) {

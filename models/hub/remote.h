@@ -32,8 +32,8 @@ bool IsSha256(std::string_view text);
 absl::StatusOr<std::string> FetchCommit(HttpClient& http, std::string_view id,
                                         std::string_view revision, Request request);
 
-absl::StatusOr<Listing> FetchListing(HttpClient& http, std::string_view id,
-                                     std::string_view commit);
+absl::StatusOr<Listing> FetchListing(HttpClient& http, std::string_view id, std::string_view commit,
+                                     Request request);
 
 std::string FileUrl(const HttpClient& http, std::string_view id, std::string_view commit,
                     std::string_view name);

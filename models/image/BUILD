@@ -10,12 +10,19 @@ npukit_library(
 npukit_library(
     name = "decode",
     srcs = [
+        "bmp.cc",
         "codecs.h",
         "decode.cc",
+        "gif.cc",
         "jpeg.cc",
         "orientation.cc",
         "orientation.h",
         "png.cc",
+        "webp.cc",
+    ],
+    implementation_deps = [
+        "@conda//:gif",
+        "@conda//:webp",
     ],
     visibility = ["//visibility:public"],
     deps = [

@@ -18,6 +18,11 @@ struct StoredImage {
 
 absl::StatusOr<StoredImage> DecodeJpeg(std::string_view bytes);
 absl::StatusOr<StoredImage> DecodePng(std::string_view bytes);
+absl::StatusOr<StoredImage> DecodeBmp(std::string_view bytes);
+
+// Of an animation, these give the first frame.
+absl::StatusOr<StoredImage> DecodeGif(std::string_view bytes);
+absl::StatusOr<StoredImage> DecodeWebp(std::string_view bytes);
 
 }  // namespace npukit
 

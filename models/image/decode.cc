@@ -19,21 +19,26 @@ struct Signature {
 };
 
 constexpr Signature kOtherFormats[] = {
-    {8, "WEBP", "WebP"},    {0, "GIF8", "GIF"},     {4, "ftyp", "HEIC, AVIF or video"},
-    {0, "II*\0"sv, "TIFF"}, {0, "MM\0*"sv, "TIFF"}, {0, "BM", "BMP"},
+    {4, "ftyp", "HEIC, AVIF or video"},
+    {0, "II*\0"sv, "TIFF"},
+    {0, "MM\0*"sv, "TIFF"},
     {0, "%PDF", "PDF"},
 };
 
 absl::StatusOr<StoredImage> DecodeStored(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xD8\xFF")) return DecodeJpeg(bytes);
   if (bytes.starts_with("\x89PNG")) return DecodePng(bytes);
+  if (bytes.starts_with("GIF8")) return DecodeGif(bytes);
+  if (bytes.starts_with("BM")) return DecodeBmp(bytes);
+  if (bytes.starts_with("RIFF") && bytes.size() >= 12 && bytes.substr(8, 4) == "WEBP")
+    return DecodeWebp(bytes);
   if (bytes.empty()) return InvalidArgument("the image file is empty");
   for (const Signature& other : kOtherFormats) {
     if (bytes.size() > other.offset && bytes.substr(other.offset).starts_with(other.bytes)) {
       return Unsupported("the file is ", other.format, "; convert it to JPEG or PNG");
     }
   }
-  return InvalidArgument("the file is not a JPEG or PNG image");
+  return InvalidArgument("the file is not a JPEG, PNG, WebP, GIF or BMP image");
 }
 
 }  // namespace

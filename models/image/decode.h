@@ -1,5 +1,5 @@
-// Reads JPEG and PNG files as transformers' load_image does: turned upright by their EXIF
-// orientation, with any alpha dropped and no colour management. Public API.
+// Reads JPEG, PNG, WebP, GIF and BMP files as transformers' load_image does: turned upright by
+// their EXIF orientation, with any alpha dropped and no colour management. Public API.
 #ifndef NPUKIT_MODELS_IMAGE_DECODE_H_
 #define NPUKIT_MODELS_IMAGE_DECODE_H_
 

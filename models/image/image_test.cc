@@ -29,8 +29,9 @@ TEST(DecodeTest, GivesTheBytesOfLoadImage) {
 
 TEST(DecodeTest, NamesWhatIsWrong) {
   EXPECT_ERROR(DecodeImage(""), "empty");
-  EXPECT_ERROR(DecodeImage("<html>"), "not a JPEG or PNG");
-  EXPECT_ERROR(DecodeImage("RIFF....WEBPVP8 "), "WebP");
+  EXPECT_ERROR(DecodeImage("<html>"), "not a JPEG, PNG, WebP, GIF or BMP");
+  EXPECT_ERROR(DecodeImage("RIFF....WEBPVP8 "), "WebP image is corrupt");
+  EXPECT_ERROR(DecodeImage("....ftypavif"), "AVIF");
   EXPECT_ERROR(LoadImage("absent.png"), "absent.png");
   EXPECT_ERROR(LoadImage(JoinPath(kFolder, "goldens.json")), "goldens.json: the file is not");
   EXPECT_ERROR(DecodeImage(EncodedFile("oversized.png")), "20000 pixels wide and 10000 high");
@@ -46,9 +47,10 @@ TEST(DecodeTest, NamesWhatIsWrong) {
 }
 
 TEST(DecodeTest, RefusesAFileCutAnywhereInItsPixels) {
-  for (const char* name : {"420.jpg", "progressive.jpg", "type6_depth8_interlaced.png"}) {
+  for (const char* name : {"420.jpg", "progressive.jpg", "type6_depth8_interlaced.png",
+                           "lossy.webp", "interlaced.gif", "RGB.bmp", "runs8.bmp"}) {
     const std::string file = EncodedFile(name);
-    for (size_t size = 4; size + 24 < file.size(); ++size) {
+    for (size_t size = file.starts_with("RIFF") ? 12 : 4; size + 24 < file.size(); ++size) {
       EXPECT_ERROR(DecodeImage(file.substr(0, size)), "truncated") << name << " at " << size;
     }
   }

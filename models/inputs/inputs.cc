@@ -132,4 +132,12 @@ absl::StatusOr<TokenBatch> ReadTokenBatch(const TensorMap& inputs, std::string_v
   return batch;
 }
 
+absl::StatusOr<std::vector<int32_t>> ReadAdapterIds(const TensorMap& inputs, int64_t rows) {
+  // The second is optimum-rbln's name for the same input.
+  const char* name = inputs.contains("lora_int_ids") ? "lora_int_ids" : "adapter_ids";
+  NPUKIT_ASSIGN_OR_RETURN(std::vector<int32_t> ids, ReadIntegers(inputs, name, {rows}));
+  ids.resize(rows);
+  return ids;
+}
+
 }  // namespace npukit

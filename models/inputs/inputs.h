@@ -33,6 +33,9 @@ absl::StatusOr<std::vector<int32_t>> ReadIntegers(const TensorMap& inputs, std::
 // several axes are [axes,batch,tokens].
 absl::StatusOr<TokenBatch> ReadTokenBatch(const TensorMap& inputs, std::string_view prefix);
 
+// The adapter of each of `rows` rows, which is 0 unless the inputs say otherwise.
+absl::StatusOr<std::vector<int32_t>> ReadAdapterIds(const TensorMap& inputs, int64_t rows);
+
 }  // namespace npukit
 
 #endif  // NPUKIT_MODELS_INPUTS_INPUTS_H_

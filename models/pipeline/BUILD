@@ -166,6 +166,7 @@ npukit_library(
     ],
     visibility = ["//visibility:public"],
     deps = [
+        ":adapter_base",
         ":calibration",
         "//models/checkpoint",
         "//models/compile",
@@ -275,5 +276,18 @@ npukit_library(
         "//sdk/package",
         "//sdk/runtime:cache_geometry",
         "//sdk/runtime:signature",
+    ],
+)
+
+npukit_library(
+    name = "adapter_base",
+    visibility = ["//:models_users"],
+    deps = [
+        "//models/checkpoint:adapter_files",
+        "//models/checkpoint:file_names",
+        "//models/hub",
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:status",
     ],
 )

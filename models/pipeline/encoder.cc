@@ -21,7 +21,8 @@ absl::StatusOr<Encoder> Encoder::Load(const Module& module, const Device& device
     return encoder;
   }
   for (const Node& node : graph->nodes) {
-    if (node.op == Op::kInput && node.name != signature::kEncoderSpans) {
+    if (node.op == Op::kInput && node.name != signature::kEncoderSpans &&
+        node.name != signature::kAdapters) {
       encoder.input_name_ = node.name;
       encoder.input_type_ = node.type;
     }
@@ -73,8 +74,21 @@ absl::StatusOr<Tensor> Encoder::RunPatches(const TensorMap& inputs) const {
   return Slice(features, 1, 0, count * features.dim(1) / length);
 }
 
+absl::StatusOr<SequenceOptions> Encoder::RunRow(TensorMap inputs, int32_t adapter) const {
+  SequenceOptions row{.adapter = adapter};
+  if (module_.inputs(signature::kEncode)->contains(signature::kAdapters)) {
+    inputs.emplace(signature::kAdapters, Tensor::FromInts({1}, {&adapter, 1}));
+    row.encoder_adapter = adapter;
+  }
+  NPUKIT_ASSIGN_OR_RETURN(const TensorMap outputs, module_.Run(signature::kEncode, inputs));
+  row.encoder_states = outputs.begin()->second.Row(0);
+  row.encoder_range = {0, row.encoder_states.dim(0)};
+  return row;
+}
+
 absl::StatusOr<SequenceOptions> Encoder::RunText(std::vector<int32_t> ids,
-                                                 std::span<const int32_t> mask) const {
+                                                 std::span<const int32_t> mask,
+                                                 int32_t adapter) const {
   const int64_t length = input_type().dim(1);
   if (std::ssize(ids) > length) {
     return absl::OutOfRangeError(absl::StrCat("the prompt is too long: it has ", ids.size(),
@@ -102,19 +116,12 @@ absl::StatusOr<SequenceOptions> Encoder::RunText(std::vector<int32_t> ids,
     bounds[2 * t + 1] = static_cast<int32_t>(range.end);
   }
   ids.resize(length, -1);
-  NPUKIT_ASSIGN_OR_RETURN(
-      const TensorMap outputs,
-      module_.Run(signature::kEncode, {{input_name_, Tensor::FromInts({1, length}, ids)},
-                                       {std::string(signature::kEncoderSpans), spans}}));
-  return SequenceOptions{.encoder_states = outputs.begin()->second.Row(0), .encoder_range = range};
-}
-
-absl::StatusOr<SequenceOptions> Encoder::RunFeatures(const Tensor& features) const {
-  NPUKIT_ASSIGN_OR_RETURN(
-      const TensorMap outputs,
-      module_.Run(signature::kEncode, {{input_name_, features.As(DType::kF32)}}));
-  const Tensor states = outputs.begin()->second.Row(0);
-  return SequenceOptions{.encoder_states = states, .encoder_range = {0, states.dim(0)}};
+  NPUKIT_ASSIGN_OR_RETURN(SequenceOptions row,
+                          RunRow({{input_name_, Tensor::FromInts({1, length}, ids)},
+                                  {std::string(signature::kEncoderSpans), spans}},
+                                 adapter));
+  row.encoder_range = range;
+  return row;
 }
 
 absl::StatusOr<std::vector<SequenceOptions>> Encoder::RunForDecoder(const TensorMap& inputs) const {
@@ -123,16 +130,21 @@ absl::StatusOr<std::vector<SequenceOptions>> Encoder::RunForDecoder(const Tensor
   std::vector<SequenceOptions> rows;
   if (input_name_ == signature::kIds) {
     NPUKIT_ASSIGN_OR_RETURN(const TokenBatch batch, ReadTokenBatch(inputs, ""));
-    for (const Tokens& tokens : batch) {
-      NPUKIT_ASSIGN_OR_RETURN(rows.emplace_back(), RunText(tokens.ids, tokens.mask));
+    NPUKIT_ASSIGN_OR_RETURN(const auto adapters, ReadAdapterIds(inputs, std::ssize(batch)));
+    for (size_t row = 0; row < batch.size(); ++row) {
+      NPUKIT_ASSIGN_OR_RETURN(rows.emplace_back(),
+                              RunText(batch[row].ids, batch[row].mask, adapters[row]));
     }
     return rows;
   }
   const Shape& shape = input_type().shape;
   NPUKIT_ASSIGN_OR_RETURN(const Tensor features,
                           ReadFloatRows(inputs, input_name_, {shape.begin() + 1, shape.end()}));
+  NPUKIT_ASSIGN_OR_RETURN(const auto adapters, ReadAdapterIds(inputs, features.dim(0)));
   for (int64_t row = 0; row < features.dim(0); ++row) {
-    NPUKIT_ASSIGN_OR_RETURN(rows.emplace_back(), RunFeatures(features.Rows(row, 1)));
+    NPUKIT_ASSIGN_OR_RETURN(
+        rows.emplace_back(),
+        RunRow({{input_name_, features.Rows(row, 1).As(DType::kF32)}}, adapters[row]));
   }
   return rows;
 }

@@ -34,12 +34,13 @@ class Encoder {
   absl::StatusOr<Tensor> Run(const TensorMap& inputs) const;
 
   // As Run, but gives each row's result as the options that open a sequence of the decoder on it.
+  // Both also take "adapter_ids".
   absl::StatusOr<std::vector<SequenceOptions>> RunForDecoder(const TensorMap& inputs) const;
 
  private:
-  absl::StatusOr<SequenceOptions> RunText(std::vector<int32_t> ids,
-                                          std::span<const int32_t> mask) const;
-  absl::StatusOr<SequenceOptions> RunFeatures(const Tensor& features) const;
+  absl::StatusOr<SequenceOptions> RunText(std::vector<int32_t> ids, std::span<const int32_t> mask,
+                                          int32_t adapter) const;
+  absl::StatusOr<SequenceOptions> RunRow(TensorMap inputs, int32_t adapter) const;
 
   absl::Status FindPatchGraphs(const Module& module);
   absl::StatusOr<Tensor> RunPatches(const TensorMap& inputs) const;

@@ -42,14 +42,21 @@ int64_t PooledToken(const TextInput& text, Integers ids) {
 }
 
 // A span cannot have holes, so the tokens that the mask keeps go first. Each takes its position
-// along, which makes the order of no consequence.
+// along, which makes the order of no consequence. Where distances count, the tokens stay in place.
 Feed FeedTokens(const TextInput& text, int64_t length, const Tokens& tokens, Integers types) {
   const int64_t count = tokens.size();
   const auto is_kept = [&](int64_t t) { return tokens.mask.empty() || tokens.mask[t] == 1; };
   const auto kept = static_cast<int32_t>(count - std::ranges::count(tokens.mask, 0));
+  const auto padding = static_cast<int32_t>(tokens.LeftPadding());
   Feed feed;
   std::vector<int32_t> spans(2 * length);
   for (int32_t t = 0, seen = 0; t < count; ++t) {
+    if (text.relative_length > 0) {
+      feed.places.push_back(t);
+      spans[2 * t] = padding;
+      spans[2 * t + 1] = padding + kept;
+      continue;
+    }
     const int32_t place = is_kept(t) ? seen++ : kept + t - seen;
     feed.places.push_back(place);
     spans[2 * place + 1] = text.causal ? seen : kept;
@@ -89,6 +96,13 @@ absl::StatusOr<Feeds> FeedText(const TextInput& text, int64_t length, const Tens
   for (const Tokens& tokens : batch) {
     NPUKIT_RETURN_IF_ERROR(CheckRange(signature::kIds, tokens.ids, text.vocab_size));
     NPUKIT_RETURN_IF_ERROR(CheckRange(signature::kPositions, tokens.positions, text.positions));
+    if (text.relative_length > 0 &&
+        (!tokens.positions.empty() ||
+         !std::is_sorted(std::ranges::find(tokens.mask, 1), tokens.mask.end(), std::greater<>()))) {
+      return InvalidArgument(
+          "this model takes no `position_ids`, and each row of its `attention_mask` must be one "
+          "run of ones");
+    }
     feeds.push_back(
         FeedTokens(text, length, tokens, Integers(types).subspan(feeds.size() * count, count)));
   }

@@ -53,12 +53,9 @@ class GenerativeRunner final : public ModelRunner {
 };
 
 absl::Status AssignAdapters(const TensorMap& inputs, std::vector<Request>& requests) {
-  // "lora_int_ids" is optimum-rbln's name for the same input.
-  for (const char* name : {"adapter_ids", "lora_int_ids"}) {
-    NPUKIT_ASSIGN_OR_RETURN(const std::vector<int32_t> ids,
-                            ReadIntegers(inputs, name, {std::ssize(requests)}));
-    for (size_t row = 0; row < ids.size(); ++row) requests[row].sequence.adapter = ids[row];
-  }
+  NPUKIT_ASSIGN_OR_RETURN(const std::vector<int32_t> ids,
+                          ReadAdapterIds(inputs, std::ssize(requests)));
+  for (size_t row = 0; row < ids.size(); ++row) requests[row].sequence.adapter = ids[row];
   return absl::OkStatus();
 }
 
@@ -131,7 +128,6 @@ absl::StatusOr<std::vector<Request>> GenerativeRunner::ReadSeq2SeqPrompts(
       tokens.positions.push_back(position);
     requests.push_back({.prompt = std::move(tokens), .sequence = std::move(encoded[row])});
   }
-  NPUKIT_RETURN_IF_ERROR(AssignAdapters(inputs, requests));
   return requests;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 
@@ -52,6 +53,27 @@ absl::StatusOr<Model*> LazyModel::Get(const Sizing& sizing) {
   // Recorded only on success, so that a request that is too large does not fail those after it.
   served_ = wanted;
   return model_.get();
+}
+
+absl::StatusOr<int64_t> LazyModel::LongestPrompt() const {
+  NPUKIT_ASSIGN_OR_RETURN(
+      const Package package,
+      source_.Compile(options_.compile,
+                      {.seq_len = Settings::kMaxSize, .enc_seq_len = Settings::kMaxSize},
+                      options_.device));
+  const CompileOptions& largest = package.options;
+  return largest.enc_max_seq_len > 0 ? largest.enc_max_seq_len : largest.max_seq_len;
+}
+
+absl::StatusOr<int32_t> AdapterId(const CompileOptions& compiled, const std::string& name) {
+  if (name.empty()) return 0;
+  std::vector<std::string> names;
+  for (const LoraAdapter& adapter : compiled.lora_adapters) {
+    names.push_back(adapter.name);
+    if (adapter.name == name) return static_cast<int32_t>(names.size());
+  }
+  return InvalidArgument("there is no adapter \"", name, "\"; the model has [",
+                         absl::StrJoin(names, ", "), "]");
 }
 
 Sizing Larger(const Sizing& a, const Sizing& b) {

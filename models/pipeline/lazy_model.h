@@ -34,6 +34,9 @@ class LazyModel {
   // an input that is too large. The pointer is valid until a later call needs a larger model.
   absl::StatusOr<Model*> Get(const Sizing& sizing);
 
+  // The most tokens that a prompt can have, however large a model Get were asked for.
+  absl::StatusOr<int64_t> LongestPrompt() const;
+
   // The model that Get last gave, or null if there is none.
   Model* loaded() const { return model_.get(); }
 
@@ -49,6 +52,9 @@ class LazyModel {
   CompileOptions compiled_;
   std::unique_ptr<Model> model_;
 };
+
+// The id of the LoRA adapter with this name. The empty name is the base model's.
+absl::StatusOr<int32_t> AdapterId(const CompileOptions& compiled, const std::string& name);
 
 // The larger of each size.
 Sizing Larger(const Sizing& a, const Sizing& b);

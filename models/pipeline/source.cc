@@ -6,6 +6,7 @@
 
 #include "models/compile/compile.h"
 #include "models/families/architecture.h"
+#include "models/pipeline/adapter_base.h"
 #include "models/pipeline/calibration.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
@@ -68,7 +69,7 @@ absl::StatusOr<ModelSource> ModelSource::Open(const std::string& name, const Hub
   source.hub_ = hub;
   source.folder_ = name;
   if (ExportedProgram::IsArchive(name)) return source;
-  NPUKIT_ASSIGN_OR_RETURN(source.folder_, ResolveModel(name, hub));
+  NPUKIT_ASSIGN_OR_RETURN(source.folder_, ResolveCheckpoint(name, hub));
   const std::string& folder = source.folder_;
   if (Package::IsPackage(folder) || IsFile(JoinPath(folder, "decoder.safetensors"))) {
     NPUKIT_ASSIGN_OR_RETURN(source.package_, Package::Open(folder));
@@ -99,6 +100,11 @@ absl::StatusOr<GenerationOptions> ModelSource::GenerationDefaults() const {
   const auto fill = [&](const char* key, const Json& value) {
     if (settings[key].is_null()) settings.Set(key, value);
   };
+  // A list of temperatures is a speech model's fallback, which SpeechConfig reads.
+  const absl::StatusOr<const Architecture*> architecture = FindArchitecture({config(), ""});
+  if (architecture.ok() && (*architecture)->kind == ModelKind::kSpeech &&
+      settings["temperature"].is_array())
+    settings.Set("temperature", Json());
   if (!has_own) fill("eos_token_id", config()["text_config"]["eos_token_id"]);
   fill("decoder_start_token_id", config()["decoder_start_token_id"]);
   fill("decoder_start_token_id", settings["bos_token_id"]);

@@ -16,17 +16,6 @@ namespace {
 // More prompts than this wait their turn, unless the options ask for a larger batch.
 constexpr int64_t kMaxAutomaticBatch = 16;
 
-absl::StatusOr<int32_t> AdapterId(const CompileOptions& compiled, const std::string& name) {
-  if (name.empty()) return 0;
-  std::vector<std::string> names;
-  for (const LoraAdapter& adapter : compiled.lora_adapters) {
-    names.push_back(adapter.name);
-    if (adapter.name == name) return static_cast<int32_t>(names.size());
-  }
-  return InvalidArgument("there is no adapter \"", name, "\"; the model has [",
-                         absl::StrJoin(names, ", "), "]");
-}
-
 }  // namespace
 
 absl::StatusOr<const PromptProcessor*> TextGenerator::GetProcessor(const LazyModel& model) {
@@ -49,6 +38,11 @@ absl::StatusOr<std::vector<Reply>> TextGenerator::Generate(
   Sizing sizing{.batch_size =
                     std::min(std::ssize(prompts), kMaxAutomaticBatch) * options.num_beams};
   for (const Prompt& prompt : prompts) {
+    if (prompt.text.size() > kLongTextBytes) {
+      NPUKIT_ASSIGN_OR_RETURN(const int64_t most, model.LongestPrompt());
+      NPUKIT_RETURN_IF_ERROR(
+          processor->tokenizer().Encode(prompt.text, {.max_tokens = most}).status());
+    }
     NPUKIT_ASSIGN_OR_RETURN(inputs.emplace_back(), processor->Process(prompt));
     const int64_t length = inputs.back().at("input_ids").elements();
     if (length == 0) return InvalidArgument("the prompt is empty");
@@ -62,10 +56,10 @@ absl::StatusOr<std::vector<Reply>> TextGenerator::Generate(
   std::vector<Reply> replies;
   std::deque<Detokenizer> detokenizers;
   for (size_t i = 0; i < prompts.size(); ++i) {
+    NPUKIT_ASSIGN_OR_RETURN(const int32_t adapter, AdapterId(model.compiled(), prompts[i].adapter));
+    inputs[i]["adapter_ids"] = Tensor::FromInts({1}, {&adapter, 1});
     NPUKIT_ASSIGN_OR_RETURN(std::vector<Request> made, loaded->MakeRequests(inputs[i], options));
     Request& request = requests.emplace_back(std::move(made[0]));
-    NPUKIT_ASSIGN_OR_RETURN(request.sequence.adapter,
-                            AdapterId(model.compiled(), prompts[i].adapter));
     const std::span<const int32_t> ids = inputs[i].at("input_ids").values<int32_t>();
     replies.push_back({.prompt_tokens = is_seq2seq ? std::ssize(ids) : request.prompt.size()});
     // Text that continues the prompt is decoded after it, and so keeps the space before its first

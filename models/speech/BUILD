@@ -10,6 +10,7 @@ npukit_library(name = "languages")
 npukit_library(
     name = "speech_config",
     deps = [
+        ":fallback",
         ":languages",
         ":timestamps",
         "//sdk/base:member_names",
@@ -70,6 +71,7 @@ npukit_library(
 npukit_library(
     name = "transcription",
     deps = [
+        ":fallback",
         ":speech_config",
         ":timestamps",
         ":transcript",
@@ -108,5 +110,14 @@ npukit_test(
         ":timestamps",
         "//sdk/base:json",
         "//sdk/base:testing",
+    ],
+)
+
+npukit_library(
+    name = "fallback",
+    deps = [
+        "//sdk/base:status",
+        "//sdk/runtime:generation_options",
+        "//sdk/runtime:logits",
     ],
 )

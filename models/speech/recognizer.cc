@@ -72,7 +72,8 @@ absl::StatusOr<Transcript> Recognizer::Transcribe(LazyModel& model,
   NPUKIT_RETURN_IF_ERROR(
       assets_.config.StartTokens(options.language, options.task, options.timestamps).status());
   NPUKIT_ASSIGN_OR_RETURN(Model* const loaded, model.Get({.batch_size = generation.num_beams}));
-  return TranscribeWindows(*loaded, assets_, generation, options, samples);
+  NPUKIT_ASSIGN_OR_RETURN(const int32_t adapter, AdapterId(model.compiled(), options.adapter));
+  return TranscribeWindows(*loaded, assets_, generation, options, adapter, samples);
 }
 
 absl::StatusOr<Transcript> Recognizer::TranscribeFile(LazyModel& model,

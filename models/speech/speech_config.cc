@@ -116,8 +116,16 @@ absl::StatusOr<SpeechConfig> SpeechConfig::Read(const Settings& config,
     speech.rules.max_initial = std::min(index, vocab);
   }
   if (speech.median_filter_width % 2 == 0) config.Reject("median_filter_width", "it must be odd");
-  generation.Require("no_speech_threshold", Json());
-  generation.Require("condition_on_prev_tokens", false);
+  const auto threshold = [&](std::string_view key) {
+    return generation.Has(key) ? std::optional(generation.Float(key)) : std::nullopt;
+  };
+  speech.fallback = {generation.json()["temperature"].is_array() ? generation.Floats("temperature")
+                                                                 : std::vector<double>(),
+                     threshold("compression_ratio_threshold"), threshold("logprob_threshold"),
+                     threshold("no_speech_threshold")};
+  speech.condition_on_prev_tokens = generation.Bool("condition_on_prev_tokens", false);
+  speech.prompts_all_segments = generation.String("prompt_condition_type", "") == "all-segments";
+  if (!speech.prompts_all_segments) generation.Require("prompt_condition_type", "first-segment");
   generation.Require("force_unique_generate_call", false);
   generation.Require("_detect_timestamp_from_logprob", true);
   NPUKIT_RETURN_IF_ERROR(generation.status());

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "models/speech/fallback.h"
 #include "models/speech/timestamps.h"
 #include "sdk/base/settings.h"
 
@@ -47,6 +48,11 @@ struct SpeechConfig {
   std::string default_task;
   std::vector<int32_t> forced_tokens;
   bool default_timestamps = false;
+  Fallback fallback;
+  bool condition_on_prev_tokens = false;
+
+  // Whether a prompt stays before the earlier text of every window, or counts as the start of it.
+  bool prompts_all_segments = false;
 };
 
 }  // namespace npukit::speech

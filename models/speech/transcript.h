@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,21 @@ struct TranscribeOptions {
   // soon as no later window can change it.
   std::function<void(std::string_view text)> on_text;
   std::function<void(const TranscriptSegment& segment)> on_segment;
+
+  // The name of a LoRA adapter; empty for the base model.
+  std::string adapter;
+
+  // These mean what they do in transformers, and each defaults to the checkpoint's setting. A
+  // window that fails one of the first two thresholds is decoded again at the next of
+  // `temperatures`. One that fails `logprob_threshold` and is likelier to be silent than
+  // `no_speech_threshold` is skipped.
+  std::vector<double> temperatures;
+  std::optional<double> compression_ratio_threshold;
+  std::optional<double> logprob_threshold;
+  std::optional<double> no_speech_threshold;
+
+  // Whether a window's prompt holds the text of the windows before it.
+  std::optional<bool> condition_on_prev_tokens;
 };
 
 struct Transcript {
@@ -63,7 +79,7 @@ struct Transcript {
 
   double audio_seconds = 0;
 
-  // The length of the decoder's prompt, which every window starts from.
+  // The length of the decoder's prompt for the first window.
   int64_t prompt_tokens = 0;
 
   // All work but the decode steps counts as prefill.

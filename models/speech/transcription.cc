@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "models/speech/fallback.h"
 #include "models/speech/timestamps.h"
 #include "models/speech/window_decoder.h"
 #include "sdk/base/status.h"
@@ -13,16 +14,26 @@
 namespace npukit::speech {
 namespace {
 
-// The tokens of a prompt: <|startofprev|> and then the text. An empty text gives no tokens at all.
-absl::StatusOr<std::vector<int32_t>> EncodePrevious(const Assets& assets, std::string_view text) {
+// Text that was sampled at this temperature or above does not prompt the next window.
+constexpr double kDistrustedTemperature = 0.5;
+
+// The tokens of a prompt: <|startofprev|> and then the text. An empty text gives no tokens at all,
+// unless `needs_marker`.
+absl::StatusOr<std::vector<int32_t>> EncodePrevious(const Assets& assets, std::string_view text,
+                                                    bool needs_marker) {
   text = absl::StripAsciiWhitespace(text);
-  if (text.empty()) return std::vector<int32_t>();
+  if (text.empty() && !needs_marker) return std::vector<int32_t>();
   const std::optional<int32_t> marker = assets.tokenizer.TokenId("<|startofprev|>");
   if (!marker.has_value())
     return InvalidArgument("a prompt needs <|startofprev|> in the tokenizer");
+  if (text.empty()) return std::vector{*marker};
   NPUKIT_ASSIGN_OR_RETURN(
       std::vector<int32_t> ids,
-      assets.tokenizer.Encode(absl::StrCat(" ", text), {.add_special_tokens = false}));
+      assets.tokenizer.Encode(
+          absl::StrCat(" ", text),
+          {.add_special_tokens = false,
+           .max_tokens = text.size() > kLongTextBytes ? std::optional(assets.config.max_positions)
+                                                      : std::nullopt}));
   for (const int32_t id : ids) {
     if (id < assets.config.rules.eos) continue;
     return InvalidArgument("the prompt holds the special token ",
@@ -32,15 +43,31 @@ absl::StatusOr<std::vector<int32_t>> EncodePrevious(const Assets& assets, std::s
   return ids;
 }
 
+// The checkpoint's settings, under those of the call. A call that samples has its one temperature.
+Fallback FallbackOf(Fallback fallback, const GenerationOptions& generation,
+                    const TranscribeOptions& options) {
+  if (generation.do_sample || fallback.temperatures.empty())
+    fallback.temperatures = {generation.do_sample ? generation.temperature : 0};
+  if (!options.temperatures.empty()) fallback.temperatures = options.temperatures;
+  if (options.compression_ratio_threshold)
+    fallback.compression_ratio_threshold = options.compression_ratio_threshold;
+  if (options.logprob_threshold) fallback.logprob_threshold = options.logprob_threshold;
+  if (options.no_speech_threshold) fallback.no_speech_threshold = options.no_speech_threshold;
+  return fallback;
+}
+
 class Transcription {
  public:
   Transcription(Model& model, const Assets& assets, GenerationOptions generation,
-                const TranscribeOptions& options, std::span<const float> samples)
+                const TranscribeOptions& options, int32_t adapter, std::span<const float> samples)
       : model_(model),
         assets_(assets),
         config_(assets.config),
         generation_(std::move(generation)),
         options_(options),
+        adapter_(adapter),
+        fallback_(FallbackOf(config_.fallback, generation_, options)),
+        conditions_(options.condition_on_prev_tokens.value_or(config_.condition_on_prev_tokens)),
         samples_(std::ssize(samples)),
         features_(assets.log_mel.Compute(samples)),
         is_long_(features_.dim(1) > WindowFrames(model)),
@@ -48,14 +75,18 @@ class Transcription {
         stream_(assets.tokenizer) {}
 
   absl::StatusOr<Transcript> Run() && {
-    NPUKIT_RETURN_IF_ERROR(MakePrompt());
+    NPUKIT_RETURN_IF_ERROR(fallback_.Validate());
+    NPUKIT_ASSIGN_OR_RETURN(previous_, EncodePrevious(assets_, options_.prompt, conditions_));
+    NPUKIT_ASSIGN_OR_RETURN(start_,
+                            config_.StartTokens(options_.language, options_.task, timestamps_));
+    if (conditions_ && !config_.prompts_all_segments) Remember(std::span(previous_).subspan(1));
+    has_history_ = !history_.empty();
     model_.TakeUsage();
     while (seek_ < features_.dim(1)) NPUKIT_RETURN_IF_ERROR(RunWindow());
     Write(stream_.Flush());
-    result_.language = config_.LanguageOf(prompt_);
+    result_.language = config_.LanguageOf(start_);
     result_.audio_seconds =
         static_cast<double>(samples_) / static_cast<double>(assets_.log_mel.sample_rate());
-    result_.prompt_tokens = std::ssize(prompt_);
     result_.usage = model_.TakeUsage();
     result_.usage.prefill += aligning_;
     return std::move(result_);
@@ -63,10 +94,18 @@ class Transcription {
 
  private:
   absl::Status MakePrompt() {
-    NPUKIT_ASSIGN_OR_RETURN(prompt_, EncodePrevious(assets_, options_.prompt));
-    NPUKIT_ASSIGN_OR_RETURN(const std::vector<int32_t> start,
-                            config_.StartTokens(options_.language, options_.task, timestamps_));
-    prompt_.insert(prompt_.end(), start.begin(), start.end());
+    prompt_.clear();
+    if (conditions_ && trusts_history_ && has_history_) {
+      prompt_.assign(previous_.begin(),
+                     config_.prompts_all_segments ? previous_.end() : previous_.begin() + 1);
+      const int64_t kept =
+          std::clamp<int64_t>(config_.max_positions / 2 - 1, 0, std::ssize(history_));
+      prompt_.insert(prompt_.end(), history_.end() - kept, history_.end());
+    } else if (previous_.size() > 1) {
+      prompt_ = previous_;
+    }
+    prompt_.insert(prompt_.end(), start_.begin(), start_.end());
+    if (seek_ == 0) result_.prompt_tokens = std::ssize(prompt_);
     if (std::ssize(prompt_) < config_.max_positions) return absl::OkStatus();
     return InvalidArgument("the prompt is too long: it makes ", prompt_.size(),
                            " tokens, and must leave room in the decoder's ", config_.max_positions);
@@ -76,11 +115,18 @@ class Transcription {
     const int64_t frames = std::min(features_.dim(1) - seek_, WindowFrames(model_));
     NPUKIT_ASSIGN_OR_RETURN(
         const WindowDecoder window,
-        WindowDecoder::Encode(model_, config_, Slice(features_, 1, seek_, frames)));
-    if (const auto open = std::ranges::find(prompt_, kUndetected); open != prompt_.end()) {
+        WindowDecoder::Encode(model_, config_, Slice(features_, 1, seek_, frames), adapter_));
+    if (const auto open = std::ranges::find(start_, kUndetected); open != start_.end()) {
       NPUKIT_ASSIGN_OR_RETURN(*open, window.DetectLanguage());
     }
-    NPUKIT_ASSIGN_OR_RETURN(const Completion completion, window.Generate(NextRequest()));
+    NPUKIT_RETURN_IF_ERROR(MakePrompt());
+    NPUKIT_ASSIGN_OR_RETURN(const std::optional<Completion> decoded, Decode(window));
+    if (!decoded.has_value()) {
+      result_.completion.reason = FinishReason::kEos;
+      seek_ += frames;
+      return absl::OkStatus();
+    }
+    const Completion& completion = *decoded;
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<int64_t> starts, Align(window));
 
     const bool has_eos = completion.reason == FinishReason::kEos;
@@ -94,6 +140,8 @@ class Transcription {
     for (const WindowSegment& segment : split.segments) {
       StreamUpTo(segment.first_token + segment.token_count);
       if (timestamps_) AddSegment(segment);
+      Remember(std::span(tokens_).subspan(segment.first_token, segment.token_count));
+      has_history_ = true;
       for (int64_t i = 0; i < segment.token_count; ++i) keep(segment.first_token + i);
     }
     if (has_eos && !is_long_ && seek_ + split.advance >= features_.dim(1)) {
@@ -104,23 +152,64 @@ class Transcription {
     return absl::OkStatus();
   }
 
-  Request NextRequest() {
+  // Adds a segment to the history, without the start of the next that may follow its end.
+  void Remember(std::span<const int32_t> segment) {
+    const bool doubled =
+        segment.size() > 2 && segment[segment.size() - 2] >= config_.rules.first_timestamp;
+    history_.insert(history_.end(), segment.begin(), segment.end() - (doubled ? 1 : 0));
+  }
+
+  // Tries each temperature until the tokens pass. Gives nothing for a window that is silent.
+  absl::StatusOr<std::optional<Completion>> Decode(const WindowDecoder& window) {
+    bool may_be_silent = false;
+    if (fallback_.no_speech_threshold) {
+      NPUKIT_ASSIGN_OR_RETURN(
+          const double probability,
+          window.NoSpeechProbability({prompt_.begin(), prompt_.end() - std::ssize(start_) + 1}));
+      may_be_silent = probability > *fallback_.no_speech_threshold;
+    }
+    const int64_t limit = NextTokenLimit();
+    Completion completion;
+    for (size_t attempt = 0; attempt < fallback_.temperatures.size(); ++attempt) {
+      const double temperature = fallback_.temperatures[attempt];
+      // As in transformers, once a window was sampled, the later ones do without beams too.
+      if (temperature > 0) generation_.num_beams = 1;
+      GenerationOptions options = generation_;
+      options.max_new_tokens = limit;
+      options.do_sample = temperature > 0;
+      options.temperature = temperature;
+      options.seed += attempt;
+      ScoreLog log;
+      NPUKIT_ASSIGN_OR_RETURN(completion, window.Generate(NextRequest(options, log)));
+      trusts_history_ = temperature < kDistrustedTemperature;
+      const bool is_unlikely =
+          fallback_.logprob_threshold && log.MeanLogprob(tokens_) < *fallback_.logprob_threshold;
+      if (is_unlikely && may_be_silent) return std::nullopt;
+      const bool repeats =
+          fallback_.compression_ratio_threshold &&
+          CompressionRatio(tokens_, config_.vocab_size) > *fallback_.compression_ratio_threshold;
+      if (!is_unlikely && !repeats) break;
+    }
+    return completion;
+  }
+
+  // The request refers to both arguments.
+  Request NextRequest(const GenerationOptions& options, ScoreLog& log) {
     tokens_.clear();
     streamed_ = 0;
-    Request request{.prompt = {.ids = prompt_}, .options = generation_};
-    request.options.max_new_tokens = NextTokenLimit();
+    Request request{.prompt = {.ids = prompt_}, .options = options};
     request.on_token = [this](const GeneratedToken& token) {
       tokens_.push_back(token.id);
-      if (std::ranges::count(generation_.eos_token_ids, token.id) == 0) {
+      if (!fallback_.may_discard() &&
+          std::ranges::count(generation_.eos_token_ids, token.id) == 0) {
         StreamUpTo(CountFinalTokens(tokens_, config_.rules.first_timestamp));
       }
       return true;
     };
-    if (timestamps_) {
-      request.adjust_scores = [this](std::span<const int32_t> generated, std::span<float> scores) {
-        config_.rules.Apply(generated, scores);
-      };
-    }
+    request.adjust_scores = [&](std::span<const int32_t> generated, std::span<float> scores) {
+      if (timestamps_) config_.rules.Apply(generated, scores);
+      if (fallback_.logprob_threshold) log.Record(options, generated, scores);
+    };
     return request;
   }
 
@@ -181,11 +270,21 @@ class Transcription {
   const SpeechConfig& config_;
   GenerationOptions generation_;
   const TranscribeOptions& options_;
+  int32_t adapter_;
+  Fallback fallback_;
+  bool conditions_;
   int64_t samples_;
   Tensor features_;
   bool is_long_;
   bool timestamps_;
   TextStream stream_;
+  // A window's prompt is made of the caller's text after <|startofprev|>, the segments so far, and
+  // the tokens that say what to do.
+  std::vector<int32_t> previous_;
+  std::vector<int32_t> history_;
+  std::vector<int32_t> start_;
+  bool has_history_ = false;
+  bool trusts_history_ = true;
   std::vector<int32_t> prompt_;
   Usage aligning_;
   Transcript result_;
@@ -200,9 +299,9 @@ class Transcription {
 
 absl::StatusOr<Transcript> TranscribeWindows(Model& model, const Assets& assets,
                                              const GenerationOptions& generation,
-                                             const TranscribeOptions& options,
+                                             const TranscribeOptions& options, int32_t adapter,
                                              std::span<const float> samples) {
-  return Transcription(model, assets, generation, options, samples).Run();
+  return Transcription(model, assets, generation, options, adapter, samples).Run();
 }
 
 }  // namespace npukit::speech

@@ -24,7 +24,7 @@ struct Assets {
 // `samples` must not be empty.
 absl::StatusOr<Transcript> TranscribeWindows(Model& model, const Assets& assets,
                                              const GenerationOptions& generation,
-                                             const TranscribeOptions& options,
+                                             const TranscribeOptions& options, int32_t adapter,
                                              std::span<const float> samples);
 
 }  // namespace npukit::speech

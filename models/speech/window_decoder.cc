@@ -1,6 +1,7 @@
 #include "models/speech/window_decoder.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "models/pipeline/teacher_forcing.h"
@@ -13,11 +14,13 @@
 namespace npukit::speech {
 
 absl::StatusOr<WindowDecoder> WindowDecoder::Encode(Model& model, const SpeechConfig& config,
-                                                    const Tensor& features) {
+                                                    const Tensor& features, int32_t adapter) {
   const Tensor padded = Pad(features, 1, 0, WindowFrames(model) - features.dim(1));
-  NPUKIT_ASSIGN_OR_RETURN(std::vector<Request> requests,
-                          model.MakeRequests({{"input_features", Stack({&padded, 1})}},
-                                             {.decoder_start_token_id = config.start_token}));
+  NPUKIT_ASSIGN_OR_RETURN(
+      std::vector<Request> requests,
+      model.MakeRequests({{"input_features", Stack({&padded, 1})},
+                          {"adapter_ids", Tensor::FromInts({1}, {&adapter, 1})}},
+                         {.decoder_start_token_id = config.start_token}));
   return WindowDecoder(model, config, std::move(requests[0].sequence));
 }
 
@@ -30,6 +33,19 @@ absl::StatusOr<int32_t> WindowDecoder::DetectLanguage() const {
   };
   NPUKIT_ASSIGN_OR_RETURN(const Completion completion, Generate(std::move(request)));
   return completion.tokens[0].id;
+}
+
+absl::StatusOr<double> WindowDecoder::NoSpeechProbability(std::vector<int32_t> prompt) const {
+  if (config_->no_timestamps_token.value_or(0) == 0)
+    return InvalidArgument(
+        "`no_speech_threshold` needs a `no_timestamps_token_id` in generation_config.json");
+  double probability = 0;
+  Request request{.prompt = {.ids = std::move(prompt)}, .options = {.max_new_tokens = 1}};
+  request.adjust_scores = [&](std::span<const int32_t>, std::span<float> scores) {
+    probability = std::exp(scores[*config_->no_timestamps_token - 1] - LogSumExp(scores));
+  };
+  NPUKIT_RETURN_IF_ERROR(Generate(std::move(request)).status());
+  return probability;
 }
 
 absl::StatusOr<Completion> WindowDecoder::Generate(Request request) const {

@@ -18,10 +18,13 @@ class WindowDecoder {
   // `features` is f32[bins, frames], and is padded with zeros to what the encoder takes. `model`
   // and `config` must outlive the result.
   static absl::StatusOr<WindowDecoder> Encode(Model& model, const SpeechConfig& config,
-                                              const Tensor& features);
+                                              const Tensor& features, int32_t adapter);
 
   // The token of the likeliest language.
   absl::StatusOr<int32_t> DetectLanguage() const;
+
+  // The probability that <|nospeech|> follows `prompt`, which ends with the start token.
+  absl::StatusOr<double> NoSpeechProbability(std::vector<int32_t> prompt) const;
 
   // Runs `request` on this audio.
   absl::StatusOr<Completion> Generate(Request request) const;

@@ -65,6 +65,10 @@ class TextTask {
   }
 
   absl::StatusOr<Window> Tokenize(const Query& query) const {
+    for (const std::string& text : {query.text, query.context.value_or("")}) {
+      if (query.truncate || text.size() <= kLongTextBytes) continue;
+      NPUKIT_RETURN_IF_ERROR(tokenizer_.Encode(text, {.max_tokens = max_length()}).status());
+    }
     NPUKIT_ASSIGN_OR_RETURN(Window first, tokenizer_.Place(RespellMasks(query.text)));
     NPUKIT_ASSIGN_OR_RETURN(Window second, tokenizer_.Place(query.context.value_or("")));
     const auto frame = [&]() -> absl::StatusOr<Window> {

@@ -51,8 +51,8 @@ absl::StatusOr<AddedTokens> AddedTokens::Create(std::span<const AddedToken> toke
   return added;
 }
 
-void AddedTokens::Match(const Trie& trie, const AlignedText& source,
-                        std::vector<Segment>& segments) const {
+absl::Status AddedTokens::Match(const Trie& trie, const AlignedText& source,
+                                OnSegment on_segment) const {
   const std::string_view text = source.text();
   size_t done = 0;
   for (size_t at = 0; at < text.size();) {
@@ -65,29 +65,22 @@ void AddedTokens::Match(const Trie& trie, const AlignedText& source,
     if (token.single_word && TouchesWord(text.substr(0, begin), text.substr(at))) continue;
     std::string_view before = text.substr(done, std::max(begin, done) - done);
     if (token.lstrip) before = StripTrailingWhitespace(before);
-    if (!before.empty()) segments.push_back({.text = source.Sub(before)});
-    segments.push_back({.id = id, .text = source.Sub(begin, at)});
+    if (!before.empty()) NPUKIT_RETURN_IF_ERROR(on_segment({.text = source.Sub(before)}));
+    NPUKIT_RETURN_IF_ERROR(on_segment({.id = id, .text = source.Sub(begin, at)}));
     done = std::max(done, at);
     if (token.rstrip) done = text.size() - StripLeadingWhitespace(text.substr(done)).size();
   }
-  if (done < text.size()) segments.push_back({.text = source.Sub(done, text.size())});
+  return done < text.size() ? on_segment({.text = source.Sub(done, text.size())})
+                            : absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<AddedTokens::Segment>> AddedTokens::Split(
-    const AlignedText& text) const {
-  std::vector<Segment> coarse;
-  Match(raw_, text, coarse);
-  std::vector<Segment> segments;
-  for (Segment& segment : coarse) {
-    if (segment.id) {
-      segments.push_back(std::move(segment));
-      continue;
-    }
+absl::Status AddedTokens::Split(const AlignedText& text, OnSegment on_segment) const {
+  return Match(raw_, text, [&](Segment segment) -> absl::Status {
+    if (segment.id) return on_segment(std::move(segment));
     NPUKIT_ASSIGN_OR_RETURN(const AlignedText normalized,
                             normalizer_.Apply(std::move(segment.text)));
-    Match(normalized_, normalized, segments);
-  }
-  return segments;
+    return Match(normalized_, normalized, on_segment);
+  });
 }
 
 std::optional<int32_t> AddedTokens::Id(std::string_view content) const {

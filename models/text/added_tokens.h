@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "models/text/normalizer.h"
 #include "models/text/offsets.h"
@@ -37,7 +38,8 @@ class AddedTokens {
                                             const Vocabulary& base, Normalizer normalizer,
                                             Options options);
 
-  absl::StatusOr<std::vector<Segment>> Split(const AlignedText& text) const;
+  using OnSegment = absl::FunctionRef<absl::Status(Segment)>;
+  absl::Status Split(const AlignedText& text, OnSegment on_segment) const;
 
   std::optional<int32_t> Id(std::string_view content) const;
   const AddedToken* Find(int32_t id) const;
@@ -46,7 +48,7 @@ class AddedTokens {
   int32_t size() const { return size_; }
 
  private:
-  void Match(const Trie& trie, const AlignedText& source, std::vector<Segment>& segments) const;
+  absl::Status Match(const Trie& trie, const AlignedText& source, OnSegment on_segment) const;
 
   Options options_;
   Normalizer normalizer_;

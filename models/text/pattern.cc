@@ -87,17 +87,27 @@ absl::StatusOr<Pattern> Pattern::Read(const Settings& step) {
 
 absl::StatusOr<std::vector<Pattern::Match>> Pattern::FindAll(std::string_view text) const {
   std::vector<Match> matches;
-  if (text.empty()) return matches;
+  NPUKIT_RETURN_IF_ERROR(ForEach(text, [&](Match match) {
+    matches.push_back(match);
+    return absl::OkStatus();
+  }));
+  return matches;
+}
+
+absl::Status Pattern::ForEach(std::string_view text,
+                              absl::FunctionRef<absl::Status(Match)> visit) const {
+  if (text.empty()) return absl::OkStatus();
   if (code_ == nullptr) {
-    if (literal_.empty()) return matches;
+    if (literal_.empty()) return absl::OkStatus();
     for (size_t at = text.find(literal_); at != std::string_view::npos;
          at = text.find(literal_, at + literal_.size())) {
-      matches.push_back({.begin = at, .end = at + literal_.size()});
+      NPUKIT_RETURN_IF_ERROR(visit({.begin = at, .end = at + literal_.size()}));
     }
-    return matches;
+    return absl::OkStatus();
   }
   const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> data(
       pcre2_match_data_create(1, nullptr), &pcre2_match_data_free);
+  size_t last_end = std::string_view::npos;
   for (size_t at = 0; at <= text.size();) {
     // PCRE2's own UTF-8 check would read the rest of the text again for every match.
     const auto match = [&](uint32_t options) {
@@ -113,13 +123,12 @@ absl::StatusOr<std::vector<Pattern::Match>> Pattern::FindAll(std::string_view te
     }
     const PCRE2_SIZE* const found = pcre2_get_ovector_pointer(data.get());
     const bool empty = found[0] == found[1];
-    if (!empty || matches.empty() || matches.back().end != found[0]) {
-      matches.push_back({.begin = found[0], .end = found[1]});
-    }
-    at = found[1];
+    if (!empty || last_end != found[0])
+      NPUKIT_RETURN_IF_ERROR(visit({.begin = found[0], .end = found[1]}));
+    at = last_end = found[1];
     if (empty) at += at == text.size() ? 1 : FirstCharacter(text.substr(at)).size;
   }
-  return matches;
+  return absl::OkStatus();
 }
 
 }  // namespace npukit::text

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "sdk/base/settings.h"
 
@@ -30,6 +31,9 @@ class Pattern {
 
   // The matches in order, without overlaps. `text` must be valid UTF-8.
   absl::StatusOr<std::vector<Match>> FindAll(std::string_view text) const;
+
+  // The same, one at a time, until `visit` gives an error.
+  absl::Status ForEach(std::string_view text, absl::FunctionRef<absl::Status(Match)> visit) const;
 
  private:
   struct Code;

@@ -1,5 +1,6 @@
 #include "models/text/pre_tokenizer.h"
 
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_replace.h"
@@ -60,25 +61,35 @@ bool Joins(const Span& left, const Span& right, Behavior behavior) {
 }
 
 PreTokenizer::Step SplitStep(const Pattern& pattern, SplitRule rule) {
-  return [=](const Word& word, std::vector<Word>& parts) -> absl::Status {
-    NPUKIT_ASSIGN_OR_RETURN(const auto matches, pattern.FindAll(word.text()));
-    std::vector<Span> spans;
-    size_t done = 0;
-    for (const auto [begin, end] : matches) {
-      if (begin > done) spans.push_back({done, begin, rule.invert});
-      spans.push_back({begin, end, !rule.invert});
-      done = end;
-    }
-    if (done < word.text().size()) spans.push_back({done, word.text().size(), rule.invert});
-    for (size_t i = 0; i < spans.size(); ++i) {
-      if (spans[i].is_delimiter && rule.behavior == Behavior::kRemoved) continue;
-      const size_t begin = spans[i].begin;
-      while (i + 1 < spans.size() && Joins(spans[i], spans[i + 1], rule.behavior)) ++i;
-      if (spans[i].end == begin) continue;
-      parts.push_back({.aligned = word.aligned.Sub(begin, spans[i].end),
-                       .starts_input = word.starts_input && begin == 0});
-    }
-    return absl::OkStatus();
+  return [=](const Word& word, PreTokenizer::OnWord on_part) -> absl::Status {
+    // The part that is not yet passed on starts at `begin`, and ends with the span `last`.
+    size_t begin = 0;
+    std::optional<Span> last;
+    const auto flush = [&] {
+      if (!last || last->end == begin ||
+          (last->is_delimiter && rule.behavior == Behavior::kRemoved))
+        return absl::OkStatus();
+      return on_part({.aligned = word.aligned.Sub(begin, last->end),
+                      .starts_input = word.starts_input && begin == 0});
+    };
+    const auto add = [&](const Span& span) {
+      if (!last || !Joins(*last, span, rule.behavior)) {
+        NPUKIT_RETURN_IF_ERROR(flush());
+        begin = span.begin;
+      }
+      last = span;
+      return absl::OkStatus();
+    };
+    const auto add_gap = [&](size_t end) {
+      const size_t done = last ? last->end : 0;
+      return end > done ? add({done, end, rule.invert}) : absl::OkStatus();
+    };
+    NPUKIT_RETURN_IF_ERROR(pattern.ForEach(word.text(), [&](Pattern::Match match) {
+      NPUKIT_RETURN_IF_ERROR(add_gap(match.begin));
+      return add({match.begin, match.end, !rule.invert});
+    }));
+    NPUKIT_RETURN_IF_ERROR(add_gap(word.text().size()));
+    return flush();
   };
 }
 
@@ -89,10 +100,9 @@ absl::Status AddSplit(std::string_view regex, SplitRule rule, Steps& steps) {
 }
 
 void AddRewrite(const std::function<void(Word&)>& rewrite, Steps& steps) {
-  steps.emplace_back([rewrite](Word word, std::vector<Word>& parts) {
+  steps.emplace_back([rewrite](Word word, PreTokenizer::OnWord on_part) {
     rewrite(word);
-    parts.push_back(std::move(word));
-    return absl::OkStatus();
+    return on_part(std::move(word));
   });
 }
 
@@ -173,19 +183,20 @@ absl::StatusOr<PreTokenizer> PreTokenizer::Read(const Json& stage, std::string_v
   return result;
 }
 
-absl::StatusOr<std::vector<Word>> PreTokenizer::Split(Word text) const {
+absl::Status PreTokenizer::Split(Word text, OnWord on_word) const {
   const size_t before = text.text().size();
-  std::vector<Word> words;
-  if (!text.text().empty()) words.push_back(std::move(text));
-  for (const Step& step : steps_) {
-    std::vector<Word> parts;
-    for (Word& word : words) NPUKIT_RETURN_IF_ERROR(step(std::move(word), parts));
-    words = std::move(parts);
-    size_t after = 0;
-    for (const Word& word : words) after += word.text().size();
-    NPUKIT_RETURN_IF_ERROR(CheckGrowth("pre_tokenizer", before, after));
-  }
-  return words;
+  if (before == 0) return absl::OkStatus();
+  // The bytes that each step has given so far.
+  std::vector<size_t> sizes(steps_.size());
+  const auto apply = [&](const auto& self, size_t index, Word word) -> absl::Status {
+    if (index == steps_.size()) return on_word(std::move(word));
+    return steps_[index](std::move(word), [&](Word part) {
+      NPUKIT_RETURN_IF_ERROR(
+          CheckGrowth("pre_tokenizer", before, sizes[index] += part.text().size()));
+      return self(self, index + 1, std::move(part));
+    });
+  };
+  return apply(apply, 0, std::move(text));
 }
 
 }  // namespace npukit::text

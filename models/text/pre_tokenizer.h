@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "models/text/offsets.h"
 #include "sdk/base/json.h"
@@ -22,12 +23,14 @@ struct Word {
 // The `pre_tokenizer` of tokenizer.json: it cuts text into words, which no token may straddle.
 class PreTokenizer {
  public:
-  // Appends the parts of one word.
-  using Step = std::function<absl::Status(Word, std::vector<Word>&)>;
+  using OnWord = absl::FunctionRef<absl::Status(Word)>;
+  // Passes on the parts of one word.
+  using Step = std::function<absl::Status(Word, OnWord)>;
 
   static absl::StatusOr<PreTokenizer> Read(const Json& stage, std::string_view source);
 
-  absl::StatusOr<std::vector<Word>> Split(Word text) const;
+  // Passes on one word at a time, so that a long text is never held as a list of them.
+  absl::Status Split(Word text, OnWord on_word) const;
 
  private:
   std::vector<Step> steps_;

@@ -18,6 +18,7 @@ namespace npukit {
 namespace {
 
 constexpr size_t kMaxTextBytes = size_t{16} << 20;
+constexpr size_t kLongWordBytes = size_t{1} << 20;
 
 absl::Status AppendIds(const Tokenizer& tokenizer, const std::vector<std::string>& tokens,
                        std::string_view path, std::vector<int32_t>& ids) {
@@ -44,27 +45,47 @@ struct Tokenizer::Impl {
                                     bool is_added)>;
 
   absl::Status ForEachWord(std::string_view input, text::AlignedText (*wrap)(std::string_view),
-                           const OnWord& on_word) const {
+                           const OnWord& on_word, std::optional<int64_t> max_tokens = {}) const {
     if (input.size() > kMaxTextBytes)
       return InvalidArgument("the text has ", input.size(), " bytes; the limit is ", kMaxTextBytes);
     NPUKIT_RETURN_IF_ERROR(text::CheckUtf8(input));
-    NPUKIT_ASSIGN_OR_RETURN(auto segments, added.Split(wrap(input)));
+    int64_t count = 0;
+    const auto check_room = [&](int64_t more) {
+      if (!max_tokens || count + more <= *max_tokens) return absl::OkStatus();
+      return absl::OutOfRangeError(absl::StrCat("the text is too long: it has more than the ",
+                                                *max_tokens, " tokens that the model takes"));
+    };
+    const auto pass_on = [&](const text::AlignedText& word, std::span<const int32_t> ids,
+                             bool is_added) {
+      count += std::ssize(ids);
+      on_word(word, ids, is_added);
+      return check_room(0);
+    };
     std::vector<int32_t> ids;
-    for (auto& segment : segments) {
-      if (segment.id) {
-        on_word(segment.text, {&*segment.id, 1}, /*is_added=*/true);
-        continue;
-      }
-      NPUKIT_ASSIGN_OR_RETURN(const std::vector<text::Word> words,
-                              pre_tokenizer.Split({.aligned = std::move(segment.text),
-                                                   .starts_input = &segment == segments.data()}));
-      for (const text::Word& word : words) {
-        ids.clear();
-        NPUKIT_RETURN_IF_ERROR(model->Encode(word.text(), ids));
-        on_word(word.aligned, ids, /*is_added=*/false);
-      }
-    }
-    return absl::OkStatus();
+    const auto encode = [&](const text::Word& word) {
+      // Cutting a word takes many times its size in memory, and one word may be the whole text.
+      if (max_tokens && word.text().size() > kLongWordBytes)
+        NPUKIT_RETURN_IF_ERROR(check_room(FewestTokens(word.text())));
+      ids.clear();
+      NPUKIT_RETURN_IF_ERROR(model->Encode(word.text(), ids));
+      return pass_on(word.aligned, ids, /*is_added=*/false);
+    };
+    bool is_first = true;
+    return added.Split(wrap(input), [&](text::AddedTokens::Segment segment) {
+      const bool starts_input = std::exchange(is_first, false);
+      if (segment.id) return pass_on(segment.text, {&*segment.id, 1}, /*is_added=*/true);
+      return pre_tokenizer.Split({.aligned = std::move(segment.text), .starts_input = starts_input},
+                                 encode);
+    });
+  }
+
+  // How many of the vocabulary's longest tokens it would take to spell `word`.
+  int64_t FewestTokens(std::string_view word) const {
+    size_t longest = 1;
+    for (int32_t id = 0; id < model->vocabulary().size(); ++id)
+      longest =
+          std::max(longest, text::CountCharacters(model->vocabulary().Token(id).value_or("")));
+    return static_cast<int64_t>(text::CountCharacters(word) / longest);
   }
 
   std::vector<text::Offsets> Locate(std::string_view word, std::span<const int32_t> ids) const {
@@ -137,10 +158,12 @@ absl::StatusOr<std::vector<int32_t>> Tokenizer::Encode(std::string_view text,
   const text::PostProcessor& frame = impl_->post_processor;
   std::vector<int32_t> ids;
   if (options.add_special_tokens) ids = frame.before;
-  NPUKIT_RETURN_IF_ERROR(impl_->ForEachWord(text, text::AlignedText::Unaligned,
-                                            [&](const auto&, std::span<const int32_t> more, bool) {
-                                              ids.insert(ids.end(), more.begin(), more.end());
-                                            }));
+  NPUKIT_RETURN_IF_ERROR(impl_->ForEachWord(
+      text, text::AlignedText::Unaligned,
+      [&](const auto&, std::span<const int32_t> more, bool) {
+        ids.insert(ids.end(), more.begin(), more.end());
+      },
+      options.max_tokens));
   if (options.add_special_tokens) ids.insert(ids.end(), frame.after.begin(), frame.after.end());
   return ids;
 }

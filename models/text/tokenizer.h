@@ -20,10 +20,17 @@
 
 namespace npukit {
 
+// The tokens of a text of more bytes take much memory. Check it with `max_tokens` first.
+inline constexpr size_t kLongTextBytes = 1 << 18;
+
 struct EncodeOptions {
   // Adds what the tokenizer puts around a text, such as a BOS token. Turn it off for a rendered
   // chat, which spells those out. Special tokens within the text are recognised either way.
   bool add_special_tokens = true;
+
+  // Stops with OutOfRange as soon as the text itself has more tokens than this. So does a word of
+  // over 1 MiB that as many of the longest tokens could not spell.
+  std::optional<int64_t> max_tokens;
 };
 
 struct DecodeOptions {

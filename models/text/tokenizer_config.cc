@@ -175,8 +175,9 @@ absl::StatusOr<TokenizerConfig> TokenizerConfig::Load(const std::string& folder)
   TokenizerConfig config = {.settings = settings,
                             .tokenizer_class = traits.tokenizer_class,
                             .overrides_added = settings.Has("added_tokens_decoder")};
-  config.keeps_pipeline = ListHas("mistral llava llava_next phi3 granite olmo2 smolvlm",
-                                  model.json()["model_type"].as_string());
+  config.keeps_pipeline =
+      ListHas("deepseek_v3 granite granitemoe llava llava_next mistral mixtral olmo2 phi3 smolvlm",
+              model.json()["model_type"].as_string());
   for (size_t i = 0; i < kTokenNames.size(); ++i) {
     config.named.emplace_back(
         kTokenNames[i], AddedToken{.content = std::string(traits.tokens[i]), .special = true});

@@ -51,7 +51,7 @@ struct TokenizerConfig {
 
   Settings settings;  // All of tokenizer_config.json.
   TokenizerClass tokenizer_class = TokenizerClass::kGeneric;
-  bool keeps_pipeline = false;  // For this model type, transformers ignores the Llama class.
+  bool keeps_pipeline = false;          // For this model type, transformers ignores the class.
   std::map<int64_t, AddedToken> added;  // By id.
   bool overrides_added = false;         // Whether `added` takes precedence over tokenizer.json.
   std::vector<std::pair<std::string, AddedToken>> named;

@@ -112,6 +112,35 @@ void SetTemplateTokens(const TokenizerConfig& config, TokenizerSpec& spec) {
   std::erase(spec.after, "");
 }
 
+// The first step of this type, or null.
+Json FindNormalizer(const Json& stage, std::string_view type) {
+  if (stage["type"].as_string() == type) return stage;
+  for (const Json& step : stage["normalizers"].items()) {
+    if (step["type"].as_string() == type) return step;
+  }
+  return {};
+}
+
+// transformers builds the pipeline from the tokenizer's class, and takes only the vocabulary from
+// tokenizer.json. For models that were trained with SentencePiece, the class follows that library
+// and the file is an early approximation of it. For byte-level models it is the file that they were
+// trained with, although some of them name the Llama class too.
+void FollowSentencePiece(const TokenizerConfig& config, const Settings& model,
+                         TokenizerSpec& spec) {
+  const bool is_t5 = config.tokenizer_class == TokenizerClass::kT5;
+  if (config.tokenizer_class == TokenizerClass::kLlama && model.Bool("byte_fallback", false)) {
+    spec.normalizer = Json();
+    UseSpaceMarks(config.settings, /*prefix_by_default=*/true, spec);
+  } else if (model.json()["vocab"].is_array() &&
+             (is_t5 || config.tokenizer_class == TokenizerClass::kRoberta)) {
+    const bool prefix = is_t5 || config.settings.Bool("add_prefix_space", true);
+    spec.normalizer = FindNormalizer(spec.normalizer, "Precompiled");
+    spec.decoder = Step("Metaspace", {{"replacement", kSpaceMark},
+                                      {"prepend_scheme", prefix ? "always" : "never"}});
+    spec.pre_tokenizer = Sequence("pretokenizers", {Step("WhitespaceSplit"), spec.decoder});
+  }
+}
+
 absl::Status ReadTokenizerJson(const TokenizerConfig& config, std::map<int64_t, AddedToken>& added,
                                TokenizerSpec& spec) {
   NPUKIT_ASSIGN_OR_RETURN(const Settings file, Settings::Load(spec.path));
@@ -131,13 +160,7 @@ absl::Status ReadTokenizerJson(const TokenizerConfig& config, std::map<int64_t, 
     const int64_t id = entry["id"].as_int();
     if (!config.overrides_added || !added.contains(id)) added[id] = std::move(token);
   }
-  // Some byte-level checkpoints name the Llama class too, and its settings do not apply to them.
-  if (config.tokenizer_class == TokenizerClass::kLlama && !config.keeps_pipeline &&
-      model.Bool("byte_fallback", false) &&
-      (config.settings.Has("legacy") || config.settings.Has("add_prefix_space"))) {
-    spec.normalizer = Json();
-    UseSpaceMarks(config.settings, /*prefix_by_default=*/true, spec);
-  }
+  if (!config.keeps_pipeline) FollowSentencePiece(config, model, spec);
   return file.status();
 }
 

@@ -23,6 +23,7 @@ npukit_library(
 
 npukit_library(
     name = "file",
+    implementation_deps = ["@conda//:iconv"],
     visibility = ["//:sdk_users"],
     deps = [
         ":status",
@@ -124,7 +125,7 @@ npukit_test(
 
 npukit_library(
     name = "markup",
-    implementation_deps = [":json"],
+    implementation_deps = ["@conda//:utf8proc"],
     visibility = ["//:sdk_users"],
 )
 

@@ -24,13 +24,27 @@ AtomicFile::AtomicFile(std::string path, std::string temporary, int descriptor)
 absl::StatusOr<std::unique_ptr<AtomicFile>> AtomicFile::Create(const std::string& path) {
   static std::atomic<int> serial = 0;
   struct stat info;
-  if (stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+  const bool exists = stat(path.c_str(), &info) == 0;
+  if (exists && !S_ISREG(info.st_mode)) {
     return InvalidArgument("cannot write ", path, ": it exists and is not a regular file");
   }
-  std::string temporary = absl::StrCat(path, ".partial-", getpid(), "-", serial++);
-  const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  // A symbolic link stays, and the file that it names is replaced.
+  std::error_code error;
+  std::error_code absent;
+  std::string target = fs::is_symlink(path, absent) ? RealPath(path, error) : path;
+  if (error) return SystemError(error.value(), "write", path);
+  std::string temporary = absl::StrCat(target, ".partial-", getpid(), "-", serial++);
+  const int descriptor =
+      open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, exists ? 0600 : 0666);
   if (descriptor < 0) return SystemError(errno, "write", path);
-  return std::unique_ptr<AtomicFile>(new AtomicFile(path, std::move(temporary), descriptor));
+  if (exists) {
+    // The rights of a group that we cannot give the file to must not pass to our own.
+    const bool same_group = fchown(descriptor, info.st_uid, info.st_gid) == 0 ||
+                            fchown(descriptor, -1, info.st_gid) == 0;
+    fchmod(descriptor, info.st_mode & (same_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
+  }
+  return std::unique_ptr<AtomicFile>(
+      new AtomicFile(std::move(target), std::move(temporary), descriptor));
 }
 
 AtomicFile::~AtomicFile() {

@@ -1,6 +1,7 @@
 #include "sdk/base/file.h"
 
 #include <fcntl.h>
+#include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,28 +15,25 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_split.h"
 #include "sdk/base/status.h"
-#include "sdk/base/utf8.h"
 
 namespace npukit {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Windows PowerShell writes UTF-16 when output is redirected.
-std::string Utf16ToUtf8(std::string_view bytes, size_t high_byte) {
-  const auto unit = [&](size_t at) -> char32_t {
-    return static_cast<uint8_t>(bytes[at + high_byte]) << 8 |
-           static_cast<uint8_t>(bytes[at + 1 - high_byte]);
-  };
-  std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800 && at + 3 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
-    }
-    AppendUtf8(code, text);
-  }
+// Windows PowerShell writes UTF-16 when output is redirected. `bytes` starts with a byte order
+// mark.
+absl::StatusOr<std::string> Utf16ToUtf8(std::string bytes) {
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"),
+                                                          iconv_close);
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  size_t unread = bytes.size();
+  size_t room = text.size();
+  iconv(converter.get(), &in, &unread, &out, &room);
+  if (unread > 0) return InvalidArgument("not valid UTF-16 at byte ", bytes.size() - unread);
+  text.resize(text.size() - room);
   return text;
 }
 
@@ -108,10 +106,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, int64_t max_bytes)
 
 absl::StatusOr<std::string> ReadTextFile(const std::string& path, int64_t max_bytes) {
   NPUKIT_ASSIGN_OR_RETURN(std::string contents, ReadFile(path, max_bytes));
-  const std::string_view bytes = contents;
-  if (bytes.starts_with("\xFF\xFE")) return Utf16ToUtf8(bytes.substr(2), 1);
-  if (bytes.starts_with("\xFE\xFF")) return Utf16ToUtf8(bytes.substr(2), 0);
-  if (bytes.starts_with("\xEF\xBB\xBF")) contents.erase(0, 3);
+  if (contents.starts_with("\xFF\xFE") || contents.starts_with("\xFE\xFF"))
+    return WithContext(Utf16ToUtf8(std::move(contents)), path);
+  if (contents.starts_with("\xEF\xBB\xBF")) contents.erase(0, 3);
   return contents;
 }
 

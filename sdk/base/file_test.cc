@@ -16,6 +16,8 @@ TEST(FileTest, ReadsTextInTheEncodingsThatEditorsSave) {
     EXPECT_EQ(*ReadTextFile(path, 100), "x😀");
   }
   EXPECT_ERROR(ReadFile(path, 3), "limit of 3 bytes");
+  ASSERT_OK(WriteFile(path, "\xFF\xFEx\0\x3D\xD8y\0"sv));
+  EXPECT_ERROR(ReadTextFile(path, 100), "not valid UTF-16 at byte 4");
   EXPECT_ERROR(ReadFile(path + "b", 3), "No such file");
 }
 

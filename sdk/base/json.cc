@@ -42,43 +42,40 @@ size_t OpaqueLength(std::string_view text) {
   return std::min(end + 1, text.size());
 }
 
-// It only counts commas and opening brackets, so no memory is spent on a file that is too large.
-bool HasTooManyValues(std::string_view text) {
-  if (std::ssize(text) <= kMaxValues) return false;
-  int64_t count = 0;
-  for (size_t at = 0; at < text.size() && count <= kMaxValues; ++at) {
-    const char c = text[at];
-    if (c == ',' || c == '[' || c == '{') ++count;
-    if (c == '"' || c == '/') at += std::max<size_t>(OpaqueLength(text.substr(at)), 1) - 1;
+// One look at a text before the parser's, which spends no memory on a text that is too large.
+struct Survey {
+  explicit Survey(std::string_view text) {
+    size_t comma = std::string_view::npos;
+    for (size_t at = 0; at < text.size() && values <= kMaxValues;) {
+      const char next = text[at];
+      size_t length = next == '"' || next == '/' ? OpaqueLength(text.substr(at)) : 0;
+      if (next == ',' || next == '[' || next == '{') ++values;
+      if ((next == ']' || next == '}') && comma != std::string_view::npos)
+        Replace(text, comma, 1, " ");
+      if (next != '/' && !absl::ascii_isspace(next))
+        comma = next == ',' ? at : std::string_view::npos;
+      for (const PythonWord& word : kPythonWords) {
+        if (next != word.word.front() || !text.substr(at).starts_with(word.word)) continue;
+        length = word.word.size();
+        Replace(text, at, length, word.stand_in);
+      }
+      at += std::max<size_t>(length, 1);
+    }
+    if (copied > 0) strict += text.substr(copied);
   }
-  return count > kMaxValues;
-}
 
-// Replaces Python's NaN and Infinity with stand-in numbers, and trailing commas with spaces.
-std::string ToStrictJson(std::string_view text) {
-  std::string result;
-  size_t comma = std::string::npos;
-  result.reserve(text.size());
-  while (!text.empty()) {
-    size_t length = OpaqueLength(text);
-    const char next = text.front();
-    if ((next == ']' || next == '}') && comma != std::string::npos) result[comma] = ' ';
-    if (next != '/' && !absl::ascii_isspace(next)) {
-      comma = next == ',' ? result.size() : std::string::npos;
-    }
-    const auto* const word = std::ranges::find_if(
-        kPythonWords, [&](const PythonWord& each) { return text.starts_with(each.word); });
-    if (word != kPythonWords.end()) {
-      result += word->stand_in;
-      length = word->word.size();
-    } else {
-      length = std::max<size_t>(length, 1);
-      result += text.substr(0, length);
-    }
-    text.remove_prefix(length);
+  void Replace(std::string_view text, size_t at, size_t length, std::string_view replacement) {
+    absl::StrAppend(&strict, text.substr(copied, at - copied), replacement);
+    copied = at + length;
   }
-  return result;
-}
+
+  // The commas and opening brackets.
+  int64_t values = 0;
+  // The text with stand-ins for Python's words, and spaces for trailing commas. Empty if it has
+  // neither.
+  std::string strict;
+  size_t copied = 0;
+};
 
 Library ToLibrary(const Json& value) {
   switch (value.kind()) {
@@ -195,12 +192,11 @@ absl::StatusOr<Json> Json::Parse(std::string_view text) {
   if (std::ssize(text) > kMaxJsonBytes) {
     return InvalidArgument("JSON is larger than the limit of ", kMaxJsonBytes, " bytes");
   }
-  if (HasTooManyValues(text)) {
+  const Survey survey(text);
+  if (survey.values > kMaxValues) {
     return InvalidArgument("JSON has more than the limit of ", kMaxValues, " values");
   }
-  absl::StatusOr<Json> strict = JsonReader().Read(text);
-  if (strict.ok()) return strict;
-  return JsonReader().Read(ToStrictJson(text));
+  return JsonReader().Read(survey.strict.empty() ? text : survey.strict);
 }
 
 absl::StatusOr<Json> Json::Load(const std::string& path) {

@@ -211,6 +211,7 @@ npukit_library(
         ":archive",
         ":aten_graph",
         ":emit",
+        ":guards",
         ":stored_tensors",
         ":translate",
         "//sdk/base:file",
@@ -235,8 +236,31 @@ npukit_library(
         ":call",
         ":evaluate",
         ":movement",
+        ":narrow_types",
         ":stored_tensors",
         ":term",
         "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "guards",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":arithmetic",
+        ":aten_graph",
+        ":movement",
+        ":translate",
+        "//sdk/package:guard_names",
+    ],
+)
+
+npukit_library(
+    name = "narrow_types",
+    visibility = ["//:sdk_users"],
+    deps = [
+        ":arithmetic",
+        ":aten_graph",
+        ":term",
     ],
 )

@@ -53,6 +53,9 @@ Term Reduce(Kind kind, DType dtype, Term x, int64_t axis) {
                 shape);
 }
 
+// The quotient is from 0 to 1 for every number, the infinities too.
+Term ZeroOrNan(Term x) { return 1 / (x * x + 1) * 0; }
+
 }  // namespace
 
 DType Promoted(DType a, DType b) { return IsFloat(a) || b == DType::kBool ? a : b; }
@@ -130,6 +133,20 @@ Term Floor(Term x) {
 
 Term Erf(Term x) { return Elementwise(Kind::kErf, DType::kF32, {x}); }
 
+Term InRange(Term index, int64_t size) {
+  if (index.constant()) return index;
+  return Elementwise(Kind::kIndex, index.dtype(), {index}, {{"size", size}});
+}
+
+Term Rounded(Term x, DType dtype) {
+  return Elementwise(Kind::kRound, DType::kF32, {x}, {{"dtype", static_cast<int64_t>(dtype)}});
+}
+
+Term WithNansOf(Term x, Term result) {
+  if (!IsFloat(x.dtype()) || (x.scalar() && !std::isnan(*x.scalar()))) return result;
+  return result + ZeroOrNan(x);
+}
+
 Term Unary(UnaryFunction function, Term x) {
   return Elementwise(Kind::kUnary, DType::kF32, {x}, {{"function", std::string(NameOf(function))}});
 }
@@ -163,6 +180,9 @@ Term Where(Term condition, Term a, Term b) {
 Term Sum(Term x, int64_t axis) { return Reduce(Kind::kSum, NumberType(x, x), x, axis); }
 Term Mean(Term x, int64_t axis) { return Reduce(Kind::kMean, DType::kF32, x, axis); }
 Term Largest(Term x, int64_t axis) { return Reduce(Kind::kLargest, x.dtype(), x, axis); }
+Term LargestOrNan(Term x, int64_t axis) {
+  return IsFloat(x.dtype()) ? Largest(x, axis) + Mean(ZeroOrNan(x), axis) : Largest(x, axis);
+}
 Term Any(Term x, int64_t axis) { return Largest(Convert(x, DType::kBool), axis); }
 
 std::vector<Term> ApplyAlong(Op op, Attributes attributes, Term x, int64_t axis, int64_t size) {

@@ -44,7 +44,10 @@ Term Pow(Term base, Term exponent);
 Term Sign(Term x);
 Term Truncated(Term x);
 Term Floor(Term x);
+// `index`, with the condition that it lies on an axis of `size`.
+Term InRange(Term index, int64_t size);
 Term Erf(Term x);
+Term Rounded(Term x, DType dtype);
 Term Unary(UnaryFunction function, Term x);
 inline Term Sqrt(Term x) { return Unary(UnaryFunction::kSqrt, x); }
 inline Term Exp(Term x) { return Unary(UnaryFunction::kExp, x); }
@@ -53,18 +56,25 @@ Term Activate(Activation activation, Term x);
 inline Term Sigmoid(Term x) { return Activate(Activation::kSigmoid, x); }
 inline Term Tanh(Term x) { return Activate(Activation::kTanh, x); }
 
+// `result`, but NaN wherever `x` is. A device's maximum may pass over a NaN, and PyTorch's does
+// not.
+Term WithNansOf(Term x, Term result);
+
 // These give bools, and take any number but 0 as true.
 Term Less(Term a, Term b);
 Term Equal(Term a, Term b);
 Term Not(Term x);
 Term And(Term a, Term b);
 inline Term Or(Term a, Term b) { return Not(And(Not(a), Not(b))); }
+inline Term IsNan(Term x) { return Not(Equal(x, x)); }
+inline Term IsInfinity(Term x, double sign) { return Equal(x, x.graph().Scalar(sign * kInfinity)); }
 Term Where(Term condition, Term a, Term b);
 
 // These keep `axis`, at size 1.
 Term Sum(Term x, int64_t axis);
 Term Mean(Term x, int64_t axis);
 Term Largest(Term x, int64_t axis);
+Term LargestOrNan(Term x, int64_t axis);
 Term Any(Term x, int64_t axis);
 
 // The results of `op`, which works on rows, applied along `axis`, where it leaves `size` elements.

@@ -1,4 +1,5 @@
 // Arithmetic, comparisons and activations.
+#include <cfloat>
 #include <cmath>
 #include <numbers>
 
@@ -66,8 +67,6 @@ Term AtMost(Term a, Term b) {
   return result;
 }
 
-Term IsNan(Term x) { return Not(Equal(x, x)); }
-Term IsInfinity(Term x, double sign) { return Equal(x, x.graph().Scalar(sign * kInfinity)); }
 Term IsInfinite(Term x) { return Or(IsInfinity(x, 1), IsInfinity(x, -1)); }
 
 Term Xor(Term a, Term b) { return Not(Equal(Not(a), Not(b))); }
@@ -96,8 +95,26 @@ R Round(const Call& call) {
 
 R ClampBetween(const Call& call) {
   Term x = call.self();
-  if (call.Has("min")) x = Max(x, call.Operand("min"));
-  return call.Has("max") ? Min(x, call.Operand("max")) : x;
+  if (call.Has("min")) x = WithNansOf(call.Operand("min"), Max(x, call.Operand("min")));
+  if (call.Has("max")) x = WithNansOf(call.Operand("max"), Min(x, call.Operand("max")));
+  return WithNansOf(call.self(), x);
+}
+
+template <Term (*kChoose)(Term, Term)>
+R Extreme(const Call& call) {
+  return WithNansOf(call.self(), WithNansOf(Other(call), kChoose(call.self(), Other(call))));
+}
+
+R NanToNumber(const Call& call) {
+  const Term x = call.self();
+  if (!IsFloat(x.dtype())) return x;
+  const DType type = call.result_meta().type.dtype;
+  const double most = type == DType::kF16 ? 65504 : type == DType::kBF16 ? 0x1.FEp127 : FLT_MAX;
+  Term result = Where(IsNan(x), Number(x, call.Float("nan", 0)), x);
+  result = Where(IsInfinity(x, 1), Number(x, call.Float("posinf", most)), result);
+  result = Where(IsInfinity(x, -1), Number(x, call.Float("neginf", -most)), result);
+  // In 16 bits the largest float would be infinite again.
+  return Rounded(result, DType::kF32);
 }
 
 R Gelu(const Call& call) {
@@ -172,8 +189,8 @@ std::vector<Rule> ElementwiseRules() {
       {"ceil", [](C c) -> R { return -Floor(-c.self()); }},
       {"trunc", OfSelf<Truncated>},
       {"round", Round},
-      {"maximum", OfBoth<Max>},
-      {"minimum", OfBoth<Min>},
+      {"maximum", Extreme<Max>},
+      {"minimum", Extreme<Min>},
       {"clamp clip clamp_min clamp_max", ClampBetween},
 
       {"eq", OfBoth<Equal>},
@@ -185,6 +202,7 @@ std::vector<Rule> ElementwiseRules() {
       {"isinf", OfSelf<IsInfinite>},
       {"isnan", OfSelf<IsNan>},
       {"isfinite", [](C c) -> R { return Not(Or(IsNan(c.self()), IsInfinite(c.self()))); }},
+      {"nan_to_num", NanToNumber},
       {"logical_not", OfSelf<Not>},
       {"logical_and", OfBoth<And>},
       {"logical_or", OfBoth<Or>},

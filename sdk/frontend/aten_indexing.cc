@@ -1,5 +1,6 @@
 // The ops that read or write at indices.
 #include <algorithm>
+#include <cmath>
 
 #include "sdk/frontend/arithmetic.h"
 #include "sdk/frontend/call.h"
@@ -13,6 +14,33 @@ Term OneHot(Term indices, int64_t size) {
   return Equal(Unsqueeze(indices, indices.rank()), indices.graph().Range(size));
 }
 
+bool IsComputed(Term index) {
+  while (IsMovement(index.kind()) && !index.is(Kind::kConcat)) index = index[0];
+  return !index.constant() && !index.is(Kind::kInput) && !index.is(Kind::kResult);
+}
+
+bool MayHoldNonFinite(Term x) {
+  if (!IsFloat(x.dtype()) || x.is(Kind::kStored)) return false;
+  if (!x.constant()) return true;
+  const Tensor* known = x.graph().Peek(x);
+  return known != nullptr &&
+         !std::ranges::all_of(known->values<double>(), [](double v) { return std::isfinite(v); });
+}
+
+// Computed indices pick their rows through a product, in which one NaN or infinity would spoil all
+// of them. So those are picked as two flags, of which a NaN has both: 1 / 0 - 1 / 0 is NaN.
+Term Pick(Term x, int64_t axis, Term index) {
+  if (!IsComputed(index) || !MayHoldNonFinite(x)) return Take(x, axis, index);
+  const Term high = Or(IsNan(x), IsInfinity(x, 1));
+  const Term low = Or(IsNan(x), IsInfinity(x, -1));
+  const auto infinity_at = [&](Term flags) {
+    const Term picked = Take(flags, axis, index);
+    return picked / Not(picked);
+  };
+  return Take(Where(Or(high, low), Number(x, 0), x), axis, index) +
+         (infinity_at(high) - infinity_at(low));
+}
+
 // x[indices], as rows of a table in which the indexed axes come first and are merged.
 Term Indexed(Term x, const std::vector<Term>& indices) {
   Term row = x.graph().Scalar(0, DType::kI64);
@@ -24,13 +52,14 @@ Term Indexed(Term x, const std::vector<Term>& indices) {
     if (!index) continue;
     if (index.dtype() != DType::kI64) return x.graph().Fail("with a mask for an index");
     const auto size = static_cast<double>(x.dim(axis));
-    row = row * size + Where(Less(index, Number(index, 0)), index + size, index);
+    row = row * size +
+          InRange(Where(Less(index, Number(index, 0)), index + size, index), x.dim(axis));
   }
   const int64_t count = std::ssize(indexed);
   const Term moved = Permute(x, Joined({indexed, others}));
   const Shape table =
       Joined({{NumElements(Axes(moved.shape(), 0, count))}, Axes(moved.shape(), count)});
-  Term rows = Take(Reshape(moved, table), 0, row);
+  Term rows = Pick(Reshape(moved, table), 0, row);
   // Adjacent indices keep their place among the axes.
   const bool adjacent = count > 0 && indexed.back() - indexed.front() == count - 1;
   for (int64_t axis = 0; adjacent && axis < indexed.front(); ++axis)
@@ -80,7 +109,9 @@ Results Gather(const Call& call) {
     if (each != axis) x = Slice(x, each, 0, index.dim(each));
   }
   const Term choices = Unsqueeze(MoveAxis(x, axis, x.rank() - 1), axis);
-  return Reshape(Sum(choices * OneHot(index, x.dim(axis)), x.rank()), call.shape());
+  const Term chosen =
+      Where(OneHot(InRange(index, x.dim(axis)), x.dim(axis)), choices, Number(x, 0));
+  return Reshape(Sum(chosen, x.rank()), call.shape());
 }
 
 Results Scatter(const Call& call) {
@@ -112,10 +143,10 @@ Results SliceScatter(const Call& call) {
 std::vector<Rule> IndexingRules() {
   using R = Results;
   return {
-      {"embedding", [](const Call& c) -> R { return Take(c.self(), 0, c.Operand("indices")); }},
+      {"embedding", [](const Call& c) -> R { return Pick(c.self(), 0, c.Operand("indices")); }},
       {"index_select",
        [](const Call& c) -> R {
-         return Reshape(Take(c.self(), c.Axis("dim"), c.Operand("index")), c.shape());
+         return Reshape(Pick(c.self(), c.Axis("dim"), c.Operand("index")), c.shape());
        }},
       {"index _unsafe_index",
        [](const Call& c) -> R { return Indexed(c.self(), c.Operands("indices")); }},
@@ -123,7 +154,10 @@ std::vector<Rule> IndexingRules() {
       {"gather", Gather},
       {"scatter", Scatter},
       {"slice_scatter select_scatter", SliceScatter},
-      {"one_hot", [](const Call& c) -> R { return OneHot(c.self(), c.Int("num_classes")); }},
+      {"one_hot",
+       [](const Call& c) -> R {
+         return OneHot(InRange(c.self(), c.Int("num_classes")), c.Int("num_classes"));
+       }},
   };
 }
 

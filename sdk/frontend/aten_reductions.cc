@@ -35,14 +35,16 @@ struct Rows {
   int64_t axis = 0;
 };
 
-Term Smallest(Term x, int64_t axis) { return -Largest(-x, axis); }
+Term Smallest(Term x, int64_t axis) { return -LargestOrNan(-x, axis); }
 Term All(Term x, int64_t axis) { return Not(Any(Not(x), axis)); }
 
-// The first place of the largest element.
+// The first place of the largest element, where a NaN is larger than any number.
 Term Argmax(Term x, int64_t axis) {
   const auto length = static_cast<double>(x.dim(axis));
   const Term countdown = Along(x.graph().Range(x.dim(axis), length, -1), axis, x.rank());
-  return length - Largest(Not(Less(x, Largest(x, axis))) * countdown, axis);
+  Term is_largest = Not(Less(x, Largest(x, axis)));
+  if (IsFloat(x.dtype())) is_largest = Or(IsNan(x), And(is_largest, Not(Any(IsNan(x), axis))));
+  return length - Largest(is_largest * countdown, axis);
 }
 
 Term Argmin(Term x, int64_t axis) { return Argmax(-x, axis); }
@@ -60,9 +62,11 @@ R Reduced(const Call& call) {
 
 template <int kSign>
 R Extreme(const Call& call) {
-  if (call.Has("other")) return Max(call.self() * kSign, call.Operand("other") * kSign) * kSign;
+  if (const Term other = call.OptionalOperand("other"))
+    return WithNansOf(call.self(),
+                      WithNansOf(other, Max(call.self() * kSign, other * kSign) * kSign));
   const Rows rows(call, call.self() * kSign);
-  std::vector<Term> results = {Reshape(Largest(rows.x, rows.axis) * kSign, call.shape())};
+  std::vector<Term> results = {Reshape(LargestOrNan(rows.x, rows.axis) * kSign, call.shape())};
   if (call.results() > 1) results.push_back(Reshape(Argmax(rows.x, rows.axis), call.shape()));
   return results;
 }
@@ -83,7 +87,7 @@ R Spread(const Call& call) {
 Term VectorNorm(Term x, int64_t axis, double order) {
   if (order == 2) return Sqrt(Sum(x * x, axis));
   if (order == 0) return Sum(Not(Not(x)), axis);
-  if (std::isinf(order)) return order > 0 ? Largest(Abs(x), axis) : Smallest(Abs(x), axis);
+  if (std::isinf(order)) return order > 0 ? LargestOrNan(Abs(x), axis) : Smallest(Abs(x), axis);
   return Pow(Sum(Pow(Abs(x), x.graph().Scalar(order)), axis), x.graph().Scalar(1 / order));
 }
 
@@ -161,7 +165,7 @@ std::vector<Rule> ReductionRules() {
   return {
       {"sum", Reduced<Sum>},
       {"mean", Reduced<Mean>},
-      {"amax", Reduced<Largest>},
+      {"amax", Reduced<LargestOrNan>},
       {"amin", Reduced<Smallest>},
       {"any", Reduced<Any>},
       {"all", Reduced<All>},

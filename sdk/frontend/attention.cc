@@ -219,30 +219,40 @@ Term PlainSoftmax(Term scores, int64_t axis) {
       {Kind::kSoftmax, {DType::kF32, scores.shape()}, {scores}, {{"axis", axis}}});
 }
 
-}  // namespace
-
-Term Softmax(Term scores, int64_t axis) {
-  return PlainSoftmax(FiniteMasks().Rewrite(scores), axis);
-}
-
-Term SafeSoftmax(Term scores, int64_t axis) {
+// A softmax whose masks are made finite, and for each row whether a key is left. The second is
+// absent if that is certain. A row without a key is NaN in PyTorch's softmax, and 0 in its safe
+// one.
+std::pair<Term, Term> MaskedSoftmax(Term scores, int64_t axis) {
   FiniteMasks masks;
   scores = masks.Rewrite(scores);
   const Term softmax = PlainSoftmax(scores, axis);
-  if (!masks.may_block()) return softmax;
+  if (!masks.may_block()) return {softmax, Term()};
   const std::optional<Scores> parts = ReadScores(scores);
   const Term mask = parts && parts->mask ? Expand(parts->mask, scores.shape()) : scores;
   const Term sees_a_key = Less(Number(mask, kBlocked / 64), Largest(mask, axis));
-  return IsAll(sees_a_key, 1) ? softmax : softmax * sees_a_key;
+  return {softmax, IsAll(sees_a_key, 1) ? Term() : sees_a_key};
+}
+
+}  // namespace
+
+Term Softmax(Term scores, int64_t axis) {
+  const auto [softmax, sees_a_key] = MaskedSoftmax(scores, axis);
+  return sees_a_key ? softmax * (sees_a_key / sees_a_key) : softmax;
+}
+
+Term SafeSoftmax(Term scores, int64_t axis) {
+  const auto [softmax, sees_a_key] = MaskedSoftmax(scores, axis);
+  return sees_a_key ? softmax * sees_a_key : softmax;
 }
 
 Term WhereOrSafeSoftmax(Term condition, Term a, Term b) {
-  if (b.is(Kind::kSoftmax) && a.scalar() == 0) {
+  if (const Term softmax = b.is(Kind::kMul) ? b[0] : b;
+      softmax.is(Kind::kSoftmax) && a.scalar() == 0) {
     // Not(Any(Not(Equal(scores, -inf)))).
     const Term any = condition[1];
     const Term equal = any.is(Kind::kLargest) ? any[0][1] : condition;
     if (equal.is(Kind::kEqual) && equal[1].scalar() == -kInfinity) {
-      const int64_t axis = b.Int("axis");
+      const int64_t axis = softmax.Int("axis");
       if (condition == Not(Any(Not(equal), axis)) && b == Softmax(equal[0], axis))
         return SafeSoftmax(equal[0], axis);
     }

@@ -73,7 +73,7 @@ absl::StatusOr<Demand> Demand::Of(const Translation& translation, const AtenGrap
   std::map<std::string, std::set<int32_t>> lacking;
   for (int32_t id = graph.size(); id-- > 0;) {
     const Term term = graph.at(id);
-    if (!IsFloat(term.dtype())) demand.exact[id] = true;
+    if (!IsFloat(term.dtype()) || term.is(Kind::kRound)) demand.exact[id] = true;
     if (!demand.live[id] || IsFolded(term)) continue;
     if (const std::optional<std::string> reason = Obstacle(term); reason && term->origin >= 0) {
       const std::string& op = program.calls[term->origin].target;

@@ -48,6 +48,8 @@ class Composer {
         return Equal(in[0], in[1]);
       case Kind::kWhere:
         return Where(in[0].value, in[1], in[2]);
+      case Kind::kRound:
+        return Round(in[0].value, static_cast<DType>(term.Int("dtype")));
       case Kind::kErf:
         return Erf(in[0].value);
       default:
@@ -58,6 +60,9 @@ class Composer {
 
  private:
   ValueId Relu(ValueId x) { return placer_.Add(Op::kActivation, {x}, {{"activation", "relu"}}); }
+  ValueId Round(ValueId x, DType dtype) {
+    return dtype == DType::kF32 ? x : placer_.Add(Op::kCast, {placer_.builder().Cast(x, dtype)});
+  }
   ValueId Not(ValueId x) { return placer_.Affine(x, -1, 1); }
 
   ValueId Arithmetic(Op op, const Operand& a, const Operand& b) {
@@ -191,7 +196,7 @@ ValueId EmitLargest(ValueId x, int64_t outer, int64_t count, int64_t inner, Plac
 }
 
 Placed EmitElementwise(Term term, std::vector<Placed> operands, Placer& placer) {
-  if (term.is(Kind::kConvert)) return operands[0];
+  if (term.is(Kind::kConvert) || term.is(Kind::kIndex)) return operands[0];
   Shape shape(term.rank(), 1);
   for (Placed& operand : operands) {
     operand = operand.Expanded(term.shape()).Compact();

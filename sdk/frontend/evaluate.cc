@@ -180,6 +180,8 @@ absl::StatusOr<Tensor> Step(Term term, Operands in) {
       return Pad(in[0], term.Int("axis"), term.Int("before"), term.Int("after"));
     case Kind::kTake:
       return Take(term, in[0], in[1]);
+    case Kind::kRound:
+      return in[0].As(static_cast<DType>(term.Int("dtype"))).As(DType::kF32);
     case Kind::kSum:
     case Kind::kMean:
     case Kind::kLargest:

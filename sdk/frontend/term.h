@@ -52,6 +52,8 @@ enum class Kind : uint8_t {
   kEqual,
   kWhere,
   kFloor,
+  kRound,  // (x) dtype. To the nearest number of a float type. It and `x` are computed in fp32.
+  kIndex,  // (x) size. `x`, which must be from 0 to below `size`: see guards.h.
   kErf,
   kUnary,  // (x) function
   kSum,    // (x) axis. The reductions keep their axis.

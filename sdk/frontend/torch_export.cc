@@ -14,6 +14,7 @@
 #include "sdk/compiler/rewrite.h"
 #include "sdk/frontend/archive.h"
 #include "sdk/frontend/emit.h"
+#include "sdk/frontend/guards.h"
 
 namespace npukit {
 namespace {
@@ -125,7 +126,8 @@ absl::StatusOr<ExportedProgram> ExportedProgram::Read(std::span<const std::byte>
                           archive->ReadJson(absl::StrCat("models/", model, ".json")));
   NPUKIT_ASSIGN_OR_RETURN(const auto graph, frontend::AtenGraph::Parse(json));
   NPUKIT_ASSIGN_OR_RETURN(auto stored, frontend::StoredTensors::Open(archive, model));
-  NPUKIT_ASSIGN_OR_RETURN(const auto translation, frontend::Translate(graph, stored));
+  NPUKIT_ASSIGN_OR_RETURN(auto translation, frontend::Translate(graph, stored));
+  frontend::AddGuards(graph, translation);
   ExportedProgram program;
   program.name_ = name;
   NPUKIT_ASSIGN_OR_RETURN(program.module_,

@@ -10,6 +10,7 @@
 #include "sdk/frontend/call.h"
 #include "sdk/frontend/evaluate.h"
 #include "sdk/frontend/movement.h"
+#include "sdk/frontend/narrow_types.h"
 
 namespace npukit::frontend {
 namespace {
@@ -70,6 +71,7 @@ class Translator {
       : program_(program),
         result_{std::make_shared<TermGraph>(Evaluate)},
         graph_(*result_.graph),
+        narrow_(program),
         bindings_(program.tensors.size()) {}
 
   absl::StatusOr<Translation> Run(StoredTensors& stored) && {
@@ -118,6 +120,7 @@ class Translator {
   };
 
   void Define(TensorId id, Term contents) {
+    narrow_.Declare(contents, program_.tensors[id].type.dtype);
     bindings_[id] = {std::ssize(storages_)};
     storages_.push_back({contents});
   }
@@ -169,7 +172,9 @@ class Translator {
     terms.resize(std::min(terms.size(), call.results()));
     for (size_t i = 0; i < terms.size() && !graph_.failed(); ++i) {
       const TensorType type = TypeOf(call.result_meta(i));
-      const Term term = is_view ? terms[i] : Convert(terms[i], type.dtype);
+      const Term term =
+          is_view ? terms[i]
+                  : narrow_.Store(Convert(terms[i], type.dtype), call.result_meta(i).type.dtype);
       if (term->type != type) {
         graph_.Fail(absl::StrCat("with these arguments: it gives ", ToString(type),
                                  ", and npukit would give ", ToString(term->type)));
@@ -212,6 +217,7 @@ class Translator {
   const AtenGraph& program_;
   Translation result_;
   TermGraph& graph_;
+  NarrowTypes narrow_;
   std::vector<Binding> bindings_;
   std::vector<Storage> storages_;
   int64_t lacking_ = 0;

@@ -7,6 +7,7 @@ npukit_proto_library(
 
 npukit_library(
     name = "package",
+    implementation_deps = ["//sdk/base:directory"],
     visibility = ["//visibility:public"],
     deps = [
         ":manifest_proto",
@@ -32,4 +33,9 @@ npukit_test(
         "//sdk/base:testing",
         "//sdk/ir:text",
     ],
+)
+
+npukit_library(
+    name = "guard_names",
+    visibility = ["//sdk:__subpackages__"],
 )

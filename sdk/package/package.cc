@@ -1,11 +1,13 @@
 #include "sdk/package/package.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 #include <utility>
 
 #include "sdk/base/atomic_file.h"
 #include "sdk/base/checksum.h"
+#include "sdk/base/directory.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sdk/ir/serialize.h"
@@ -123,16 +125,24 @@ absl::Status CheckReplaceable(const std::string& path, const Package& package) {
   if (IsFile(path)) return InvalidArgument(path, " is a file; a package is a folder");
   if (!IsDirectory(path)) return absl::OkStatus();
   std::set<std::string, std::less<>> own;
-  if (Package::IsPackage(path)) {
+  // A save that was killed while it moved files in has its manifest in the staging folder.
+  if (Package::IsPackage(path) || Package::IsPackage(JoinPath(path, kInnerStaging))) {
     own = {std::string(kManifest), "decoder.safetensors", "encoder.safetensors",
            "program.safetensors"};
     own.insert(package.assets.begin(), package.assets.end());
     const proto::Manifest earlier = ReadManifest(path).value_or(proto::Manifest());
     for (const proto::File& asset : earlier.assets()) own.emplace(asset.path());
   }
-  NPUKIT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ListDirectory(path));
-  for (const std::string& name : names) {
-    if (own.contains(name)) continue;
+  NPUKIT_ASSIGN_OR_RETURN(std::vector<std::string> names, ListDirectory(path));
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string name = names[i];
+    if (own.contains(name) || name == kInnerStaging) continue;
+    if (const auto inner = own.lower_bound(name + "/");
+        inner != own.end() && inner->starts_with(name + "/")) {
+      NPUKIT_ASSIGN_OR_RETURN(const auto entries, ListDirectory(JoinPath(path, name)));
+      for (const std::string& entry : entries) names.push_back(JoinPath(name, entry));
+      continue;
+    }
     return InvalidArgument(
         path, " holds ", name,
         ", which is not part of a package and would be lost; choose a new or empty folder");
@@ -175,6 +185,9 @@ absl::Status Package::Save(const std::string& path) const {
   for (const std::string& name : assets) {
     NPUKIT_ASSIGN_OR_RETURN(const std::string contents,
                             ReadFile(JoinPath(asset_directory, name), kMaxJsonBytes));
+    std::error_code ignored;  // The write reports it.
+    std::filesystem::create_directories((std::filesystem::path(folder) / name).parent_path(),
+                                        ignored);
     NPUKIT_RETURN_IF_ERROR(WriteFile(JoinPath(folder, name), contents));
     NPUKIT_ASSIGN_OR_RETURN(*manifest.add_assets(), Describe(folder, name));
   }

@@ -48,8 +48,10 @@ npukit_library(
     visibility = ["//visibility:public"],
     deps = [
         "//sdk/base:json",
+        "//sdk/base:member_names",
         "//sdk/base:settings",
         "//sdk/base:status",
+        "//sdk/base:suggestion",
     ],
 )
 
@@ -83,6 +85,7 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/device",
         "//sdk/package",
+        "//sdk/package:guard_names",
         "//sdk/tensor",
     ],
 )

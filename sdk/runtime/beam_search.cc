@@ -8,6 +8,11 @@
 namespace npukit {
 namespace {
 
+void LogSoftmax(std::vector<float>& scores) {
+  const double total = LogSumExp(scores);
+  for (float& score : scores) score = static_cast<float>(score - total);
+}
+
 class BeamSearch final : public DecodingStrategy {
  public:
   BeamSearch(const Request& request, int64_t limit)
@@ -60,9 +65,9 @@ class BeamSearch final : public DecodingStrategy {
     std::vector<Extension> extensions;
     for (int64_t parent = 0; parent < std::ssize(beams_); ++parent) {
       std::vector<float> scores = logits.Row(parent).ToFloats();
-      const double total = LogSumExp(scores);
-      for (float& score : scores) score = static_cast<float>(score - total);
+      LogSoftmax(scores);
       ProcessScores(beams_[parent].history, scores);
+      if (options_.renormalize_logits) LogSoftmax(scores);
       for (const int32_t id : TopIds(scores, count)) {
         if (scores[id] > kForbidden)
           extensions.push_back({{parent, id}, beams_[parent].score + scores[id]});

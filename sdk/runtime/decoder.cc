@@ -273,7 +273,7 @@ absl::StatusOr<TensorMap> Decoder::Decode(std::span<CacheView* const> caches,
   return outputs;
 }
 
-absl::Status Decoder::WriteEncoderSlot(int32_t slot, const Tensor& states) {
+absl::Status Decoder::WriteEncoderSlot(int32_t slot, const Tensor& states, int32_t adapter) {
   const int64_t length = geometry_.encoder_length;
   if (length == 0) return InvalidArgument("this model has no cross-attention");
   if (slot < 0 || slot >= geometry_.slots || states.rank() != 2) {
@@ -285,6 +285,8 @@ absl::Status Decoder::WriteEncoderSlot(int32_t slot, const Tensor& states) {
   TensorMap inputs;
   inputs.emplace(signature::kEncoderStates, states.Reshaped({1, states.dim(0), states.dim(1)}));
   inputs.emplace(signature::Slots(signature::kCrossCache), Tensor::FromInts({1, length}, slots));
+  if (module_.inputs(signature::kCrossKv)->contains(signature::kAdapters))
+    inputs.emplace(signature::kAdapters, Tensor::FromInts({1}, {&adapter, 1}));
   return module_.Run(signature::kCrossKv, inputs).status();
 }
 

@@ -50,7 +50,7 @@ class Decoder {
                                    std::span<const Tokens> tokens);
 
   // Projects an encoder's output, f32[encoder_length,hidden], into the cross-attention cache.
-  absl::Status WriteEncoderSlot(int32_t slot, const Tensor& states);
+  absl::Status WriteEncoderSlot(int32_t slot, const Tensor& states, int32_t adapter = 0);
 
   // A block of kRecurrent is a state's slot.
   absl::Status CopyBlock(CacheKind kind, int32_t from, int32_t to);

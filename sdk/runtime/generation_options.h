@@ -17,8 +17,8 @@ namespace npukit {
 enum class EarlyStopping : uint8_t { kHeuristic, kAlways, kNever };
 
 struct GenerationOptions {
-  // Reads generation_config.json. A setting that would change the tokens and is not implemented is
-  // an error, which `source` is named in.
+  // Reads generation_config.json. A setting that is unknown or not implemented is an error, which
+  // `source` is named in, unless it has the value at which it does nothing.
   static absl::StatusOr<GenerationOptions> FromJson(const Json& json, const std::string& source);
 
   absl::Status Validate() const;
@@ -58,6 +58,13 @@ struct GenerationOptions {
 
   // If set, each token reports its log-probability and this many of the likeliest tokens.
   std::optional<int64_t> logprobs;
+
+  bool renormalize_logits = false;
+  bool remove_invalid_values = false;
+
+  // Set by FromJson if the file has a setting for sampling that is not implemented. Validate gives
+  // it only if the request samples.
+  absl::Status sampling_error;
 };
 
 }  // namespace npukit

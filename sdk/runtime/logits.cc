@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 #include <set>
@@ -68,6 +69,10 @@ void ApplyRules(const GenerationOptions& options, const History& history, int64_
   }
   if (!options.forced_eos_token_ids.empty() && history.generated() == limit - 1) {
     Force(scores, options.forced_eos_token_ids);
+  }
+  if (options.remove_invalid_values) {
+    for (float& score : scores)
+      score = std::isnan(score) ? 0 : std::clamp(score, -FLT_MAX, FLT_MAX);
   }
   Assign(scores, options.suppress_tokens, kForbidden);
   const bool bos_is_forced = options.forced_bos_token_id.has_value() && history.prompt_length == 1;

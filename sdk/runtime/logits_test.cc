@@ -55,7 +55,16 @@ TEST(LogitsTest, SettingsThatAreNotImplementedAreRefusedOnlyIfTheyMatter) {
   };
   EXPECT_OK(read(
       R"({"typical_p": 0.5, "diversity_penalty": 0.0, "eos_token_id": [1, 2], "pad_token_id": null})"));
-  EXPECT_ERROR(read(R"({"typical_p": 0.5, "do_sample": true})"), "g.json: `typical_p` is 0.5");
+  ASSERT_OK_AND_ASSIGN(GenerationOptions typical, read(R"({"typical_p": 0.5, "do_sample": true})"));
+  EXPECT_ERROR(typical.Validate(), "g.json: `typical_p` is 0.5");
+  typical.do_sample = false;
+  EXPECT_OK(typical.Validate());
+  EXPECT_OK(
+      read(R"({"token_healing": false, "max_time": null, "cache_implementation": "hybrid"})"));
+  EXPECT_OK(read(R"({"model_type": "gpt2", "n_layer": 2})"));
+  EXPECT_ERROR(read(R"({"token_healing": true})"), "`token_healing` is true");
+  EXPECT_ERROR(read(R"({"temperture": 0.5})"), "temperature");
+  EXPECT_ERROR(read(R"({"cache_implementation": "quantized"})"), "cache_implementation");
   EXPECT_ERROR(read(R"({"top_p": 1.5, "do_sample": true})")->Validate(), "`top_p` is 1.5");
 }
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "sdk/base/status.h"
+#include "sdk/package/guard_names.h"
 
 namespace npukit {
 namespace {
@@ -40,6 +41,12 @@ absl::Status CheckRange(std::string_view name, const Tensor& tensor, int64_t low
   return absl::OkStatus();
 }
 
+// Removes a guard from the outputs, and says whether it was raised.
+bool TakeGuard(TensorMap& outputs, std::string_view name) {
+  const auto guard = outputs.extract(std::string(name));
+  return !guard.empty() && guard.mapped().ToFloats()[0] > 0;
+}
+
 }  // namespace
 
 absl::StatusOr<Program> Program::Load(const Package& package, const Plugin& device) {
@@ -54,6 +61,7 @@ absl::StatusOr<Program> Program::Load(const Package& package, const Plugin& devi
     if (node.op == Op::kInput) program.inputs_.push_back({node.name, node.type});
   }
   for (const Output& output : graph->outputs) {
+    if (output.name == kIntegerGuard || output.name == kIndexGuard) continue;
     TensorType type = graph->type(output.value);
     if (IsFloat(type.dtype)) type.dtype = DType::kF32;
     program.outputs_.push_back({output.name, type});
@@ -85,6 +93,13 @@ absl::StatusOr<TensorMap> Program::Run(const TensorMap& inputs) const {
     converted[name] = tensor.As(type.dtype);
   }
   NPUKIT_ASSIGN_OR_RETURN(TensorMap outputs, module_.Run(kProgramGraph, converted));
+  if (TakeGuard(outputs, kIndexGuard))
+    return InvalidArgument("with these inputs the program takes an index outside its axis");
+  if (TakeGuard(outputs, kIntegerGuard)) {
+    return absl::OutOfRangeError(
+        "with these inputs the program computes with an integer of 2^24 or more, and devices hold "
+        "its integers as fp32, in which that is not exact");
+  }
   for (const auto& [name, type] : outputs_) outputs[name] = outputs[name].As(type.dtype);
   return outputs;
 }

@@ -47,10 +47,16 @@ absl::Status Sequences::Exhausted(int64_t needed) const {
 
 absl::StatusOr<SequenceId> Sequences::Open(const SequenceOptions& options) {
   NPUKIT_RETURN_IF_ERROR(CheckSlot());
+  if (options.encoder_adapter.value_or(options.adapter) != options.adapter) {
+    return InvalidArgument("the encoder ran with adapter id ", *options.encoder_adapter,
+                           ", and the sequence has ", options.adapter,
+                           "; give the encoder the same `adapter_ids`");
+  }
   CacheView cache{.encoder_range = options.encoder_range, .adapter = options.adapter};
   if (decoder_.geometry().encoder_length > 0) {
     cache.encoder_slot = encoder_.Acquire();
-    absl::Status status = decoder_.WriteEncoderSlot(cache.encoder_slot, options.encoder_states);
+    absl::Status status =
+        decoder_.WriteEncoderSlot(cache.encoder_slot, options.encoder_states, options.adapter);
     if (!status.ok()) {
       encoder_.Release(cache.encoder_slot);
       return status;

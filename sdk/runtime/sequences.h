@@ -28,6 +28,8 @@ struct SequenceOptions {
   // For a model with cross-attention: the encoder's output, and the part that is not padding.
   Tensor encoder_states;
   TokenRange encoder_range;
+  // If adapters change the encoder: the one that it ran with, which `adapter` must be too.
+  std::optional<int32_t> encoder_adapter;
 };
 
 struct ForkOptions {

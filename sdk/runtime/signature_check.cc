@@ -258,6 +258,7 @@ absl::Status CheckEncoder(const Module& encoder, int64_t length) {
   NPUKIT_ASSIGN_OR_RETURN(const Graph* graph, Find(encoder, signature::kEncode));
   Types inputs = InputsOf(*graph);
   inputs.erase(std::string(signature::kEncoderSpans));
+  inputs.erase(std::string(signature::kAdapters));
   const Types outputs = OutputsOf(*graph);
   if (length == 0 && inputs.contains(signature::kPatches)) return absl::OkStatus();
   if (encoder.graphs.size() != 1 || inputs.size() != 1 || outputs.size() != 1) {

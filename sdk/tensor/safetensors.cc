@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
 #include "sdk/base/atomic_file.h"
@@ -59,7 +60,7 @@ absl::Status SafetensorsFile::ParseHeader() {
   if (!header.is_object()) return InvalidArgument("the header is not a JSON object");
 
   int64_t end = 0;
-  int64_t spanned = 0;
+  std::vector<std::tuple<int64_t, int64_t, std::string_view>> ranges;
   for (size_t i = 0; i < header.size(); ++i) {
     const std::string& name = header.keys()[i];
     if (name == "__metadata__") continue;
@@ -78,14 +79,17 @@ absl::Status SafetensorsFile::ParseHeader() {
                              range[1] - range[0], " bytes");
     }
     end = std::max(end, range[1]);
-    spanned += std::min(range[1] - range[0], size);
+    if (range[1] > range[0]) ranges.emplace_back(range[0], range[1], name);
     entry.offset = start + std::min(range[0], size);
     entries_[name] = std::move(entry);
   }
   if (end > size - start) return Truncated(static_cast<uint64_t>(start) + end, size);
   // Otherwise a small file could stand for any amount of memory.
-  if (spanned > end) {
-    return InvalidArgument("the tensors overlap: they span ", spanned, " bytes of data in ", end);
+  std::ranges::sort(ranges);
+  for (size_t i = 1; i < ranges.size(); ++i) {
+    if (std::get<0>(ranges[i]) >= std::get<1>(ranges[i - 1])) continue;
+    return InvalidArgument("the tensors overlap: ", std::get<2>(ranges[i]), " starts inside ",
+                           std::get<2>(ranges[i - 1]));
   }
   return absl::OkStatus();
 }

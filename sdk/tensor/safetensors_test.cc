@@ -58,6 +58,10 @@ TEST(SafetensorsTest, RefusesMoreTensorsThanData) {
   const std::string entry = R"({"dtype":"F32","shape":[1],"data_offsets":[0,4]})";
   EXPECT_ERROR(LoadSafetensors(WriteRaw(R"({"x":)" + entry + R"(,"y":)" + entry + "}", "1234")),
                "the tensors overlap");
+  const std::string after_gap = R"(,"z":{"dtype":"F32","shape":[1],"data_offsets":[8,12]}})";
+  EXPECT_ERROR(LoadSafetensors(
+                   WriteRaw(R"({"x":)" + entry + R"(,"y":)" + entry + after_gap, "123456789012")),
+               "y starts inside x");
 }
 
 }  // namespace

@@ -130,7 +130,12 @@ void CombineRows(Arithmetic op, const float* a, const float* b, float* target, i
     case Arithmetic::kDiv:
       return Map(target, count, [](Vector x, Vector y) HWY_ATTR { return hn::Div(x, y); }, a, b);
     case Arithmetic::kMax:
-      return Map(target, count, [](Vector x, Vector y) HWY_ATTR { return hn::Max(x, y); }, a, b);
+      return Map(
+          target, count,
+          [](Vector x, Vector y) HWY_ATTR {
+            return hn::IfThenElse(hn::IsEitherNaN(x, y), hn::Add(x, y), hn::Max(x, y));
+          },
+          a, b);
   }
 }
 

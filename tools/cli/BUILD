@@ -91,6 +91,7 @@ npukit_library(
         ":prompt_flags",
         "//models/hub",
         "//models/hub:progress_bar",
+        "//models/pipeline:adapter_base",
         "//models/pipeline:prompt_processor",
         "//models/text:tokenizer",
         "//sdk/base:file",

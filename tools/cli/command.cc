@@ -1,5 +1,6 @@
 #include "tools/cli/command.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -172,6 +173,12 @@ Flags& Flags::Add(const std::string& name, std::vector<int64_t>* values, const s
 CommandRegistration::CommandRegistration(const CommandInfo& info) { Registry()[info.name] = info; }
 
 int RunCommandLine(std::vector<std::string> arguments) {
+  // A file that is opened later would take the number of a closed stream, and get its output.
+  if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+    return Report(InvalidArgument("standard output is closed; redirect it to /dev/null instead"));
+  for (const int stream : {STDIN_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
   // `bazel run` starts a program in its own folder, and users' paths are relative to theirs.
   if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
       folder != nullptr && chdir(folder) != 0) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "absl/strings/str_cat.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 #include "sdk/base/suggestion.h"
@@ -13,13 +14,10 @@ absl::StatusOr<std::string> ReferencePluginPath() {
   std::error_code ignored;
   const std::filesystem::path folder =
       std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-  for (const char* place : {"", "../lib", "../conformance/reference"}) {
-    std::string path = (folder / place / "libnpukit_reference.so").lexically_normal();
-    if (IsFile(path)) return path;
-  }
-  return absl::NotFoundError(
-      "libnpukit_reference.so is neither beside this program nor in ../lib; unpack the whole "
-      "archive, or build it with `tools/bazel build //tools:npukit`");
+  std::string path = folder.parent_path() / "lib/libnpukit_reference.so";
+  if (IsFile(path)) return path;
+  return absl::NotFoundError(absl::StrCat(
+      path, " is missing; unpack the whole archive, or run `tools/bazel build //tools:npukit`"));
 }
 
 absl::StatusOr<Plugin> FindPlugin(const std::string& name) {

@@ -33,7 +33,7 @@ void PromptFlags::Declare(Flags& flags) {
             "each prompt");
   flags.Add("--context-file", &context_files_, "A file that holds a context");
   flags.Add("--truncate", &truncate_, "Cut the end off a text that is too long for an encoder");
-  flags.Add("--image", &images_, "A JPEG or PNG file; repeatable");
+  flags.Add("--image", &images_, "A JPEG, PNG, WebP, GIF or BMP file; repeatable");
   flags.Add("--pan-and-scan", &pan_and_scan_, "Gemma3: also show crops of a wide or tall image");
   flags.Add("--chat", &chat_, "Send the prompt as a user's turn, through the chat template");
   flags.Add("--system", &system_, "With --chat: the system prompt");
@@ -62,16 +62,17 @@ absl::StatusOr<std::vector<Prompt>> PromptFlags::Prompts() const {
   return prompts;
 }
 
-absl::StatusOr<std::string> PromptFlags::PlainText(std::string_view other_flag) const {
+absl::StatusOr<Prompt> PromptFlags::PlainPrompt(std::string_view other_flag) const {
   if (texts_.size() + files_.size() > 1 || !images_.empty() || pan_and_scan_ || chat_ ||
-      !system_.empty() || !adapters_.empty()) {
+      !system_.empty() || adapters_.size() > 1) {
     return InvalidArgument(
-        other_flag, " takes one prompt at most, and no --image, --chat, --system or --adapter");
+        other_flag,
+        " takes one prompt at most, one --adapter at most, and no --image, --chat or --system");
   }
   if (has_context() || truncate_) return OnlyForEncoders();
-  if (empty()) return "";
+  if (empty()) return Prompt{.adapter = adapters_.empty() ? "" : adapters_[0]};
   NPUKIT_ASSIGN_OR_RETURN(const std::vector<Prompt> prompts, Prompts());
-  return prompts[0].text;
+  return prompts[0];
 }
 
 absl::StatusOr<std::vector<Query>> PromptFlags::Queries(Medium medium,

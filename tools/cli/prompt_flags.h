@@ -26,7 +26,7 @@ class PromptFlags {
 
   // The text of the single prompt, or empty if there is none. Any other flag of this group is an
   // error, which says that `other_flag` does not allow it.
-  absl::StatusOr<std::string> PlainText(std::string_view other_flag) const;
+  absl::StatusOr<Prompt> PlainPrompt(std::string_view other_flag) const;
 
   // The queries for an encoder, of which there must be at least one. `audio` is the file of
   // --audio, or empty.

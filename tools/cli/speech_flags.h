@@ -1,6 +1,7 @@
 #ifndef NPUKIT_TOOLS_CLI_SPEECH_FLAGS_H_
 #define NPUKIT_TOOLS_CLI_SPEECH_FLAGS_H_
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -34,11 +35,16 @@ class SpeechFlags {
   void Print(const Transcript& transcript, Json json, const std::string& device) const;
 
  private:
+  bool has_fallback() const;
+
   std::string audio_;
   std::string language_;
   std::string task_;
   std::string format_;
   bool timestamps_ = false;
+  std::string temperatures_;
+  std::optional<double> compression_ratio_threshold_, logprob_threshold_, no_speech_threshold_;
+  bool condition_on_prev_tokens_ = false;
 };
 
 }  // namespace npukit

@@ -1,8 +1,8 @@
 #include <iostream>
 
-#include "absl/strings/str_join.h"
 #include "models/hub/hub.h"
 #include "models/hub/progress_bar.h"
+#include "models/pipeline/adapter_base.h"
 #include "models/pipeline/prompt_processor.h"
 #include "models/text/tokenizer.h"
 #include "sdk/base/file.h"
@@ -13,6 +13,41 @@
 
 namespace npukit {
 namespace {
+
+struct Encoded {
+  std::vector<int32_t> ids;
+  // Only of a pair.
+  std::vector<int32_t> types;
+};
+
+// One number at a time: as a Json, a token would take a hundred times its size.
+void PrintNumbers(const std::vector<int32_t>& numbers, const char* separator) {
+  for (size_t i = 0; i < numbers.size(); ++i) std::cout << (i > 0 ? separator : "") << numbers[i];
+}
+
+void PrintMembers(const Tokenizer& tokenizer, const Encoded& encoded) {
+  std::cout << R"("token_ids":[)";
+  PrintNumbers(encoded.ids, ",");
+  std::cout << R"(],"tokens":[)";
+  for (size_t i = 0; i < encoded.ids.size(); ++i)
+    std::cout << (i > 0 ? "," : "") << Json(tokenizer.Token(encoded.ids[i]).value_or("")).Dump();
+  std::cout << R"(],"text":)"
+            << Json(tokenizer.Decode(encoded.ids, {.skip_special_tokens = false})).Dump();
+  if (encoded.types.empty()) return;
+  std::cout << R"(,"token_type_ids":[)";
+  PrintNumbers(encoded.types, ",");
+  std::cout << ']';
+}
+
+void PrintObject(const Tokenizer& tokenizer, const std::vector<Encoded>& all) {
+  std::cout << '{';
+  PrintMembers(tokenizer, all[0]);
+  for (size_t i = 0; all.size() > 1 && i < all.size(); ++i) {
+    std::cout << (i == 0 ? R"(,"batch":[{)" : "},{");
+    PrintMembers(tokenizer, all[i]);
+  }
+  std::cout << (all.size() > 1 ? "}]}\n" : "}\n");
+}
 
 class TokenizeCommand final : public Command {
  public:
@@ -27,53 +62,47 @@ class TokenizeCommand final : public Command {
     if (prompt_.empty()) return InvalidArgument("--prompt or --prompt-file is required");
     NPUKIT_ASSIGN_OR_RETURN(
         const std::string folder,
-        ResolveModel(model_, {.weights = false, .progress = MakeProgressBar()}));
+        ResolveCheckpoint(model_, {.weights = false, .progress = MakeProgressBar()}));
     NPUKIT_ASSIGN_OR_RETURN(const Settings config,
                             Settings::LoadOptional(JoinPath(folder, "config.json")));
     NPUKIT_ASSIGN_OR_RETURN(const PromptProcessor processor,
                             PromptProcessor::Load(folder, config.json()));
-    NPUKIT_ASSIGN_OR_RETURN(
-        const Json all, prompt_.has_context() ? Pairs(processor.tokenizer()) : Prompts(processor));
-    Json json = all.at(0);
-    if (all.size() > 1) json.Set("batch", all);
-    if (json_) PrintJson(json);
+    NPUKIT_ASSIGN_OR_RETURN(const std::vector<Encoded> all, prompt_.has_context()
+                                                                ? Pairs(processor.tokenizer())
+                                                                : Prompts(processor));
+    if (json_) {
+      PrintObject(processor.tokenizer(), all);
+      return Outcome::kDone;
+    }
+    for (const Encoded& encoded : all) {
+      PrintNumbers(encoded.ids, " ");
+      std::cout << '\n';
+    }
     return Outcome::kDone;
   }
 
  private:
-  absl::StatusOr<Json> Prompts(const PromptProcessor& processor) const {
+  absl::StatusOr<std::vector<Encoded>> Prompts(const PromptProcessor& processor) const {
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Prompt> prompts, prompt_.Prompts());
-    Json all;
+    std::vector<Encoded> all;
     for (const Prompt& prompt : prompts) {
       NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs, processor.Process(prompt));
-      all.Append(Describe(processor.tokenizer(), inputs.at("input_ids").ToInts()));
+      all.push_back({inputs.at("input_ids").ToInts()});
     }
     return all;
   }
 
-  absl::StatusOr<Json> Pairs(const Tokenizer& tokenizer) const {
+  absl::StatusOr<std::vector<Encoded>> Pairs(const Tokenizer& tokenizer) const {
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Query> queries, prompt_.Queries(Medium::kText, ""));
-    Json all;
+    std::vector<Encoded> all;
     for (const Query& query : queries) {
       if (query.truncate) return InvalidArgument("--truncate is for `run`");
       NPUKIT_ASSIGN_OR_RETURN(const auto first, tokenizer.Place(query.text));
       NPUKIT_ASSIGN_OR_RETURN(const auto second, tokenizer.Place(query.context.value_or("")));
       NPUKIT_ASSIGN_OR_RETURN(const auto pair, tokenizer.Frame(first, second));
-      Json json = Describe(tokenizer, Column(pair, &PlacedToken::id));
-      json.Set("token_type_ids", Json::ArrayOf(Column(pair, &PlacedToken::type)));
-      all.Append(json);
+      all.push_back({Column(pair, &PlacedToken::id), Column(pair, &PlacedToken::type)});
     }
     return all;
-  }
-
-  // Prints the ids, unless the JSON that it returns is wanted.
-  Json Describe(const Tokenizer& tokenizer, const std::vector<int32_t>& ids) const {
-    if (!json_) std::cout << absl::StrJoin(ids, " ") << '\n';
-    Json tokens = Json::Array();
-    for (const int32_t id : ids) tokens.Append(tokenizer.Token(id).value_or(""));
-    return Json::Object({{"token_ids", Json::ArrayOf(ids)},
-                         {"tokens", tokens},
-                         {"text", tokenizer.Decode(ids, {.skip_special_tokens = false})}});
   }
 
   std::string model_;

@@ -246,6 +246,12 @@ def add_unported(cases: Cases) -> None:
     midm = sharpen(Midm(config), "midm")
     save_raw("midm", config, midm.state_dict())
 
+    config = config | {"scale_qk_by_inverse_layer_idx": True}
+    undivided = sharpen(Midm(config), "midm")
+    cases.forward(
+        "midm_scale_qk", undivided, ids("midm"), checkpoint="midm", config=config, prefill_tokens=17
+    )
+
     def without_head(model: Any, inputs: Tensors) -> Any:
         model.lm_head = torch.nn.Identity()
         return model(**inputs).logits

@@ -106,6 +106,20 @@ def add_t5(cases: Cases) -> Any:
         "t5_gated_config_v4", gated, text_pair("gated"), checkpoint="t5_gated", config=GATED
     )
 
+    inputs = {key: value for key, value in text_pair("alone").items() if "decoder" not in key}
+    alone = GATED | {"architectures": ["T5EncoderModel"]}
+    encoder = hf.T5EncoderModel(hf.T5Config.from_dict(alone)).eval()
+    encoder.load_state_dict(gated.state_dict(), strict=False)
+    cases.forward(
+        "t5_encoder_model",
+        encoder,
+        inputs,
+        lambda model, x: model(**x).last_hidden_state,
+        checkpoint="t5_gated",
+        config=alone,
+        output="last_hidden_state",
+    )
+
     loud = t5_model(GATED, "t5_loud")
     for key, weight in loud.named_parameters():
         if ".wi_" in key:
@@ -154,6 +168,14 @@ def main() -> None:
         "greedy": {},
         "beams": {"num_beams": 4, "length_penalty": 0.6},
         "beams_never": {"num_beams": 3, "length_penalty": 1.3, "early_stopping": "never"},
+        "renormalized": {
+            "num_beams": 4,
+            "renormalize_logits": True,
+            "remove_invalid_values": True,
+            "no_repeat_ngram_size": 1,
+            "repetition_penalty": 1.5,
+            "suppress_tokens": list(range(30, 80)),
+        },
         "summary": {
             "num_beams": 4,
             "length_penalty": 2.0,

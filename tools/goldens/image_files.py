@@ -137,8 +137,62 @@ def _jpeg_files() -> Iterator[NamedFile]:
     yield "exif_and_xmp.jpg", _saved(grey, "JPEG", xmp=xmp, exif=_exif(1))
 
 
+def _webp_files() -> Iterator[NamedFile]:
+    colour, clear = noise(HEIGHT, WIDTH), noise(HEIGHT, WIDTH, "RGBA")
+    yield "lossy.webp", _saved(colour, "WEBP")
+    yield "lossless.webp", _saved(colour, "WEBP", lossless=True)
+    yield "alpha.webp", _saved(clear, "WEBP")
+    yield "exif.webp", _saved(colour, "WEBP", exif=_exif(6))
+    yield "animated.webp", _saved(clear, "WEBP", save_all=True, append_images=[colour])
+
+
+def _gif_files() -> Iterator[NamedFile]:
+    # Pillow interlaces only pictures of 16 pixels or more on each side.
+    colour = noise(WIDTH, WIDTH).quantize(20)
+    yield "interlaced.gif", _saved(colour, "GIF", interlace=True)
+    yield "grey.gif", _saved(noise(HEIGHT, WIDTH, "L"), "GIF", comment="a" * 300)
+    yield "animated.gif", _saved(colour, "GIF", save_all=True, append_images=[colour.rotate(90)])
+    for name, options in {"inset": {}, "inset_transparent": {"transparency": 5}}.items():
+        file = _saved(colour, "GIF", interlace=False, **options)
+        place = file.index(b",\0\0\0\0") + 1
+        moved = file[10:place] + struct.pack("<HH", 2, 3) + file[place + 4 :]
+        yield f"{name}.gif", file[:6] + struct.pack("<HH", 25, 20) + moved
+
+
+def _bmp(bits: int, compression: int, extra: bytes, data: bytes, height: int = HEIGHT) -> bytes:
+    """`extra` is the palette or the masks."""
+    info = struct.pack("<IiiHHI20x", 40, WIDTH, height, 1, bits, compression)
+    return b"BM" + struct.pack("<8xI", 54 + len(extra)) + info + extra + data
+
+
+def _bmp_files() -> Iterator[NamedFile]:
+    for mode in ("1", "L", "P", "RGB", "RGBA"):
+        yield f"{mode}.bmp", _saved(noise(HEIGHT, WIDTH).convert(mode), "BMP")
+    draw = random.Random(0).randbytes
+    data = draw(4 * WIDTH * HEIGHT)
+    yield "top_down.bmp", _bmp(4, 0, draw(64), data, -HEIGHT)
+    yield "555.bmp", _bmp(16, 0, b"", data)
+    yield "565.bmp", _bmp(16, 3, struct.pack("<3I", 0xF800, 0x7E0, 0x1F), data)
+    yield "masks.bmp", _bmp(32, 3, struct.pack("<3I", 0xFF000000, 0xFF0000, 0xFF00), data)
+    core = struct.pack("<8xIIHHHH", 26 + 768, 12, WIDTH, HEIGHT, 1, 8)
+    yield "os2.bmp", b"BM" + core + draw(768) + data
+    for bits, compression in (8, 1), (4, 2):
+        # A run, pixels as they are, a move to the right, another run and the end of the row.
+        rows = [
+            b"\5"
+            + draw(1)
+            + b"\0\6"
+            + draw(6 if bits == 8 else 4)
+            + b"\0\2\3\0\4"
+            + draw(1)
+            + b"\0\0"
+            for _ in range(HEIGHT)
+        ]
+        yield f"runs{bits}.bmp", _bmp(bits, compression, draw(4 << bits), b"".join(rows) + b"\0\1")
+
+
 def valid_files() -> list[NamedFile]:
-    return [*_jpeg_files(), *_png_files()]
+    return [*_jpeg_files(), *_png_files(), *_webp_files(), *_gif_files(), *_bmp_files()]
 
 
 def files_past_limits() -> Iterator[NamedFile]:

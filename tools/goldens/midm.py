@@ -52,7 +52,10 @@ class Midm(nn.Module):  # type: ignore[misc]
             fused = block.attn.c_attn(block.ln_1(x)).unflatten(-1, (3, self.settings["n_head"], -1))
             q, k, v = fused.permute(2, 0, 3, 1, 4)
             width = int(q.shape[-1] * self.settings["rotary_percentage"])
-            scale = 1 / math.sqrt(q.shape[-1]) / depth
+            scale = 1 / math.sqrt(q.shape[-1])
+            undone = self.settings.get("scale_qk_by_inverse_layer_idx")
+            if self.settings["scale_attn_by_inverse_layer_idx"] and not undone:
+                scale /= depth
             heads = nn.functional.scaled_dot_product_attention(
                 rotate(q, width), rotate(k, width), v, is_causal=True, scale=scale
             )

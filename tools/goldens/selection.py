@@ -44,6 +44,49 @@ def ranks(x: Any, y: Any, odd: Any) -> Tensors:
     }
 
 
+def nans(x: Any, y: Any, odd: Any) -> Tensors:
+    """Results that hold NaNs, which are recorded as 7 and the infinities as 5 and -5."""
+    other, order = odd.roll(1, 0), (x > 0).long().sum(-1)
+    blocked = x.masked_fill(odd.isfinite().logical_not() | (y > 0), -math.inf)
+    results = {
+        "maximum": torch.maximum(odd, other) + 2 * torch.min(x, odd),
+        "clamp": odd.clamp(-0.25, 2) + x.clamp(min=other),
+        "relu": odd.nan_to_num(math.nan, 3, -3).relu(),
+        "pooled": torch.nn.functional.max_pool1d(odd, 2),
+        "amax": odd.amax(1),
+        "min": odd.min(0).values,
+        "argmax": odd.argmax(-1) + 10 * odd.argmin(-1) + 100 * odd.max(-1).indices,
+        "gathered": odd.gather(-1, order[..., None].clamp(max=7)),
+        "indexed": odd.permute(2, 0, 1)[order.clamp(max=7)],
+        "softmax": blocked.softmax(1),
+    }
+    return {name: value.nan_to_num(7, 5, -5) for name, value in results.items()} | {
+        "defaults": odd.nan_to_num() == torch.finfo(torch.float32).max
+    }
+
+
+def narrow(x: Any, a: Any, b: Any) -> Tensors:
+    """`a` and `b` are uint8. Comparisons make one unit of the last place count."""
+    signed = a.to(torch.int8)
+    return {
+        "difference": a - b,
+        "product": (a * b + 200) // 3,
+        "signed": -signed.abs() - 100,
+        "short": a.short() * 999,
+        "converted": (x * 300).long().to(torch.uint8),
+        "in_place": a.clone().add_(b),
+        "half": x.half().float() > x,
+        "bfloat": x.bfloat16().float() > x,
+        "half_product": (x.half() * 3).float() > x.half().float() * 3,
+        "overflow": (x * 1e5).half().isinf(),
+        "constant": x + (torch.tensor(2049.0).half().float() - 2048),
+    }
+
+
+def guarded(ids: Any, table: Any) -> Tensors:
+    return {"odd": (ids[0] * 3) % 2, "rows": table[ids[1]], "picked": table.gather(1, ids[2:])}
+
+
 def main() -> None:
     torch.manual_seed(0)
     cases = ArchiveCases("selection")
@@ -54,6 +97,11 @@ def main() -> None:
     inputs = {"x": x, "y": y, "odd": odd}
     cases.export("choices", family(choices), inputs)
     cases.export("ranks", family(ranks), inputs, ops={"top_k": 11})
+    cases.export("nans", family(nans), inputs)
+    a, b = torch.randint(256, (2, 40), dtype=torch.uint8)
+    cases.export("narrow", family(narrow), {"x": x, "a": a, "b": b})
+    ids = torch.tensor([[5_000_001, 2], [-3, 2], [7, 0]])
+    cases.export("guarded", family(guarded), {"ids": ids, "table": y})
     cases.write()
 
 

@@ -173,6 +173,7 @@ def _byte_fallback_families() -> dict[str, Files]:
     return {
         "llama2": _files(llama),
         "llama2_restated": restated,
+        "llama2_unstated": _files(llama, "LlamaTokenizer", legacy=None),
         "mistral": restated | {"config.json": {"model_type": "mistral"}},
         "gemma": _saved(gemma),
         "llama2_model": {
@@ -206,9 +207,12 @@ def _unigram_families() -> dict[str, Files]:
     midm.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Metaspace()])
     midm.add_special_tokens(["</s>"])
     config = {"tokenizer_class": "T5Tokenizer", "extra_ids": 2}
+    older = {key: json.loads(xlmr.to_str())[key] for key in ("normalizer", "pre_tokenizer")}
     return {
         "t5": _saved(t5),
         "xlm_roberta": _files(xlmr),
+        # As flan-t5 is published: the class splits at white space, and the file does not.
+        "t5_older": _saved(t5) | {"tokenizer.json": _saved(t5)["tokenizer.json"] | older},
         "unigram_bytes": _files(midm),
         "t5_model": {"spiece.model": proto.SerializeToString(), "tokenizer_config.json": config},
     }

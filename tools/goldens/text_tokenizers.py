@@ -2,7 +2,8 @@
 
     tools/oracle -m tools.goldens.text_tokenizers
 
-Small tokenizers are judged by transformers' AutoTokenizer, and published ones by `tokenizers`.
+The judge is transformers' AutoTokenizer. For published tokenizers that do not come from
+SentencePiece it is their tokenizer.json, as `tokenizers` reads it.
 """
 
 import itertools
@@ -123,6 +124,8 @@ def published_golden(model: str, texts: list[str]) -> dict[str, object]:
     folder = snapshot_download(model, allow_patterns=["*token*.json", "config.json"])
     library = tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json")
     auto = transformers.AutoTokenizer.from_pretrained(folder)
+    if isinstance(library.model, tokenizers.models.Unigram):
+        library = auto.backend_tokenizer
     is_bpe = isinstance(library.model, tokenizers.models.BPE)
 
     def encode(text: str, add_special_tokens: bool) -> list[int]:

@@ -60,6 +60,9 @@ def transcribe(folder: str | Path, case: Case) -> dict[str, Any]:
         "num_beams": case.num_beams,
         "max_new_tokens": case.max_new_tokens,
     }
+    # transformers takes these from the call alone.
+    settings = case.edits.get("generation_config.json", {})
+    options |= {key: settings.get(key) for key in ("temperature", "prompt_condition_type")}
     if case.prompt:
         inputs["prompt_ids"] = tokenizer.get_prompt_ids(case.prompt, return_tensors="pt")
     output = model.generate(

@@ -99,6 +99,27 @@ def long(name: str, **options: Any) -> Case:
     return Case(name, clip="long.ogg", stop=150_077, **options)
 
 
+def fallback_cases() -> list[Case]:
+    """Sampling among one token is greedy, so a fallback shows by what else it changes: it ends beam
+    search, and from 0.5 on the next window is not prompted with its text."""
+    earlier: dict[str, Any] = {"condition_on_prev_tokens": True}
+    retried = {"temperature": [0.0, 0.6], "top_k": 1}
+    unlikely = retried | {"logprob_threshold": -0.9}
+    settings: dict[str, dict[str, Any]] = {
+        "conditioned": earlier,
+        "unlikely": earlier | unlikely,
+        "repetitive": earlier | retried | {"compression_ratio_threshold": 0.9},
+        "silent": earlier | unlikely | {"no_speech_threshold": 1e-6},
+    }
+    everywhere = earlier | {"prompt_condition_type": "all-segments"}
+    return [
+        *(long(name, edits={GENERATION: members}) for name, members in settings.items()),
+        long("conditioned_prompt", prompt="xy", edits={GENERATION: earlier}),
+        long("prompt_in_all_segments", prompt="xy", edits={GENERATION: everywhere}),
+        long("unlikely_beams", num_beams=3, edits={GENERATION: unlikely}),
+    ]
+
+
 def multilingual_cases() -> list[Case]:
     forced = [[1, START + 3], [2, TRANSLATE], [3, NO_TIMESTAMPS]]
     older: dict[str, Any] = {
@@ -130,6 +151,7 @@ def multilingual_cases() -> list[Case]:
         long("long_token_timestamps", token_timestamps=True),
         long("long_beams", num_beams=3, token_timestamps=True),
         long("long_small_max_length", edits={GENERATION: {"max_length": 4}}),
+        *fallback_cases(),
     ]
 
 

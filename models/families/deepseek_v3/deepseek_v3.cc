@@ -82,14 +82,15 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
   const int64_t rotating = config.Size("qk_rope_head_dim", 64);
   config.Require("head_dim", rotating);
   ModelSpec spec = DefineLlamaLike(config, checkpoint,
-                                   {.vocab_size = 129280,
-                                    .hidden_size = 7168,
-                                    .intermediate_size = 18432,
-                                    .layers = 61,
-                                    .heads = 128,
-                                    .head_dim = rotating,
-                                    .max_positions = 4096,
-                                    .rope = {.partial = false}});
+                                   {
+                                       .vocab_size = 129280,
+                                       .hidden_size = 7168,
+                                       .intermediate_size = 18432,
+                                       .layers = 61,
+                                       .heads = 128,
+                                       .head_dim = rotating,
+                                       .max_positions = 4096,
+                                   });
   const int64_t dense_layers = config.Int("first_k_dense_replace", 3);
   for (int64_t i = 0; i < std::ssize(spec.decoder.layers); ++i) {
     Layer& layer = spec.decoder.layers[i];

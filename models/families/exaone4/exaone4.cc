@@ -10,7 +10,6 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
                                     .intermediate_size = 16384,
                                     .kv_heads = 32,
                                     .epsilon = 1e-5,
-                                    .rope = {.partial = false},
                                     .qk_norm = LlamaLike::QkNorm::kEachHead,
                                     .norms = LlamaLike::Norms::kAfter});
   const int64_t window = ReadWindow(config, 4096);

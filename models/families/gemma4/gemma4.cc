@@ -64,6 +64,7 @@ void ShapeAttention(const Settings& config, int64_t layer, int64_t max_positions
        .theta = is_full ? 1e6 : 1e4,
        .layer_type = is_full ? "full_attention" : "sliding_attention",
        .scaled = false,
+       .partial = is_full,
        .parameters =
            is_full ? R"({"rope_type": "proportional", "partial_rotary_factor": 0.25})" : "{}"});
 }

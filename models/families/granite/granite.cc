@@ -7,11 +7,9 @@ namespace {
 
 ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
   const bool bias = config.Bool("attention_bias", false);
-  ModelSpec spec = DefineLlamaLike(config, checkpoint,
-                                   {.rope = {.partial = false},
-                                    .qkv_bias = bias,
-                                    .o_bias = bias,
-                                    .mlp_bias = config.Bool("mlp_bias", false)});
+  ModelSpec spec = DefineLlamaLike(
+      config, checkpoint,
+      {.qkv_bias = bias, .o_bias = bias, .mlp_bias = config.Bool("mlp_bias", false)});
   const auto multiplier = [&](const char* key) {
     const double value = config.Float(key, 1);
     if (value <= 0) config.Reject(key, "it must be positive");

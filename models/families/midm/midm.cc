@@ -53,6 +53,10 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
   adapt(spec.decoder.final_norm);
   for (Layer& layer : spec.decoder.layers) {
     Attention& attention = layer.mixer.As<Attention>();
+    // With this setting the model divides the scores by the layer's number, and multiplies them by
+    // it again before the softmax.
+    if (config.Bool("scale_qk_by_inverse_layer_idx", false))
+      attention.scale = spec.decoder.layers[0].mixer.As<Attention>().scale;
     adapt(layer.mixer_norms.before);
     adapt(layer.feed_forward_norms.before);
     FollowShapes(checkpoint, swiglu, layer);

@@ -12,7 +12,7 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
                                     .kv_heads = 8,
                                     .max_positions = 131072,
                                     .epsilon = 1e-5,
-                                    .rope = {.theta = 1e6, .partial = false}});
+                                    .rope = {.theta = 1e6}});
   ReadSlidingLayers(config, ReadWindow(config, 0), [](int64_t) { return true; }, spec);
   const ExpertCounts counts = ReadExpertCounts(config, {8, 2});
   for (Layer& layer : spec.decoder.layers) {

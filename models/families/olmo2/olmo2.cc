@@ -8,7 +8,6 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
   return DefineLlamaLike(config, checkpoint,
                          {.vocab_size = 50304,
                           .epsilon = 1e-5,
-                          .rope = {.partial = false},
                           .qkv_bias = bias,
                           .o_bias = bias,
                           .qk_norm = LlamaLike::QkNorm::kAllHeads,

@@ -28,7 +28,7 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
                                     .intermediate_size = 8192,
                                     .max_positions = 4096,
                                     .epsilon = 1e-5,
-                                    .rope = {.longrope_positions = 4096},
+                                    .rope = {.partial = true, .longrope_positions = 4096},
                                     .names = {.q = "qkv_proj", .gate = "mlp.gate_up_proj"}});
   for (Layer& layer : spec.decoder.layers) {
     Attention& attention = layer.mixer.As<Attention>();

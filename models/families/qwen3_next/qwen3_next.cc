@@ -56,6 +56,7 @@ ModelSpec DefineHybrid(const Settings& config, const Checkpoint& checkpoint, Lla
   variant.heads = 16;
   variant.head_dim = 256;
   variant.max_positions = 32768;
+  variant.rope.partial = true;
   variant.rope.share = 0.25;
   variant.qkv_bias = variant.o_bias = config.Bool("attention_bias", false);
   variant.qk_norm = LlamaLike::QkNorm::kEachHead;

@@ -12,7 +12,6 @@ ModelSpec DefineDense(const Settings& config, const Checkpoint& checkpoint, Llam
   variant.hidden_size = 2048;
   variant.layers = 24;
   variant.max_positions = 32768;
-  variant.rope.partial = false;
   return DefineLlamaLike(config, checkpoint, variant);
 }
 

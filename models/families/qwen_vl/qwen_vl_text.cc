@@ -6,18 +6,17 @@
 namespace npukit {
 
 ModelSpec DefineQwen2VlText(const Settings& config, const Checkpoint& checkpoint) {
-  ModelSpec spec =
-      DefineLlamaLike(config, checkpoint,
-                      {.vocab_size = 152064,
-                       .hidden_size = 8192,
-                       .intermediate_size = 29568,
-                       .layers = 80,
-                       .heads = 64,
-                       .kv_heads = 8,
-                       .max_positions = 32768,
-                       .epsilon = 1e-5,
-                       .rope = {.theta = 1e6, .partial = false, .sections = {16, 24, 24}},
-                       .qkv_bias = true});
+  ModelSpec spec = DefineLlamaLike(config, checkpoint,
+                                   {.vocab_size = 152064,
+                                    .hidden_size = 8192,
+                                    .intermediate_size = 29568,
+                                    .layers = 80,
+                                    .heads = 64,
+                                    .kv_heads = 8,
+                                    .max_positions = 32768,
+                                    .epsilon = 1e-5,
+                                    .rope = {.theta = 1e6, .sections = {16, 24, 24}},
+                                    .qkv_bias = true});
   const int64_t window = config.Bool("use_sliding_window", false) ? ReadWindow(config, 4096) : 0;
   ReadSlidingLayers(
       config, window, [&](int64_t layer) { return layer >= config.Int("max_window_layers", 80); },
@@ -27,17 +26,16 @@ ModelSpec DefineQwen2VlText(const Settings& config, const Checkpoint& checkpoint
 
 ModelSpec DefineQwen3VlText(const Settings& config, const Checkpoint& checkpoint) {
   const bool bias = config.Bool("attention_bias", false);
-  return DefineLlamaLike(
-      config, checkpoint,
-      {.vocab_size = 151936,
-       .intermediate_size = 22016,
-       .kv_heads = 32,
-       .head_dim = 128,
-       .max_positions = 128000,
-       .rope = {.theta = 5e5, .partial = false, .sections = {24, 20, 20}, .interleaved = true},
-       .qkv_bias = bias,
-       .o_bias = bias,
-       .qk_norm = LlamaLike::QkNorm::kEachHead});
+  return DefineLlamaLike(config, checkpoint,
+                         {.vocab_size = 151936,
+                          .intermediate_size = 22016,
+                          .kv_heads = 32,
+                          .head_dim = 128,
+                          .max_positions = 128000,
+                          .rope = {.theta = 5e5, .sections = {24, 20, 20}, .interleaved = true},
+                          .qkv_bias = bias,
+                          .o_bias = bias,
+                          .qk_norm = LlamaLike::QkNorm::kEachHead});
 }
 
 namespace {

@@ -15,7 +15,7 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
                                     .heads = 16,
                                     .kv_heads = 4,
                                     .max_positions = 32768,
-                                    .rope = {.theta = 2e6, .partial = false},
+                                    .rope = {.theta = 2e6},
                                     .tied = true,
                                     .qkv_bias = bias,
                                     .o_bias = bias,

@@ -11,6 +11,8 @@ namespace {
 
 // T5 has no limit of its own. It was trained on this many tokens.
 constexpr int64_t kUsualLength = 512;
+// The relative bias grows with the square of the length.
+constexpr int64_t kMaxEncoderLength = 1 << 14;
 
 LayerStack DefineStack(const Settings& config, const Checkpoint& checkpoint,
                        const std::string& side, int64_t layers) {
@@ -93,6 +95,32 @@ ModelSpec Define(const Settings& config, const Checkpoint& checkpoint) {
     spec.head.scale = 1 / std::sqrt(spec.decoder.hidden);
   return spec;
 }
+
+EncoderOnlySpec DefineEncoder(const Settings& config, const Checkpoint& checkpoint, DecoderOutput) {
+  LayerStack encoder =
+      DefineStack(config, checkpoint, "encoder", ReadLayerCount(config, "num_layers", 6));
+  const TextInput input{.vocab_size = encoder.tokens.rows,
+                        .positions = kMaxEncoderLength,
+                        .relative_length = config.Size("n_positions", kUsualLength)};
+  return {.input = input,
+          .stack = std::move(encoder),
+          .build = [](Network& net, const LayerStack& stack, const CompileOptions& options) {
+            net.AddOutput(signature::kHiddenStates,
+                          EncodeText(net, stack, {}, {options.batch_size, options.max_seq_len}));
+          }};
+}
+
+const ArchitectureRegistration kEncoderAlone({
+    .model_type = "t5_encoder",
+    .kind = ModelKind::kTextEncoder,
+    .define_encoder_only = DefineEncoder,
+    .heads = {{"EncoderModel", DecoderOutput::kHiddenStates}},
+    .example_config = R"({"model_type": "t5_encoder", "vocab_size": 320, "d_model": 64, "d_ff": 160,
+        "d_kv": 8, "num_heads": 4, "num_layers": 2, "n_positions": 64,
+        "relative_attention_num_buckets": 8, "relative_attention_max_distance": 20})",
+    .saved_type = "t5",
+    .saved_class = "T5EncoderModel",
+});
 
 const ArchitectureRegistration kRegistration({
     .model_type = "t5",

@@ -27,6 +27,7 @@ npukit_library(
     name = "operators",
     deps = [
         ":evaluation",
+        ":formatting",
         ":printing",
         ":value",
         "//models/text:unicode",
@@ -41,12 +42,13 @@ npukit_library(
         "methods.cc",
     ],
     deps = [
+        ":casing",
         ":evaluation",
+        ":formatting",
         ":operators",
         ":printing",
         ":value",
         "//models/text:unicode",
-        "//sdk/base:utf8",
         "@conda//:utf8proc",
     ],
 )
@@ -102,4 +104,22 @@ npukit_test(
 exports_files(
     ["testdata/goldens.json"],
     visibility = ["//models/text:__pkg__"],
+)
+
+npukit_library(
+    name = "casing",
+    deps = [
+        "//models/text:unicode",
+        "//sdk/base:utf8",
+    ],
+)
+
+npukit_library(
+    name = "formatting",
+    deps = [
+        ":evaluation",
+        ":printing",
+        ":value",
+        "//models/text:unicode",
+    ],
 )

@@ -14,10 +14,6 @@ constexpr int kMaxNesting = 100;
 // A chain such as a + b + c deepens the tree without nesting in the source.
 constexpr int kMaxTreeDepth = 400;
 
-// Arguments are limited because a filter such as `select` copies them for each item, and that is
-// counted as only one step.
-constexpr size_t kMaxArguments = 64;
-
 // In order of precedence, from the lowest to the highest.
 constexpr std::array<std::array<std::string_view, 4>, 4> kArithmetic = {
     {{"+", "-"}, {"~"}, {"*", "/", "//", "%"}, {"**"}}};
@@ -272,6 +268,11 @@ Node ExpressionParser::WithArguments(Node call) {
   while (MoreItems(")", call.children.size() - 1)) {
     if (call.children.size() > kMaxArguments) {
       Fail(absl::StrCat("a call has more than ", kMaxArguments, " arguments"));
+    }
+    if (At("*") || At("**")) {
+      const std::string stars = Next().text;
+      Adopt(call, Make(Kind::kUnpack, stars, Expression()));
+      continue;
     }
     if (!At("=", 1)) {
       Adopt(call, Expression());

@@ -46,6 +46,7 @@ class ExpressionParser {
     return node;
   }
 
+  Node WithArguments(Node call);
   Node Expression();
   Node ExpressionOrTuple();
   Node Disjunction();  // An expression without `if`.
@@ -62,7 +63,6 @@ class ExpressionParser {
   Node Postfix(Node node);
   Node Subscript(Node object);
   Node Test(Node input);
-  Node WithArguments(Node call);
 
   // For a list that ends with `closer`, after `count` items: whether another follows.
   bool MoreItems(std::string_view closer, size_t count);

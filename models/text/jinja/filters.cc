@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "models/text/jinja/builtins.h"
+#include "models/text/jinja/casing.h"
 #include "models/text/jinja/operators.h"
 #include "models/text/jinja/printing.h"
 #include "models/text/unicode.h"
@@ -242,7 +243,10 @@ Value Title(const Call& call) {
   std::string result;
   for (size_t begin = 0; begin < input.size() && call.run.ok();) {
     const size_t end = std::min(input.find_first_of("-({[< \t\n\r", begin), input.size() - 1) + 1;
-    result += Method(input.substr(begin, end - begin), "capitalize", {}, call.run).text();
+    const std::string_view word = std::string_view(input).substr(begin, end - begin);
+    const size_t first = text::FirstCharacter(word).size;
+    absl::StrAppend(&result, Upper(word.substr(0, first)), Lower(word.substr(first)));
+    call.run.Spend(1);
     begin = end;
   }
   return result;
@@ -268,6 +272,23 @@ Value ToJson(const Call& call) {
   return ToJsonText(call.self, style, call.run);
 }
 
+Value Format(const Call& call) {
+  if (call.keywords.truthy() && !call.args.empty())
+    return call.run.Fail("`format` takes arguments by place or by name, not both");
+  return Calculate("%", ToText(call.self, call.run),
+                   call.keywords.truthy() ? call.keywords : Value::List(call.args, Kind::kTuple),
+                   call.run);
+}
+
+Value Sum(const Call& call) {
+  Value sum = call.Arg(1).is_defined() ? call.Arg(1) : int64_t{0};
+  for (const Value& item : Iterate(call.self, call.run)) {
+    if (!call.run.ok()) break;
+    sum = call.run.Admit(Calculate("+", sum, Attribute(item, call.Arg(0), call.run), call.run));
+  }
+  return sum;
+}
+
 Value ToString(const Call& call) {
   return call.self.is_string() ? call.self : ToText(call.self, call.run);
 }
@@ -281,6 +302,7 @@ constexpr auto kFilters = std::to_array<Builtin>({
     {"dictsort", "case_sensitive by reverse", DictSort},
     {"first", "", End<0>},
     {"float", "default", ToFloat},
+    {"format", "*", Format},
     {"indent", "width first blank", Indent},
     {"int", "default", ToInt},
     {"items", "", Items},
@@ -301,6 +323,7 @@ constexpr auto kFilters = std::to_array<Builtin>({
     {"selectattr", "*", Select<true, 1>},
     {"sort", "reverse case_sensitive attribute", Sort},
     {"string", "", ToString},
+    {"sum", "attribute start", Sum},
     {"title", "", Title},
     {"tojson", "ensure_ascii indent separators sort_keys", ToJson},
     {"trim", "chars", [](const Call& c) { return TextMethod("strip", c); }},

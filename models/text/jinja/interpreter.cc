@@ -1,6 +1,7 @@
 #include "models/text/jinja/interpreter.h"
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <utility>
 #include <vector>
@@ -260,9 +261,19 @@ class Interpreter {
       if (argument.kind == Kind::kKeyword) {
         names.emplace_back(argument.name);
         values.push_back(Evaluate(argument.children[0]));
-      } else {
+      } else if (argument.kind != Kind::kUnpack) {
         call.args.push_back(Evaluate(argument));
+      } else if (const Value all = Evaluate(argument.children[0]); argument.name == "*") {
+        std::ranges::move(Iterate(all, run_), std::back_inserter(call.args));
+      } else if (all.is(Value::Kind::kDict)) {
+        std::ranges::move(Iterate(all, run_), std::back_inserter(names));
+        values.insert(values.end(), all.items().begin(), all.items().end());
+      } else {
+        run_.Refuse("apply `**` to", all);
       }
+      if (call.args.size() + names.size() > kMaxArguments)
+        run_.Fail("a call has more than ", kMaxArguments, " arguments");
+      if (!run_.ok()) return {};
     }
     call.keywords = Value::Dict(std::move(names), std::move(values));
     run_.set_line(node.line);

@@ -37,8 +37,13 @@ TEST(JinjaTest, NamesTheLineAndTheCause) {
            {"{{ 1 is escaped }}", "the test `escaped` is not supported"},
            {"{{ [].append(1) }}", "the function or method `append` is not supported"},
            {"{{ '1' | int(base=2) }}", "the argument `base` of `int` is not supported"},
-           {"{{ '{0}'.format(1) }}", "`format` supports only {} fields"},
-           {"{{ '%d' % 1 }}", "cannot apply `%` to a string and an integer"},
+           {"{{ '{1}'.format(1) }}", "`format` has no argument for {1}"},
+           {"{{ '{:,}'.format(1) }}", "`,` is not supported in a field of `format`"},
+           {"{{ '%s %s' % 1 }}", "a % field has no argument"},
+           {"{{ '%s' % (1, 2) }}", "there are more arguments than % fields"},
+           {"{{ dict(**[1]) }}", "cannot apply `**` to a list"},
+           {"{% raw %}", "`raw` is never closed"},
+           {"{{ '%d' % 'a' }}", "cannot apply this format to a string"},
            {"{{ 'a' + [] }}", "cannot apply `+` to a string and a list"},
            {"{{ 'a' + missing }}", "cannot apply `+` to `missing`, which is undefined"},
            {"{{ missing.role }}", "cannot look into `missing`"},
@@ -72,6 +77,8 @@ TEST(JinjaTest, StopsAtItsLimits) {
   EXPECT_ERROR(Expand(repeat("[n.v]")), "nests deeper than 256");
   EXPECT_ERROR(Expand("{{ 'ab' * 10 ** 15 }}"), "more than 16777216 bytes");
   EXPECT_ERROR(Expand("{% for i in range(99) %}{{ 'a' * 10 ** 6 }}{% endfor %}"), "16777216 bytes");
+  EXPECT_ERROR(Expand("{{ '%99999999999999999999d' % 1 }}"), "more than 16777216 bytes");
+  EXPECT_ERROR(Expand("{{ range(*range(99)) }}"), "more than 64 arguments");
   EXPECT_ERROR(Expand("{{ range(10 ** 9) }}"), "a range is longer than 100000");
   EXPECT_ERROR(Expand("{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}"), "recurses deeper");
   for (const char* opener : {"(", "[", "-", "not ", "f("}) {

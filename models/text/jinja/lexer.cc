@@ -27,7 +27,7 @@ class Lexer {
   absl::StatusOr<std::vector<Token>> Run() {
     while (!rest_.empty()) {
       ReadText();
-      if (!rest_.empty()) NPUKIT_RETURN_IF_ERROR(ReadTag());
+      if (!rest_.empty()) NPUKIT_RETURN_IF_ERROR(TagSize(0, "raw") > 0 ? ReadRaw() : ReadTag());
     }
     Emit(Kind::kEnd, "");
     return std::move(tokens_);
@@ -56,6 +56,11 @@ class Lexer {
            (Peek(size) != '{' || !absl::StrContains("{%#", Peek(size + 1)))) {
       ++size;
     }
+    TakeText(size);
+  }
+
+  // Takes the text before a tag, without the white space that the tag strips.
+  void TakeText(size_t size) {
     const bool starts_line = at_line_start_;
     std::string_view body = Take(size);
     if (Peek(2) == '-') {
@@ -81,6 +86,35 @@ class Lexer {
     if (sign == '-') SkipWhitespace();
     if (sign == '\0' && trims && Peek() == '\n') Take(1);
     return true;
+  }
+
+  // The size of the tag at `offset` up to its closer, if it holds `name` and nothing else, or 0.
+  size_t TagSize(size_t offset, std::string_view name) const {
+    std::string_view tag = rest_.substr(offset);
+    if (!absl::ConsumePrefix(&tag, "{%")) return 0;
+    if (tag.starts_with('-') || tag.starts_with('+')) tag.remove_prefix(1);
+    tag = text::StripLeadingWhitespace(tag);
+    if (!absl::ConsumePrefix(&tag, name)) return 0;
+    tag = text::StripLeadingWhitespace(tag);
+    const bool closes = tag.starts_with("%}") || tag.starts_with("-%}") || tag.starts_with("+%}");
+    return closes ? rest_.size() - offset - tag.size() : 0;
+  }
+
+  absl::Status ReadRaw() {
+    const int line = line_;
+    Take(TagSize(0, "raw"));
+    // Unlike other tags, this one keeps the line break after it.
+    if (Take(Peek() == '%' ? 2 : 3).starts_with('-')) SkipWhitespace();
+    size_t end = rest_.find("{%");
+    while (end != std::string_view::npos && TagSize(end, "endraw") == 0)
+      end = rest_.find("{%", end + 1);
+    if (end == std::string_view::npos)
+      return InvalidArgument("line ", line, ": `raw` is never closed by `endraw`");
+    TakeText(end);
+    Take(TagSize(0, "endraw"));
+    TakeCloser("%}");
+    tokens_.pop_back();
+    return absl::OkStatus();
   }
 
   absl::Status ReadTag() {

@@ -7,10 +7,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "models/text/jinja/builtins.h"
+#include "models/text/jinja/casing.h"
+#include "models/text/jinja/formatting.h"
 #include "models/text/jinja/operators.h"
 #include "models/text/jinja/printing.h"
 #include "models/text/unicode.h"
-#include "sdk/base/utf8.h"
 #include "utf8proc.h"
 
 namespace npukit::jinja {
@@ -99,29 +100,98 @@ Value HasAffix(const Call& call) {
   });
 }
 
-std::string ToUppercase(std::string_view value) {
-  std::string result;
-  text::ForEachCharacter(value, [&](char32_t code, std::string_view) {
-    if (code == U'ß') {
-      result += "SS";
-    } else {
-      AppendUtf8(utf8proc_toupper(static_cast<int32_t>(code)), result);
-    }
+template <std::string (*kChange)(std::string_view)>
+Value Recased(const Call& call) {
+  return kChange(call.self.text());
+}
+
+std::string Reversed(std::string_view value) {
+  std::string result(value.size(), '\0');
+  size_t end = value.size();
+  text::ForEachCharacter(value, [&](char32_t, std::string_view bytes) {
+    bytes.copy(&result[end -= bytes.size()], bytes.size());
   });
   return result;
 }
 
-Value Capitalize(const Call& call) {
-  const std::string_view value = call.self.text();
-  const size_t first = value.empty() ? 0 : text::FirstCharacter(value).size;
-  return ToUppercase(value.substr(0, first)) + text::ToLowercase(value.substr(first));
+Value SplitFromRight(const Call& call) {
+  Call mirrored = {.run = call.run, .self = Reversed(call.self.text()), .args = call.args};
+  if (!call.Arg(0).is_absent()) mirrored.args[0] = Reversed(call.Text(0));
+  std::vector<Value> parts = Split(mirrored).items();
+  for (Value& part : parts) part = Reversed(part.text());
+  std::ranges::reverse(parts);
+  return Value::List(std::move(parts));
 }
 
+Value SplitLines(const Call& call) {
+  constexpr std::u32string_view kBreaks = U"\n\r\v\f\x1C\x1D\x1E\x85\u2028\u2029";
+  std::vector<Value> lines;
+  for (std::string_view rest = call.self.text(); !rest.empty() && call.run.Spend(4);) {
+    size_t size = 0;
+    size_t ending = 0;
+    while (size < rest.size() && ending == 0) {
+      const text::Character next = text::FirstCharacter(rest.substr(size));
+      (kBreaks.find(next.code) == kNowhere ? size : ending) += next.size;
+    }
+    if (rest.substr(size).starts_with("\r\n")) ++ending;
+    lines.emplace_back(std::string(rest.substr(0, size + (call.Arg(0).truthy() ? ending : 0))));
+    rest.remove_prefix(size + ending);
+  }
+  return Value::List(std::move(lines));
+}
+
+// The offset in bytes of the first or the last place of the first argument.
+template <bool kLast>
+size_t Search(const Call& call) {
+  const std::string& value = call.self.text();
+  const std::string part = call.Text(0);
+  if (!kLast) return FindText(value, part);
+  const size_t from_end = FindText(Reversed(value), Reversed(part));
+  return from_end == kNowhere ? kNowhere : value.size() - from_end - part.size();
+}
+
+template <bool kLast, bool kMustExist>
 Value Find(const Call& call) {
-  const std::string_view value = call.self.text();
-  const size_t at = FindText(value, call.Text(0));
-  return at == kNowhere ? int64_t{-1}
-                        : static_cast<int64_t>(text::CountCharacters(value.substr(0, at)));
+  const size_t at = Search<kLast>(call);
+  if (at == kNowhere) return kMustExist ? call.run.Fail("the substring is not found") : int64_t{-1};
+  return static_cast<int64_t>(
+      text::CountCharacters(std::string_view(call.self.text()).substr(0, at)));
+}
+
+template <bool kLast>
+Value Partition(const Call& call) {
+  const std::string& value = call.self.text();
+  const std::string separator = call.Text(0);
+  if (separator.empty()) return call.run.Fail("the separator of `partition` is empty");
+  const size_t at = Search<kLast>(call);
+  if (at == kNowhere)
+    return Value::List({kLast ? "" : value, "", kLast ? value : ""}, Value::Kind::kTuple);
+  return Value::List({value.substr(0, at), separator, value.substr(at + separator.size())},
+                     Value::Kind::kTuple);
+}
+
+Value Count(const Call& call) {
+  if (call.Text(0).empty())
+    return static_cast<int64_t>(text::CountCharacters(call.self.text()) + 1);
+  return int64_t{std::ssize(Split(call).items()) - 1};
+}
+
+// Whether the string has characters, and all pass the test.
+template <bool (*kTest)(char32_t)>
+Value IsAll(const Call& call) {
+  bool all = !call.self.text().empty();
+  text::ForEachCharacter(call.self.text(),
+                         [&](char32_t code, std::string_view) { all = all && kTest(code); });
+  return all;
+}
+
+bool IsLetter(char32_t code) {
+  const utf8proc_category_t category = utf8proc_category(static_cast<int32_t>(code));
+  return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO;
+}
+
+bool IsDecimal(char32_t code) {
+  return utf8proc_category(static_cast<int32_t>(code)) == UTF8PROC_CATEGORY_ND;
 }
 
 Value Join(const Call& call) {
@@ -134,39 +204,41 @@ Value Join(const Call& call) {
   return result;
 }
 
-Value Format(const Call& call) {
-  std::string result;
-  size_t next = 0;
-  std::string_view rest = call.self.text();
-  while (!rest.empty() && call.run.Fits(static_cast<double>(result.size()))) {
-    if (next < call.args.size() && absl::ConsumePrefix(&rest, "{}")) {
-      result += ToText(call.args[next++], call.run);
-      continue;
-    }
-    const bool is_brace = rest.front() == '{' || rest.front() == '}';
-    if (is_brace && !rest.starts_with("{{") && !rest.starts_with("}}")) {
-      return call.run.Fail("`format` supports only {} fields, each with an argument");
-    }
-    result += rest.front();
-    rest.remove_prefix(is_brace ? 2 : 1);
-  }
-  return result;
-}
-
 constexpr auto kStringMethods = std::to_array<Builtin>({
-    {"capitalize", "", Capitalize},
+    {"capitalize", "", Recased<Capitalize>},
+    {"count", "sub", Count},
     {"endswith", "suffix", HasAffix<absl::EndsWith>},
-    {"find", "sub", Find},
-    {"format", "*", Format},
+    {"find", "sub", Find<false, false>},
+    {"format", "*",
+     [](const Call& c) -> Value { return FormatBraces(c.self.text(), c.args, c.keywords, c.run); }},
+    {"index", "sub", Find<false, true>},
+    {"isalpha", "", IsAll<IsLetter>},
+    {"isdecimal", "", IsAll<IsDecimal>},
+    {"isspace", "", IsAll<IsSpace>},
     {"join", "iterable", Join},
-    {"lower", "", [](const Call& c) -> Value { return text::ToLowercase(c.self.text()); }},
+    {"lower", "", Recased<Lower>},
     {"lstrip", "chars", Strip<true, false>},
+    {"partition", "sep", Partition<false>},
+    {"removeprefix", "prefix",
+     [](const Call& c) -> Value {
+       return std::string(absl::StripPrefix(c.self.text(), c.Text(0)));
+     }},
+    {"removesuffix", "suffix",
+     [](const Call& c) -> Value {
+       return std::string(absl::StripSuffix(c.self.text(), c.Text(0)));
+     }},
     {"replace", "old new count", Replace},
+    {"rfind", "sub", Find<true, false>},
+    {"rindex", "sub", Find<true, true>},
+    {"rpartition", "sep", Partition<true>},
+    {"rsplit", "sep maxsplit", SplitFromRight},
     {"rstrip", "chars", Strip<false, true>},
     {"split", "sep maxsplit", Split},
+    {"splitlines", "keepends", SplitLines},
     {"startswith", "prefix", HasAffix<absl::StartsWith>},
     {"strip", "chars", Strip<true, true>},
-    {"upper", "", [](const Call& c) -> Value { return ToUppercase(c.self.text()); }},
+    {"title", "", Recased<Title>},
+    {"upper", "", Recased<Upper>},
 });
 
 Value Get(const Call& call) {

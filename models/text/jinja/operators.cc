@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/strings/str_replace.h"
+#include "models/text/jinja/formatting.h"
 #include "models/text/jinja/printing.h"
 #include "models/text/unicode.h"
 
@@ -139,6 +140,7 @@ size_t FindText(std::string_view text, std::string_view part) {
 
 Value Calculate(std::string_view name, const Value& left, const Value& right, Evaluation& run) {
   if (name == "~") return ToText(left, run) + ToText(right, run);
+  if (name == "%" && left.is_string()) return FormatPercent(left.text(), right, run);
   if (left.is_number() && right.is_number()) return Arithmetic(name, left, right, run);
   if (name == "+" && IsSequence(left) && left.kind() == right.kind()) {
     if (left.is_markup() || right.is_markup()) return Value::Markup(AsHtml(left) + AsHtml(right));

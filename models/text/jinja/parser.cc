@@ -1,5 +1,6 @@
 #include "models/text/jinja/parser.h"
 
+#include <span>
 #include <utility>
 
 #include "models/text/jinja/expression_parser.h"
@@ -70,12 +71,15 @@ class StatementParser : public ExpressionParser {
     if (tag == "for") return For();
     if (tag == "set") return Set();
     if (tag == "macro") return Macro();
+    if (tag == "with") return With();
+    if (tag == "filter")
+      return Make(Kind::kPrint, "", FilteredBody("endfilter", /*has_filter=*/true));
     if (tag == "generation") {
       return Make(Kind::kPrint, "", Make(Kind::kCapture, "", ClosedBody("endgeneration")));
     }
     if (tag != "break" && tag != "continue") {
       Fail(absl::StrCat("the tag `", tag, "` is not supported; the supported ones are if, for, ",
-                        "set, macro, break, continue and generation"));
+                        "set, with, filter, raw, macro, break, continue and generation"));
     }
     if (loops_ == 0) Fail(absl::StrCat("`", tag, "` is outside a loop"));
     return Make(tag == "break" ? Kind::kBreak : Kind::kContinue, "");
@@ -122,9 +126,39 @@ class StatementParser : public ExpressionParser {
     return node;
   }
 
+  // The output of a body, through the filters that the tag names first.
+  Node FilteredBody(std::string_view end_tag, bool has_filter) {
+    std::vector<Node> filters;
+    for (; has_filter; has_filter = Accept("|"))
+      filters.push_back(WithArguments(Make(Kind::kFilter, ExpectName(), Constant({}))));
+    Node value = Make(Kind::kCapture, "", ClosedBody(end_tag));
+    for (Node& filter : filters) {
+      value = Make(Kind::kFilter, filter.name, std::move(value));
+      for (Node& argument : std::span(filter.children).subspan(1))
+        Adopt(value, std::move(argument));
+      if (!status().ok()) break;
+    }
+    return value;
+  }
+
+  // All the values are computed before any of the names is set.
+  Node With() {
+    Node names = Make(Kind::kTuple, "");
+    Node values = Make(Kind::kTuple, "");
+    for (bool more = !At("%}"); more; more = Accept(",")) {
+      Adopt(names, Make(Kind::kName, ExpectName()));
+      Expect("=");
+      Adopt(values, Expression());
+    }
+    Node set = Make(Kind::kSet, "", std::move(names), std::move(values));
+    return Make(
+        Kind::kPrint, "",
+        Make(Kind::kCapture, "", Make(Kind::kBlock, "", std::move(set), ClosedBody("endwith"))));
+  }
+
   Node Set() {
     Node node = Make(Kind::kSet, "", Target());
-    Adopt(node, Accept("=") ? ExpressionOrTuple() : Make(Kind::kCapture, "", ClosedBody("endset")));
+    Adopt(node, Accept("=") ? ExpressionOrTuple() : FilteredBody("endset", Accept("|")));
     return node;
   }
 

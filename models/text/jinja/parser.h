@@ -11,6 +11,10 @@
 
 namespace npukit::jinja {
 
+// Arguments are limited because a filter such as `select` copies them for each item, and that is
+// counted as only one step.
+inline constexpr size_t kMaxArguments = 64;
+
 // The syntax tree. Each kind's comment lists its children.
 struct Node {
   enum class Kind : uint8_t {
@@ -27,6 +31,7 @@ struct Node {
     kComparison,   // An operand, then a kKeyword for each operator and its right operand.
     kConditional,  // The condition and two results.
     kKeyword,      // The value of an argument or parameter called `name`.
+    kUnpack,       // Arguments in a list, if `name` is "*", or in a dict, if it is "**".
     kCall,         // The function and its arguments.
     kFilter,       // The input and the arguments.
     kTest,         // The input and the arguments.

@@ -45,6 +45,7 @@ struct Settings {
   bool declare = true;
   double routing_skew = 0.5;
   uint32_t routing_seed = 0;
+  int64_t trace_commands = ProfilerOptions().max_traced_commands;
 };
 
 absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
@@ -67,8 +68,12 @@ absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
       if (!absl::SimpleAtoi(value, &settings.routing_seed))
         return InvalidArgument("the setting ", key, " is \"", value,
                                "\"; it must be a whole number from 0 to 2^32 - 1");
+    } else if (key == "trace_commands") {
+      if (!absl::SimpleAtoi(value, &settings.trace_commands) || settings.trace_commands < 0)
+        return InvalidArgument("the setting ", key, " is \"", value, "\"; it must be a count");
     } else if (!switches.contains(key)) {
-      std::vector<std::string_view> known = {"spec", "spec.FIELD", "routing_skew", "routing_seed"};
+      std::vector<std::string_view> known = {"spec", "spec.FIELD", "routing_skew", "routing_seed",
+                                             "trace_commands"};
       for (const auto& [name, on] : switches) known.push_back(name);
       return Unsupported("the simulator has no setting \"", key, "\"", DidYouMean(key, known),
                          "; it has ", absl::StrJoin(known, ", "));
@@ -84,7 +89,9 @@ struct Machine {
   Machine(Settings options, const Spec& spec, const Numerics& numerics, int chips, int threads)
       : settings(std::move(options)),
         counters{.spec = spec, .chips = chips},
-        profiler(counters, {.profile = settings.profile, .trace = settings.trace}),
+        profiler(counters, {.profile = settings.profile,
+                            .trace = settings.trace,
+                            .max_traced_commands = settings.trace_commands}),
         dram(counters),
         executor(settings.timing_only ? 1 : threads, numerics) {}
 
@@ -127,7 +134,8 @@ class TileExecutable : public BackendExecutable {
     const bool values_first = program_->floats_steer && !m.settings.timing_only;
     if (values_first) m.executor.Run(values_, m.memory);
     for (const Routing& routing : program_->routings) {
-      if (m.settings.timing_only && routing.from_floats) m.expert_load.Draw(routing, m.memory);
+      if (m.settings.timing_only && routing.from_floats)
+        m.expert_load.Draw(routing, m.memory, program_->chips);
       m.expert_load.Count(routing, m.memory);
     }
     if (m.settings.timing_only) m.executor.Run(grouping_, m.memory);
@@ -135,7 +143,7 @@ class TileExecutable : public BackendExecutable {
                                                    : timer_.Time(m.memory));
     if (!m.settings.timing_only && !values_first) m.executor.Run(values_, m.memory);
     m.profiler.Record(program_, timer_.timeline());
-    m.counters.AddExecution(timer_.timeline());
+    m.counters.AddExecution(timer_.timeline(), MeanWork(*program_, m.memory, timer_.timeline()));
     return absl::OkStatus();
   }
 

@@ -23,7 +23,7 @@ ExpertLoad::Layer& ExpertLoad::LayerOf(const Routing& routing) {
   return layers_[place->second];
 }
 
-void ExpertLoad::Draw(const Routing& routing, const AddressMap& memory) {
+void ExpertLoad::Draw(const Routing& routing, const AddressMap& memory, int chips) {
   const int64_t count = routing.expert_count;
   std::vector<double>& cumulative = LayerOf(routing).cumulative;
   if (cumulative.empty()) {
@@ -50,7 +50,8 @@ void ExpertLoad::Draw(const Routing& routing, const AddressMap& memory) {
       chosen.push_back(expert);
     }
     const size_t bytes = chosen.size() * sizeof(int32_t);
-    std::memcpy(memory.Resolve(routing.experts, 0) + token * bytes, chosen.data(), bytes);
+    for (int chip = 0; chip < chips; ++chip)
+      std::memcpy(memory.Resolve(routing.experts, chip) + token * bytes, chosen.data(), bytes);
   }
 }
 

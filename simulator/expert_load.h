@@ -19,8 +19,8 @@ class ExpertLoad {
  public:
   ExpertLoad(double skew, uint64_t seed) : skew_(skew), seed_(seed), random_(seed) {}
 
-  // Writes different experts for each token's choices, on the first chip.
-  void Draw(const Routing& routing, const AddressMap& memory);
+  // Writes different experts for each token's choices, the same on every chip.
+  void Draw(const Routing& routing, const AddressMap& memory, int chips);
 
   void Count(const Routing& routing, const AddressMap& memory);
 

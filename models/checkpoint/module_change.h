@@ -26,7 +26,7 @@ struct BaseModule {
   bool transposed = false;
 
   // An error if the checkpoint does not have it in floats. Plain LoRA does without it.
-  absl::StatusOr<Weight> matrix;
+  absl::StatusOr<Weight> matrix = absl::NotFoundError("the module has no matrix");
   std::optional<Weight> bias;
 };
 

@@ -20,7 +20,7 @@ class Guards {
   Guards(const AtenGraph& program, Translation& translation)
       : translation_(translation), graph_(*translation.graph), sizes_(graph_.size(), kInfinity) {
     for (size_t i = 0; i < program.inputs.size(); ++i) {
-      const DType dtype = program.tensors[program.inputs[i].second].type.dtype;
+      const DType dtype = program.tensors[program.inputs[i].id].type.dtype;
       if (SizeOf(dtype) <= 2)
         sizes_[translation.inputs[i]->id] = std::ldexp(1, 8 * static_cast<int>(SizeOf(dtype)));
     }

@@ -97,6 +97,9 @@ class Assembler {
     return ScanSpans(ScalarOp::kReadIndex, load, position);
   }
 
+  // How many of the rows of routes that the command `load` last brought in name an expert.
+  Scalar CountRouted(int load) { return ScanSpans(ScalarOp::kCountRouted, load); }
+
  private:
   friend class Scalar;
 

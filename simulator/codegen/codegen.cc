@@ -11,6 +11,7 @@
 #include "simulator/codegen/fuse_gates.h"
 #include "simulator/codegen/lowering.h"
 #include "simulator/codegen/ops/attention.h"
+#include "simulator/codegen/ops/collectives.h"
 #include "simulator/codegen/ops/experts.h"
 #include "simulator/codegen/placement.h"
 #include "simulator/codegen/schedule.h"
@@ -70,6 +71,14 @@ std::vector<bool> FindNormalized(const Graph& graph) {
   return normalized;
 }
 
+// Whether a value is a router's choices as a table of each chip's own renumbers them.
+bool IsLocalRoutes(const Graph& graph, ValueId id) {
+  const Node& node = graph.nodes[id];
+  if (node.op != Op::kGather || node.type.dtype != DType::kI32) return false;
+  const Node& table = graph.nodes[node.operands[0]];
+  return table.op == Op::kWeight && table.is_sharded() && table.type.rank() == 1;
+}
+
 class Generator {
  public:
   Generator(const Spec& spec, const Graph& graph)
@@ -116,6 +125,9 @@ class Generator {
     if (IsRepeated(id, operands)) Add(lower, id, NameOf(node.op), operands, results);
     if (node.op == Op::kExpertLinear) operands.push_back(GroupTableFor(id, operands));
     Add(lower, id, NameOf(node.op), std::move(operands), results);
+    std::vector<Kernel>& kernels = program_.kernels;
+    if (node.op == Op::kAllReduce && kernels.size() > 1 && uses_[node.operands[0]] == 1)
+      OverlapScatter(spec_, kernels.end()[-2], kernels.back());
     return absl::OkStatus();
   }
 
@@ -148,10 +160,23 @@ class Generator {
     Region& table = group_tables_[{node.operands[2], node.operands[3], layout.experts}];
     if (table.present()) return table;
     table = placement_.PlaceIndices(layout.batches() * layout.width());
+    ValueId routes = node.operands[2];
+    Routing routing{.experts = operands[2],
+                    .live = operands[3],
+                    .tokens = layout.tokens,
+                    .choices = layout.choices,
+                    .expert_count = layout.experts};
+    if (IsLocalRoutes(graph_, routes)) {
+      local_routings_[routes] = program_.routings.size();
+      const std::vector<ValueId>& gathered = graph_.nodes[routes].operands;
+      routes = gathered[1];
+      routing.local = std::exchange(routing.experts, placement_.RegionOf(routes));
+      routing.expert_count = graph_.type(gathered[0]).dim(0);
+    }
+    routing.label = graph_.nodes[routes].name;
+    routing.from_floats = !pure_indices_[routes];
+    program_.routings.push_back(std::move(routing));
     Add(LowerGrouping, id, "group", operands, {table});
-    program_.routings.push_back({graph_.nodes[node.operands[2]].name, operands[2], operands[3],
-                                 layout.tokens, layout.choices, layout.experts,
-                                 !pure_indices_[node.operands[2]]});
     program_.floats_steer = true;
     return table;
   }
@@ -192,6 +217,10 @@ class Generator {
       kernel.label = node.name;
       kernel.op = name;
       kernel.computes_indices = pure_indices_[id];
+      kernel.groups_tokens |= IsLocalRoutes(graph_, id);
+      for (const ValueId operand : node.operands) {
+        if (local_routings_.contains(operand)) kernel.routing = local_routings_[operand];
+      }
       kernel.keeps_bits = name != NameOf(node.op) || OnlyMoves(node.op);
     }
   }
@@ -200,9 +229,11 @@ class Generator {
   const Graph& graph_;
   const std::vector<bool> pure_indices_ = FindPureIndices(graph_);
   const std::vector<bool> normalized_ = FindNormalized(graph_);
+  const std::vector<int> uses_ = graph_.UseCounts();
   Placement placement_;
   Program program_;
   std::map<std::array<int64_t, 3>, Region> group_tables_;
+  std::map<ValueId, int> local_routings_;   // Places in the program's routings.
   std::map<ValueId, Region> staged_early_;  // Weights, by the node that will use them.
 };
 

@@ -39,6 +39,8 @@ class KernelPrinter {
         return absl::StrCat(Name(result), " = first key in the spans from ", Name(a));
       case ScalarOp::kEndKey:
         return absl::StrCat(Name(result), " = end of the spans");
+      case ScalarOp::kCountRouted:
+        return absl::StrCat(Name(result), " = rows with a route");
       case ScalarOp::kReadIndex:
         return absl::StrCat(Name(result), " = ", RingName(kernel_.commands[b].tiles[0].ring), "[",
                             Name(a), "]");

@@ -128,11 +128,14 @@ struct TileOperand {
 
 // t0 to t5 are a command's tiles, and those in brackets may be absent. Computed tiles are f32.
 enum class Opcode : uint8_t {
-  kLoad,        // t0 = memory
-  kStore,       // memory = t0, rounded to the memory's type
-  kStage,       // target = memory, as `columns` elements that bypass the core
-  kLinkLoad,    // t0 = the memory of the chip that is `origin` hops along the ring
-  kLinkReduce,  // t0 = the sum of that memory over all chips
+  kLoad,      // t0 = memory
+  kStore,     // memory = t0, rounded to the memory's type
+  kStage,     // target = memory, as `columns` elements that bypass the core
+  kLinkLoad,  // t0 = the memory of the chip whose number is `origin` more than this one's
+
+  // t0 = the sum of that memory over all chips. This chip's part has `depth` rows that are not
+  // zeros [as the routes t1 tell].
+  kLinkReduce,
 
   // t0 = t1 x t2, plus t0 if `accumulate`. The terms are those from `origin` on the summed axis.
   // With scales t3 [and zero points t4], t2 holds codes, from row `first_row` of a block. With
@@ -171,6 +174,15 @@ struct Padding {
   int32_t tap = 0;
 
   float cycles = 0;
+};
+
+// What one phase of a collective asks of a chip's links.
+struct LinkUse {
+  // For each byte of the tile: the bytes that the chip sends, and the cycles that this takes.
+  double bytes = 0;
+  double cycles = 0;
+
+  double latency = 0;
 };
 
 struct Command;
@@ -261,6 +273,10 @@ struct Command {
   // for each other and share one read of memory.
   bool multicast = false;
 
+  // Of a transfer on the link queue: its tile goes to the chips that add it up, and comes back.
+  LinkUse scatter;
+  LinkUse gather;
+
   Queue queue = kVector;
   Arguments<Register> arguments;
 
@@ -296,7 +312,8 @@ enum class ScalarOp : uint8_t {
   kNextKey,  // result = the first key from a on that some span holds, or kMaxElements
   kEndKey,   // result = the end of the last span
 
-  kReadIndex,  // result = element a of the row of i32 values that command `b` loads
+  kReadIndex,    // result = element a of the row of i32 values that command `b` loads
+  kCountRouted,  // result = how many rows that command `b` loads hold a value that is not negative
 };
 
 struct Instruction {
@@ -371,8 +388,11 @@ struct Kernel {
   // Whether it only moves elements, so that no numerics change their bits.
   bool keeps_bits = false;
 
-  // Whether it sorts a router's choices by expert. Loop bounds depend on that too.
+  // Whether it sorts a router's choices by chip or by expert. Loop bounds depend on that too.
   bool groups_tokens = false;
+
+  // If its work differs from chip to chip, which of the program's routings decides it.
+  int routing = -1;
 };
 
 // The choices of one router, which decide the weights that move.
@@ -386,6 +406,9 @@ struct Routing {
 
   // If so, a device that computes no floats draws them instead.
   bool from_floats = false;
+
+  // With expert parallelism, each chip's own numbers for `experts`, and -1 for another chip's.
+  Region local;
 };
 
 struct Program {

@@ -46,6 +46,9 @@ const Command* Sequencer::Next() {
                               r[load.arguments.offset] + r[a]);
         break;
       }
+      case ScalarOp::kCountRouted:
+        r[result] = CountRouted(kernel_->commands[b]);
+        break;
       default:
         r[result] = Evaluate(op, r[a], r[b]);
     }
@@ -67,6 +70,19 @@ int64_t Sequencer::ScanSpans(const Instruction& instruction) const {
     end = std::max(end, span.end);
   }
   return instruction.op == ScalarOp::kNextKey ? first : end;
+}
+
+int64_t Sequencer::CountRouted(const Command& load) const {
+  const std::byte* routes = memory_->Resolve(load.memory.region, registers_[kChipRegister]);
+  int64_t count = 0;
+  for (int64_t row = 0; row < registers_[load.arguments.rows]; ++row) {
+    const int64_t first = registers_[load.arguments.offset] + row * load.memory.row_stride;
+    bool routed = false;
+    for (int64_t choice = 0; choice < registers_[load.arguments.columns]; ++choice)
+      routed |= ReadIndex(routes, first + choice) >= 0;
+    count += routed ? 1 : 0;
+  }
+  return count;
 }
 
 }  // namespace npukit::sim

@@ -43,6 +43,7 @@ class Sequencer {
   };
 
   int64_t ScanSpans(const Instruction& instruction) const;
+  int64_t CountRouted(const Command& load) const;
 
   const Kernel* kernel_ = nullptr;
   const AddressMap* memory_ = nullptr;

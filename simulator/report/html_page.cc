@@ -205,7 +205,8 @@ std::string ProfilePage(const Profiler& profiler) {
   std::string html = absl::StrCat(kHead, Table(SummaryCells(profiler.counters()), "td"),
                                   "<h2>Roofline</h2><p>The line is the chip's peak. A point's size "
                                   "shows its share of its graph's time.</p>",
-                                  Roofline(profiler));
+                                  Roofline(profiler), "<h2>All graphs</h2>",
+                                  Table(TableCells("op", TotalRows(profiler))));
   for (const ProgramRecord& record : profiler.programs()) {
     absl::StrAppend(&html, "<h2>", EscapeMarkup(record.program->name), "</h2><p>",
                     DescribeExecutions(spec, record),

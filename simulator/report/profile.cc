@@ -33,8 +33,7 @@ void FillUtilisation(const Spec& spec, ProfileRow& row) {
   const Work& work = row.activity.work;
   row.busy = {work.matrix_cycles / spec.cores, work.vector_cycles / spec.cores,
               work.dram_bytes / BytesPerCycle(spec, kDramChannel),
-              work.shared_bytes / BytesPerCycle(spec, kSharedChannel),
-              work.link_bytes / BytesPerCycle(spec, kLinkChannel)};
+              work.shared_bytes / BytesPerCycle(spec, kSharedChannel), work.link_cycles};
   const auto busiest = std::ranges::max_element(row.busy);
   const double cycles = std::max({row.activity.cycles, *busiest, 1e-9});
   for (double& busy : row.busy) busy /= cycles;
@@ -126,6 +125,20 @@ std::vector<ProfileRow> GroupRows(const Spec& spec, std::span<const ProgramRecor
     std::ranges::stable_sort(rows, std::greater(),
                              [](const ProfileRow& row) { return row.activity.cycles; });
   }
+  return rows;
+}
+
+std::vector<ProfileRow> TotalRows(const Profiler& profiler) {
+  const PerformanceCounters& counters = profiler.counters();
+  std::vector<ProfileRow> rows = GroupRows(counters.spec, profiler.programs(), Grouping::kOp);
+  rows.push_back({.name = "host transfers",
+                  .activity = {static_cast<double>(counters.transfer_cycles)},
+                  .bound = "host"});
+  rows.push_back({.name = "launches",
+                  .activity = {counters.executions * counters.launch_cycles()},
+                  .bound = "latency"});
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const ProfileRow& row) { return row.activity.cycles; });
   return rows;
 }
 
@@ -233,7 +246,7 @@ std::string ProfileTable(const Profiler& profiler) {
                           DescribeExecutions(counters.spec, record));
     add({&record, 1}, "op", Grouping::kNode);
   }
-  text += "\nall graphs\n";
+  text += "\nall graphs\n" + AlignColumns(TableCells("op", TotalRows(profiler))) + "\n";
   add(profiler.programs(), "layer", Grouping::kLayer);
   return text;
 }

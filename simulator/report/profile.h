@@ -41,6 +41,9 @@ enum class Grouping : uint8_t {
 std::vector<ProfileRow> GroupRows(const Spec& spec, std::span<const ProgramRecord> programs,
                                   Grouping grouping);
 
+// By op for all graphs, with rows for the launches and the host transfers: all of the time.
+std::vector<ProfileRow> TotalRows(const Profiler& profiler);
+
 // "layers.3" from "layers.3.mlp.up": a label up to its first part that is a number, or else empty.
 std::string_view LayerOf(std::string_view label);
 

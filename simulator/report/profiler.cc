@@ -27,12 +27,18 @@ void Profiler::AddToProfile(const std::shared_ptr<const Program>& program,
 
 void Profiler::AddToTrace(const std::shared_ptr<const Program>& program, const Timeline& timeline) {
   int64_t commands = 0;
-  for (const KernelTiming& kernel : timeline.kernels) commands += kernel.commands;
+  int32_t kernels = 0;
+  while (kernels < std::ssize(timeline.kernels) && commands <= options_.max_traced_commands / 2)
+    commands += timeline.kernels[kernels++].commands;
   if (traced_commands_ + commands > options_.max_traced_commands &&
       std::ranges::count(trace_, program, &TracedExecution::program) > 0) {
     return;
   }
   trace_.push_back({program, counters_.cycles() + counters_.launch_cycles(), timeline});
+  for (std::vector<Task>& queue : trace_.back().timeline.queues) {
+    std::erase_if(queue, [&](const Task& task) { return task.kernel >= kernels; });
+    queue.shrink_to_fit();
+  }
   traced_commands_ += commands;
 }
 

@@ -33,8 +33,9 @@ struct ProfilerOptions {
   bool profile = false;
   bool trace = false;
 
-  // A trace keeps whole executions up to this many commands, and always each program's first.
-  int64_t max_traced_commands = 500'000;
+  // A trace keeps executions up to this many commands, and always each program's first. Of an
+  // execution it keeps the commands of the first kernels, up to half that number.
+  int64_t max_traced_commands = 100'000;
 };
 
 class Profiler {

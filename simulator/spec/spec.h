@@ -26,6 +26,7 @@ struct Spec {
 };
 
 using Dataflow = Spec::Dataflow;
+using Topology = Spec::Topology;
 
 }  // namespace npukit::sim
 

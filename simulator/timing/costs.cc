@@ -1,6 +1,7 @@
 #include "simulator/timing/costs.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "simulator/isa/patches.h"
 
@@ -48,8 +49,8 @@ double BurstBytes(const Access& access, int64_t rows, int64_t columns, int64_t b
   return static_cast<double>(rows * columns) / run * RoundUp(run * size, burst);
 }
 
-Cost TransferCost(const Spec& spec, int chips, const Command& command,
-                  const Arguments<int64_t>& arguments, Work& work) {
+Cost TransferCost(const Spec& spec, const Command& command, const Arguments<int64_t>& arguments,
+                  Work& work) {
   const Access& access = command.memory;
   const double bytes = arguments.rows * arguments.columns * SizeOf(access.region.dtype);
   const bool staging = command.opcode == Opcode::kStage;
@@ -58,13 +59,20 @@ Cost TransferCost(const Spec& spec, int chips, const Command& command,
   cost.busy += command.padding.cycles;
   (staging ? work.shared_bytes : work.scratchpad_bytes) += bytes;
 
-  // A reduction scatters its parts once around the ring, and gathers them on a second lap.
-  const bool reduces = command.opcode == Opcode::kLinkReduce;
-  const int64_t hops = command.queue != kLink ? 0 : reduces ? 2 * (chips - 1) : arguments.origin;
-  if (hops > 0) {
+  const auto& [scatter, gather] = std::tie(command.scatter, command.gather);
+  const bool is_own = command.opcode == Opcode::kLinkLoad && arguments.origin == 0;
+  if (scatter.bytes + gather.bytes > 0 && !is_own) {
+    const double scattered =
+        command.opcode == Opcode::kLinkReduce ? bytes * arguments.depth / arguments.rows : bytes;
+    const double cycles = scattered * scatter.cycles + bytes * gather.cycles;
+    work.link_bytes += scattered * scatter.bytes + bytes * gather.bytes;
+    work.link_cycles += cycles;
     cost.channel = kLinkChannel;
-    work.link_bytes += cost.bytes = reduces ? bytes * hops / chips : bytes;
-  } else if (access.region.space == Space::kShared) {
+    cost.bytes = cycles * BytesPerCycle(spec, kLinkChannel);
+    cost.latency = scatter.latency + gather.latency;
+    return cost;
+  }
+  if (access.region.space == Space::kShared) {
     cost.channel = kSharedChannel;
     work.shared_bytes += cost.bytes =
         access.patches.present() ? BurstBytes(access, arguments.rows, arguments.columns, 1) : bytes;
@@ -73,7 +81,7 @@ Cost TransferCost(const Spec& spec, int chips, const Command& command,
     cost.bytes = BurstBytes(access, arguments.rows, arguments.columns, spec.dram.burst_bytes);
     work.dram_bytes += cost.bytes;
   }
-  cost.latency = LatencyCycles(spec, cost.channel) * std::max<int64_t>(hops, 1);
+  cost.latency = LatencyCycles(spec, cost.channel);
   return cost;
 }
 
@@ -104,6 +112,7 @@ Work& Work::operator+=(const Work& other) {
   shared_bytes += other.shared_bytes;
   dram_bytes += other.dram_bytes;
   link_bytes += other.link_bytes;
+  link_cycles += other.link_cycles;
   return *this;
 }
 
@@ -115,7 +124,6 @@ double BytesPerCycle(const Spec& spec, Channel channel) {
 }
 
 double LatencyCycles(const Spec& spec, Channel channel) {
-  if (channel == kLinkChannel) return spec.Cycles(spec.link.latency_ns);
   return spec.interconnect.latency_cycles +
          (channel == kDramChannel ? spec.Cycles(spec.dram.latency_ns) : 0);
 }
@@ -162,15 +170,15 @@ int64_t DepthByTap(const Spec& spec, int64_t depth, int64_t tap) {
 // An opcode without a cost must not compile.
 #pragma GCC diagnostic error "-Wswitch"
 
-Cost CommandCost(const Spec& spec, int chips, const Command& command,
-                 const Arguments<int64_t>& arguments, Work& work) {
+Cost CommandCost(const Spec& spec, const Command& command, const Arguments<int64_t>& arguments,
+                 Work& work) {
   switch (command.opcode) {
     case Opcode::kLoad:
     case Opcode::kStore:
     case Opcode::kStage:
     case Opcode::kLinkLoad:
     case Opcode::kLinkReduce:
-      return TransferCost(spec, chips, command, arguments, work);
+      return TransferCost(spec, command, arguments, work);
     case Opcode::kVector:
       return VectorCost(spec, command, arguments, work);
     case Opcode::kMatmul:

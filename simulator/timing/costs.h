@@ -16,7 +16,7 @@ struct Cost {
   double busy = 0;     // The fewest cycles for which it holds its queue.
   double latency = 0;  // Further cycles until its result can be used.
   Channel channel = kNoChannel;
-  double bytes = 0;  // Over the channel.
+  double bytes = 0;  // Over the channel. The fabric counts what one link would move in that time.
 };
 
 // Totals for one chip.
@@ -29,11 +29,14 @@ struct Work {
   double shared_bytes = 0;
   double dram_bytes = 0;
   double link_bytes = 0;
+  double link_cycles = 0;
 
   Work& operator+=(const Work& other);
 };
 
 double BytesPerCycle(const Spec& spec, Channel channel);
+
+// Of DRAM or of shared memory.
 double LatencyCycles(const Spec& spec, Channel channel);
 
 // Of [rows,depth] x [depth,columns] on the arrays of one core.
@@ -44,8 +47,8 @@ Cost MatrixCost(const Spec& spec, int64_t rows, int64_t columns, int64_t depth, 
 int64_t DepthByTap(const Spec& spec, int64_t depth, int64_t tap);
 
 // Also adds the command to `work`.
-Cost CommandCost(const Spec& spec, int chips, const Command& command,
-                 const Arguments<int64_t>& arguments, Work& work);
+Cost CommandCost(const Spec& spec, const Command& command, const Arguments<int64_t>& arguments,
+                 Work& work);
 
 }  // namespace npukit::sim
 

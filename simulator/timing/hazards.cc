@@ -44,6 +44,7 @@ class HazardChecker {
   absl::Status Run() {
     retired_.emplace_back(latest_.size());
     for (const Kernel& kernel : program_.kernels) {
+      chip_ = timeline_.kernels[retired_.size() - 1].chip;
       for (int core = 0; core < kernel.cores && status_.ok(); ++core) RunCore(kernel, core);
       VectorClock& issued = retired_.emplace_back();
       for (size_t queue = 0; queue < latest_.size(); ++queue)
@@ -56,7 +57,7 @@ class HazardChecker {
   void RunCore(const Kernel& kernel, int rank) {
     const int core = (kernel.first_core + rank) % scratchpads_.size();
     std::map<std::pair<int, uint32_t>, VectorClock> clocks;
-    sequencer_.Start(kernel, memory_, 0, rank);
+    sequencer_.Start(kernel, memory_, chip_, rank);
     while (const Command* command = status_.ok() ? sequencer_.Next() : nullptr) {
       const int queue = core * kQueues + command->queue;
       VectorClock& clock = latest_[queue];
@@ -95,7 +96,7 @@ class HazardChecker {
     const bool dense = access.column_stride <= 1;
     const int64_t run = access.column_stride == 1 ? arguments.columns * size : size;
     for (int64_t row = 0; row < arguments.rows; ++row) {
-      const int64_t start = memory_.RowStart(access, arguments, row, 0);
+      const int64_t start = memory_.RowStart(access, arguments, row, chip_);
       for (int64_t column = 0; start >= 0 && column < (dense ? 1 : arguments.columns); ++column) {
         const int64_t begin = (start + column * access.column_stride) * size;
         TouchRegion(access.region, begin, begin + run, writes);
@@ -157,6 +158,7 @@ class HazardChecker {
   const AddressMap& memory_;
   const Timeline& timeline_;
   Sequencer sequencer_;
+  int chip_ = 0;
   CommandId current_;
   std::vector<VectorClock> latest_;   // For each queue, the clock after its latest command.
   std::vector<VectorClock> retired_;  // At n, the clock once n kernels have retired.

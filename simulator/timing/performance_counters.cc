@@ -26,9 +26,11 @@ Activity& Activity::operator+=(const Activity& other) {
   return *this;
 }
 
-void PerformanceCounters::AddExecution(const Timeline& timeline) {
+void PerformanceCounters::AddExecution(const Timeline& timeline,
+                                       const std::optional<Work>& mean_work) {
+  if (mean_work.has_value()) work += *mean_work;
   for (const KernelTiming& kernel : timeline.kernels) {
-    work += kernel.work;
+    if (!mean_work.has_value()) work += kernel.work;
     commands += kernel.commands;
   }
   execute_cycles += std::llround(launch_cycles() + timeline.cycles());
@@ -78,6 +80,7 @@ Counters PerformanceCounters::ToCounters() const {
       {"host_bytes", host_bytes * chips},
       {"peak_memory_bytes", peak_memory_bytes},
       {"estimated_joules", EnergyOf({time, work}).total()},
+      {"static_joules", EnergyOf({time}).idle},
   };
 }
 

@@ -3,6 +3,7 @@
 #define NPUKIT_SIMULATOR_TIMING_PERFORMANCE_COUNTERS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -37,7 +38,7 @@ struct Energy {
   double total() const;
 };
 
-// Counts are those of one chip. Every chip does the same work at the same time.
+// Counts are those of the mean chip. All chips keep the same time.
 struct PerformanceCounters {
   Spec spec;
   int chips = 1;
@@ -57,7 +58,8 @@ struct PerformanceCounters {
   // What an execution waits before its first command can start.
   double launch_cycles() const { return spec.Cycles(spec.launch_ns); }
 
-  void AddExecution(const Timeline& timeline);
+  // `mean_work` is for an execution in which the chips' work differs.
+  void AddExecution(const Timeline& timeline, const std::optional<Work>& mean_work = {});
 
   // `bytes` are those of one chip, since each has its own path to the host.
   void AddHostTransfer(int64_t bytes);

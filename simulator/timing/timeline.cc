@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "simulator/isa/sequencer.h"
+#include "simulator/timing/busiest_chip.h"
 
 namespace npukit::sim {
 namespace {
@@ -74,15 +75,17 @@ absl::Status IssueCommands(const Spec& spec, const Program& program, const Addre
   Sequencer sequencer;
   std::vector<Semaphores> slots;
   int64_t commands = 0;
+  const BusiestChips busiest(program, memory);
   for (int32_t index = 0; index < std::ssize(program.kernels); ++index) {
     const Kernel& kernel = program.kernels[index];
     KernelTiming& timing = timeline.kernels[index];
+    timing.chip = busiest.Of(kernel).chip;
     MulticastMatcher multicasts(timeline);
     for (int core = 0; core < kernel.cores; ++core) {
       const int64_t before = commands;
       std::vector<Task>* queues =
           &timeline.queues[(kernel.first_core + core) % spec.cores * kQueues];
-      sequencer.Start(kernel, memory, 0, core);
+      sequencer.Start(kernel, memory, timing.chip, core);
       slots.assign(sequencer.slot_count(), {});
       while (const Command* command = sequencer.Next()) {
         if (++commands > kMaxCommands) {
@@ -94,7 +97,7 @@ absl::Status IssueCommands(const Spec& spec, const Program& program, const Addre
         Task& task = queue.emplace_back();
         task.kernel = index;
         task.command = command - kernel.commands.data();
-        task.cost = CommandCost(spec, program.chips, *command, sequencer.arguments(), timing.work);
+        task.cost = CommandCost(spec, *command, sequencer.arguments(), timing.work);
         if (command->multicast && multicasts.Join(commands - before, sequencer.arguments(), task)) {
           // The first receiver has counted the read.
           (task.cost.channel == kDramChannel ? timing.work.dram_bytes : timing.work.shared_bytes) -=
@@ -106,6 +109,24 @@ absl::Status IssueCommands(const Spec& spec, const Program& program, const Addre
     }
   }
   return absl::OkStatus();
+}
+
+std::optional<Work> MeanWork(const Program& program, const AddressMap& memory,
+                             const Timeline& timeline) {
+  if (program.routings.empty() || !program.routings[0].local.present()) return std::nullopt;
+  const BusiestChips busiest(program, memory);
+  Work sum;
+  for (size_t i = 0; i < timeline.kernels.size(); ++i) {
+    Work work = timeline.kernels[i].work;
+    if (work.matrix_flops > 0) {
+      const BusiestChip chip = busiest.Of(program.kernels[i]);
+      work.matrix_flops *= chip.mean_choices;
+      work.dram_bytes *= chip.mean_experts;
+      work.scratchpad_bytes *= chip.mean_experts;
+    }
+    sum += work;
+  }
+  return sum;
 }
 
 }  // namespace npukit::sim

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -36,13 +37,14 @@ struct Task {
 };
 
 struct KernelTiming {
+  int chip = 0;  // The busiest, whose commands are timed.
   Work work;
   int64_t commands = 0;
   double retired = 0;  // When it and every kernel before it had finished.
 };
 
-// Every chip runs the same commands at the same times, so one timeline stands for all. Issuing into
-// a timeline again reuses its allocations.
+// One timeline stands for all chips: see busiest_chip.h. Issuing into a timeline again reuses its
+// allocations.
 struct Timeline {
   std::vector<std::vector<Task>> queues;  // At core * kQueues + queue.
   std::vector<KernelTiming> kernels;
@@ -52,9 +54,14 @@ struct Timeline {
 };
 
 // Runs the sequencers, and gives each command its cost and its waits but no times yet. The only
-// values that it reads from `memory` are attention's spans, which set loop bounds.
+// values that it reads from `memory` are spans and routes, which set loop bounds.
 absl::Status IssueCommands(const Spec& spec, const Program& program, const AddressMap& memory,
                            Timeline& timeline);
+
+// The work of the mean chip, if chips differ. Of the experts' products, it is the busiest chip's,
+// scaled by the loads.
+std::optional<Work> MeanWork(const Program& program, const AddressMap& memory,
+                             const Timeline& timeline);
 
 }  // namespace npukit::sim
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sdk/base/status.h"
+#include "simulator/timing/busiest_chip.h"
 #include "simulator/timing/event_loop.h"
 #include "simulator/timing/hazards.h"
 
@@ -18,9 +19,10 @@ Timer::Timer(const Spec& spec, const Program& program) : spec_(spec), program_(p
 absl::Status Timer::Time(const AddressMap& memory) {
   constexpr int64_t kEndOfStream = -1;
   key_ = {kEndOfStream};
+  const BusiestChips busiest(program_, memory);
   for (const Kernel* kernel : dynamic_kernels_) {
     for (int core = 0; core < kernel->cores; ++core) {
-      sequencer_.Start(*kernel, memory, 0, core);
+      sequencer_.Start(*kernel, memory, busiest.Of(*kernel).chip, core);
       while (const Command* command = sequencer_.Next()) {
         // A command adds four numbers. If there are too many, the simulation gives the error.
         if (std::ssize(key_) > 4 * kMaxCommands) return Simulate(memory);

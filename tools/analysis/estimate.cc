@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "models/pipeline/example_inputs.h"
 #include "models/pipeline/model.h"
 #include "sdk/base/settings.h"
@@ -134,6 +136,29 @@ absl::StatusOr<Graph> GemmGraph(int64_t m, int64_t k, int64_t n, Precision preci
               b.Add({.op = Op::kLinear,
                      .operands = {b.Input("x", {dtype, {m, k}}), b.Weight("w", {dtype, {n, k}})},
                      .type = {dtype}}));
+  return std::move(b).Finish();
+}
+
+absl::StatusOr<Graph> CollectiveGraph(std::string_view work, int64_t chips) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(work, absl::MaxSplits(',', 1));
+  const bool reduces = parts.first == NameOf(Op::kAllReduce);
+  int64_t bytes = 0;
+  if ((!reduces && parts.first != NameOf(Op::kAllGather)) ||
+      !absl::SimpleAtoi(parts.second, &bytes) || bytes < 2 || bytes % 2 != 0) {
+    return InvalidArgument(
+        "--collective is \"", work,
+        "\"; it must be all_reduce or all_gather, a comma, and an even number of "
+        "bytes");
+  }
+  if (chips < 2 || chips > kMaxChips)
+    return InvalidArgument("--collective needs --tensor-parallel from 2 to ", kMaxChips);
+  GraphBuilder b(parts.first, chips);
+  const ValueId x = b.Add({.op = Op::kWeight,
+                           .attributes = {{"sharded", int64_t{1}}},
+                           .type = {DType::kBF16, {bytes / 2}},
+                           .name = "x"});
+  b.AddOutput("y", reduces ? b.Add({.op = Op::kAllReduce, .operands = {x}, .type = {DType::kBF16}})
+                           : b.Add(Op::kAllGather, {x}, {{"chips", chips}}));
   return std::move(b).Finish();
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "models/compile/sizing.h"
@@ -56,6 +57,9 @@ absl::StatusOr<Estimate> EstimateGraph(const Graph& graph, const Plugin& device,
 // [m,k] x [k,n], of which the second is a weight.
 absl::StatusOr<Graph> GemmGraph(int64_t m, int64_t k, int64_t n,
                                 Precision precision = Precision::kBf16);
+
+// `work` is such as "all_reduce,4096": a collective, and the bytes of bf16 that each chip gives it.
+absl::StatusOr<Graph> CollectiveGraph(std::string_view work, int64_t chips);
 
 }  // namespace npukit
 

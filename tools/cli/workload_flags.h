@@ -15,7 +15,8 @@
 
 namespace npukit {
 
-// What `estimate` and `sweep` time: a model and its requests, one matrix product, or a graph.
+// What `estimate` and `sweep` time: a model and its requests, one matrix product or collective, or
+// a graph.
 class WorkloadFlags {
  public:
   void Declare(Flags& flags);
@@ -33,12 +34,13 @@ class WorkloadFlags {
   absl::StatusOr<Estimate> Run(const Design& design) const;
 
  private:
-  absl::StatusOr<Design> OpenGraph();
+  absl::StatusOr<Design> OpenWithoutModel();
 
   ModelFlags model_;
   Workload workload_;
   std::optional<int64_t> prompt_tokens_;
   std::vector<int64_t> gemm_;
+  std::string collective_;
   std::string graph_path_;
   std::string inputs_path_;
   std::optional<GraphFile> graph_;

@@ -5,6 +5,7 @@
 #include "absl/strings/strip.h"
 #include "models/families/config_fields.h"
 #include "models/families/text_encoder.h"
+#include "sdk/runtime/signature.h"
 
 namespace npukit {
 namespace {

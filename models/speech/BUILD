@@ -119,5 +119,6 @@ npukit_library(
         "//sdk/base:status",
         "//sdk/runtime:generation_options",
         "//sdk/runtime:logits",
+        "@conda//:zlib",
     ],
 )

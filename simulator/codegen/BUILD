@@ -49,6 +49,8 @@ npukit_library(
         "//simulator/execution:operation",
         "//simulator/isa:patches",
         "//simulator/isa:program",
+        "//simulator/spec",
+        "//simulator/timing:fabric",
     ],
 )
 

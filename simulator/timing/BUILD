@@ -16,6 +16,7 @@ npukit_library(
     name = "timeline",
     copts = HOT_COPTS,
     deps = [
+        ":busiest_chip",
         ":costs",
         "//simulator/isa:address",
         "//simulator/isa:program",
@@ -49,6 +50,7 @@ npukit_library(
 npukit_library(
     name = "timer",
     deps = [
+        ":busiest_chip",
         ":event_loop",
         ":hazards",
         ":timeline",
@@ -88,5 +90,30 @@ npukit_test(
     deps = [
         ":performance_counters",
         "//sdk/base:testing",
+    ],
+)
+
+npukit_library(
+    name = "fabric",
+    deps = [
+        "//simulator/isa:program",
+        "//simulator/spec",
+    ],
+)
+
+npukit_library(
+    name = "busiest_chip",
+    deps = [
+        "//simulator/isa:address",
+        "//simulator/isa:program",
+    ],
+)
+
+npukit_test(
+    name = "fabric_test",
+    deps = [
+        ":fabric",
+        "//sdk/base:testing",
+        "//simulator/spec:presets",
     ],
 )

@@ -220,3 +220,14 @@ npukit_test(
         "//simulator:plugin",
     ],
 )
+
+npukit_test(
+    name = "peaks_test",
+    deps = [
+        ":estimate",
+        "//models/compile",
+        "//models/families:architecture",
+        "//sdk/base:testing",
+        "//simulator:plugin",
+    ],
+)

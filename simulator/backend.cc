@@ -43,6 +43,7 @@ struct Settings {
   bool profile = false;
   bool trace = false;
   bool declare = true;
+  bool sampling = false;
   double routing_skew = 0.5;
   uint32_t routing_seed = 0;
   int64_t trace_commands = ProfilerOptions().max_traced_commands;
@@ -50,11 +51,10 @@ struct Settings {
 
 absl::StatusOr<Settings> ParseSettings(const DeviceOptions& options) {
   Settings settings;
-  const std::map<std::string_view, bool*> switches = {{"timing_only", &settings.timing_only},
-                                                      {"hazard_check", &settings.hazard_check},
-                                                      {"profile", &settings.profile},
-                                                      {"trace", &settings.trace},
-                                                      {"declare", &settings.declare}};
+  const std::map<std::string_view, bool*> switches = {
+      {"timing_only", &settings.timing_only}, {"hazard_check", &settings.hazard_check},
+      {"profile", &settings.profile},         {"trace", &settings.trace},
+      {"declare", &settings.declare},         {"sampling", &settings.sampling}};
   for (const auto& [key, value] : options.settings) {
     if (key == "spec") {
       settings.spec = value;
@@ -139,8 +139,7 @@ class TileExecutable : public BackendExecutable {
       m.expert_load.Count(routing, m.memory);
     }
     if (m.settings.timing_only) m.executor.Run(grouping_, m.memory);
-    NPUKIT_RETURN_IF_ERROR(m.settings.hazard_check ? timer_.TimeAndCheck(m.memory)
-                                                   : timer_.Time(m.memory));
+    NPUKIT_RETURN_IF_ERROR(Time());
     if (!m.settings.timing_only && !values_first) m.executor.Run(values_, m.memory);
     m.profiler.Record(program_, timer_.timeline());
     m.counters.AddExecution(timer_.timeline(), MeanWork(*program_, m.memory, timer_.timeline()));
@@ -150,6 +149,13 @@ class TileExecutable : public BackendExecutable {
   absl::StatusOr<std::string> Disassemble() const override { return sim::Disassemble(*program_); }
 
  private:
+  absl::Status Time() {
+    const Settings& settings = machine_.settings;
+    if (settings.hazard_check) return timer_.TimeAndCheck(machine_.memory);
+    return settings.sampling && !settings.trace ? timer_.TimeOrPredict(machine_.memory)
+                                                : timer_.Time(machine_.memory);
+  }
+
   void Bind(std::span<BackendBuffer* const> parameters, std::span<BackendBuffer* const> outputs) {
     Machine& m = machine_;
     m.memory.buffers.assign(buffer_types_.size(), {});

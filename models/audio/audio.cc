@@ -143,4 +143,10 @@ absl::StatusOr<std::vector<float>> LoadAudio(const std::string& path, int64_t sa
   return WithContext(Decode(path, bytes, sample_rate), path);
 }
 
+absl::StatusOr<std::vector<float>> DecodeAudio(std::string_view name, std::string_view bytes,
+                                               int64_t sample_rate) {
+  NPUKIT_RETURN_IF_ERROR(audio::ValidateRate("the requested", sample_rate));
+  return Decode(name, bytes, sample_rate);
+}
+
 }  // namespace npukit

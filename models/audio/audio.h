@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -17,6 +18,10 @@ inline constexpr int64_t kMaxSampleRate = 768'000;
 // The mean of a WAV, FLAC, OGG or MP3 file's channels, at `sample_rate` Hz. Full scale is 1. The
 // result is never empty, and every sample is finite.
 absl::StatusOr<std::vector<float>> LoadAudio(const std::string& path, int64_t sample_rate);
+
+// The same from a file's contents. Its `name` matters only to an MP3 that starts within a frame.
+absl::StatusOr<std::vector<float>> DecodeAudio(std::string_view name, std::string_view bytes,
+                                               int64_t sample_rate);
 
 }  // namespace npukit
 

@@ -139,6 +139,10 @@ DecoderFacts FactsOf(const ModelSpec& spec, const CompileOptions& options) {
 absl::Status CompileEncoderOnly(const Architecture& architecture, const Checkpoint& checkpoint,
                                 CompileOptions options, const Sizing& sizing, Package& package) {
   const Settings config = checkpoint.config();
+  // A sentence encoder often keeps the class of the model that it was tuned from.
+  if (options.output == DecoderOutput::kAuto && !checkpoint.folder().empty() &&
+      IsFile(JoinPath(checkpoint.folder(), "1_Pooling/config.json")))
+    options.output = DecoderOutput::kHiddenStates;
   NPUKIT_ASSIGN_OR_RETURN(options.output, ChooseHead(architecture, config, options.output));
   EncoderOnlySpec spec = architecture.define_encoder_only(config, checkpoint, options.output);
   NPUKIT_RETURN_IF_ERROR(config.status());

@@ -276,6 +276,7 @@ npukit_library(
         "//sdk/package",
         "//sdk/runtime:cache_geometry",
         "//sdk/runtime:signature",
+        "//sdk/runtime:stages",
     ],
 )
 
@@ -289,5 +290,27 @@ npukit_library(
         "//sdk/base:file",
         "//sdk/base:settings",
         "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "conversation",
+    visibility = ["//:models_users"],
+    deps = [
+        ":prompt",
+        "//models/image:decode",
+        "//sdk/base:file",
+        "//sdk/base:json",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_test(
+    name = "conversation_test",
+    deps = [
+        ":conversation",
+        "//sdk/base:atomic_file",
+        "//sdk/base:file",
+        "//sdk/base:testing",
     ],
 )

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "models/checkpoint/adapter_files.h"
 #include "models/checkpoint/file_names.h"
 #include "sdk/base/file.h"
@@ -59,7 +60,8 @@ absl::StatusOr<std::string> Join(const std::string& base, const std::string& ada
   NPUKIT_ASSIGN_OR_RETURN(const auto base_names, ListDirectory(base));
   for (const std::string& name : base_names) {
     const bool of_tokenizer =
-        IsAsset(name) && (name == "tokenizer_config.json" || !name.ends_with("config.json"));
+        IsAsset(name) && (name == "tokenizer_config.json" ||
+                          !(absl::StrContains(name, "config") || name == "modules.json"));
     if (!has_tokenizer || !of_tokenizer) sources[name] = base;
   }
   NPUKIT_ASSIGN_OR_RETURN(const auto own_names, ListDirectory(adapter));

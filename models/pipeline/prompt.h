@@ -35,6 +35,15 @@ struct Prompt {
 
   // For Gemma3: shows the model crops of each wide or tall image, beside the whole.
   bool pan_and_scan = false;
+
+  // With `chat`: whether `history` is the whole conversation, so that no turn is added to it.
+  bool history_is_whole = false;
+
+  // With `chat`: an object of further variables for the template, such as `tools`.
+  Json chat_variables;
+
+  // The contents of image files. They come after those of `images`.
+  std::vector<std::string> image_bytes;
 };
 
 struct Reply {

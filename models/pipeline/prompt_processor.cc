@@ -29,6 +29,8 @@ size_t CountImages(const std::vector<Json>& messages, const std::string& placeho
   return count;
 }
 
+size_t ImagesOf(const Prompt& prompt) { return prompt.images.size() + prompt.image_bytes.size(); }
+
 // Some chat templates would drop such a part without a word.
 bool HasVideo(const std::vector<Json>& messages) {
   return std::ranges::any_of(messages, [](const Json& message) {
@@ -65,10 +67,17 @@ Json PromptProcessor::ChatMessage(std::string_view role, const std::string& text
 absl::StatusOr<std::string> PromptProcessor::RenderChat(const Prompt& prompt) const {
   NPUKIT_ASSIGN_OR_RETURN(const ChatTemplate chat, ChatTemplate::Load(folder_));
   const size_t earlier = takes_images() ? CountImages(prompt.history, Placeholder()) : 0;
-  const size_t own = prompt.images.size() - std::min(earlier, prompt.images.size());
+  const size_t own = ImagesOf(prompt) - std::min(earlier, ImagesOf(prompt));
   Json messages = Json::Array(prompt.history);
-  messages.Append(ChatMessage("user", prompt.text, own));
-  return chat.Render(messages);
+  if (!prompt.history_is_whole) messages.Append(ChatMessage("user", prompt.text, own));
+  NPUKIT_ASSIGN_OR_RETURN(std::string text,
+                          chat.Render(messages, {.variables = prompt.chat_variables}));
+  if (prompt.chat_variables["tools"].size() == 0) return text;
+  Json without = prompt.chat_variables;
+  without.Set("tools", Json());
+  if (chat.Render(messages, {.variables = without}).value_or("") == text)
+    return Unsupported("`tools` cannot be used: this model's chat template would leave them out");
+  return text;
 }
 
 absl::StatusOr<std::vector<int32_t>> PromptProcessor::Encode(const std::string& text,
@@ -89,16 +98,19 @@ absl::StatusOr<TensorMap> PromptProcessor::ProcessImages(const Prompt& prompt,
   const size_t count = pieces.size() - 1;
   // More placeholders than images may be image tokens already expanded, which the model checks.
   const bool may_be_expanded =
-      images_->placeholder() == images_->image_token() && !prompt.images.empty();
-  if (count < prompt.images.size() || (count > prompt.images.size() && !may_be_expanded)) {
-    return InvalidArgument("there are ", prompt.images.size(), " images, but the prompt has ",
-                           count, " placeholders; write ", placeholder,
+      images_->placeholder() == images_->image_token() && ImagesOf(prompt) > 0;
+  if (count < ImagesOf(prompt) || (count > ImagesOf(prompt) && !may_be_expanded)) {
+    return InvalidArgument("there are ", ImagesOf(prompt), " images, but the prompt has ", count,
+                           " placeholders; write ", placeholder,
                            " once for each image, or use chat");
   }
-  if (prompt.images.empty()) return TensorMap();
+  if (ImagesOf(prompt) == 0) return TensorMap();
   std::vector<Image> images;
   for (const std::string& path : prompt.images) {
     NPUKIT_ASSIGN_OR_RETURN(images.emplace_back(), LoadImage(path));
+  }
+  for (const std::string& bytes : prompt.image_bytes) {
+    NPUKIT_ASSIGN_OR_RETURN(images.emplace_back(), DecodeImage(bytes));
   }
   NPUKIT_ASSIGN_OR_RETURN(
       ImageTextProcessor::Processed processed,
@@ -112,7 +124,7 @@ absl::StatusOr<TensorMap> PromptProcessor::ProcessImages(const Prompt& prompt,
 }
 
 absl::StatusOr<TensorMap> PromptProcessor::Process(const Prompt& prompt) const {
-  if (images_ == nullptr && !prompt.images.empty())
+  if (images_ == nullptr && ImagesOf(prompt) > 0)
     return InvalidArgument("this model takes no images");
   if (!prompt.chat && !prompt.history.empty())
     return InvalidArgument("earlier turns or a system prompt need `chat`");

@@ -6,6 +6,7 @@
 #include "sdk/base/status.h"
 #include "sdk/runtime/cache_geometry.h"
 #include "sdk/runtime/signature.h"
+#include "sdk/runtime/stages.h"
 
 namespace npukit {
 
@@ -24,7 +25,13 @@ int64_t EntryBytes(const Package& package, std::string_view prefix) {
 }
 
 Footprint FootprintOf(const ServingPackages& packages) {
-  Footprint bytes = packages.model.decoder.BytesPerChip();
+  // That of the fullest stage. A package whose graphs cannot be cut does not load.
+  Footprint bytes;
+  for (const Module& stage :
+       CutIntoStages(packages.model.decoder, packages.model.options.decoder.pipeline_parallel_size)
+           .value_or(std::vector<Module>())) {
+    if (const Footprint own = stage.BytesPerChip(); own.total() > bytes.total()) bytes = own;
+  }
   if (packages.model.encoder.has_value()) bytes = bytes + packages.model.encoder->BytesPerChip();
   return packages.draft.has_value() ? bytes + packages.draft->decoder.BytesPerChip() : bytes;
 }

@@ -34,6 +34,7 @@ npukit_library(
         ":entities",
         ":labels",
         ":prediction",
+        ":sentence_embedding",
         "//models/audio",
         "//models/families:architecture",
         "//models/families:encoder_only",
@@ -116,5 +117,29 @@ npukit_test(
     name = "labels_test",
     deps = [
         ":labels",
+    ],
+)
+
+npukit_library(
+    name = "sentence_embedding",
+    visibility = ["//:models_users"],
+    deps = [
+        "//models/text:unicode",
+        "//sdk/base:file",
+        "//sdk/base:settings",
+        "//sdk/base:status",
+        "//sdk/tensor",
+        "//sdk/tensor:safetensors",
+    ],
+)
+
+npukit_test(
+    name = "sentence_embedding_test",
+    deps = [
+        ":sentence_embedding",
+        "//sdk/base:atomic_file",
+        "//sdk/base:file",
+        "//sdk/base:testing",
+        "//sdk/tensor:safetensors",
     ],
 )

@@ -8,6 +8,7 @@
 #include "models/tasks/answers.h"
 #include "models/tasks/entities.h"
 #include "models/tasks/labels.h"
+#include "models/tasks/sentence_embedding.h"
 #include "models/tasks/task.h"
 #include "models/text/tokenizer.h"
 #include "sdk/base/status.h"
@@ -32,15 +33,19 @@ void Truncate(int64_t room, Window& first, Window& second) {
 
 class TextTask {
  public:
-  TextTask(TaskModel model, Tokenizer tokenizer)
-      : model_(std::move(model)), tokenizer_(std::move(tokenizer)) {}
+  TextTask(TaskModel model, Tokenizer tokenizer, std::optional<SentenceEmbedder> embedder)
+      : model_(std::move(model)),
+        tokenizer_(std::move(tokenizer)),
+        embedder_(std::move(embedder)) {}
 
   absl::StatusOr<Preprocessed> operator()(const Query& query) const {
     const DecoderOutput head = model_.options.output;
     if (head == DecoderOutput::kQuestionAnswering) return Answer(query);
-    NPUKIT_ASSIGN_OR_RETURN(const Window tokens, Tokenize(query));
+    NPUKIT_ASSIGN_OR_RETURN(const Window tokens, Tokenize(query, max_length()));
     Preprocessed prepared{.inputs = {InputsFor(tokens)}, .postprocess = ExtractFeatures};
-    if (head == DecoderOutput::kMaskedLm) {
+    if (embedder_.has_value() && !query.context.has_value()) {
+      NPUKIT_RETURN_IF_ERROR(AddEmbedding(query, tokens, prepared));
+    } else if (head == DecoderOutput::kMaskedLm) {
       NPUKIT_ASSIGN_OR_RETURN(prepared.postprocess,
                               FillMasks(query, Column(tokens, &PlacedToken::id)));
     } else if (head == DecoderOutput::kSequenceClassification) {
@@ -64,10 +69,10 @@ class TextTask {
     return model_.options.max_seq_len > 0 ? model_.options.max_seq_len : input().max_length();
   }
 
-  absl::StatusOr<Window> Tokenize(const Query& query) const {
+  absl::StatusOr<Window> Tokenize(const Query& query, int64_t most) const {
     for (const std::string& text : {query.text, query.context.value_or("")}) {
       if (query.truncate || text.size() <= kLongTextBytes) continue;
-      NPUKIT_RETURN_IF_ERROR(tokenizer_.Encode(text, {.max_tokens = max_length()}).status());
+      NPUKIT_RETURN_IF_ERROR(tokenizer_.Encode(text, {.max_tokens = most}).status());
     }
     NPUKIT_ASSIGN_OR_RETURN(Window first, tokenizer_.Place(RespellMasks(query.text)));
     NPUKIT_ASSIGN_OR_RETURN(Window second, tokenizer_.Place(query.context.value_or("")));
@@ -75,15 +80,32 @@ class TextTask {
       return query.context.has_value() ? tokenizer_.Frame(first, second) : tokenizer_.Frame(first);
     };
     NPUKIT_ASSIGN_OR_RETURN(Window whole, frame());
-    const int64_t excess = std::ssize(whole) - max_length();
+    const int64_t excess = std::ssize(whole) - most;
     if (excess <= 0) return whole;
     if (!query.truncate) {
       return absl::OutOfRangeError(
-          absl::StrCat(CheckTextLength(std::ssize(whole), input(), max_length()).message(),
+          absl::StrCat(CheckTextLength(std::ssize(whole), input(), most).message(),
                        ", or cut its end off with --truncate"));
     }
     Truncate(std::ssize(first) + std::ssize(second) - excess, first, second);
     return frame();
+  }
+
+  // The embedding takes a row of its own if it is of other tokens than the hidden states are.
+  absl::Status AddEmbedding(const Query& query, const Window& tokens,
+                            Preprocessed& prepared) const {
+    NPUKIT_ASSIGN_OR_RETURN(const Window own,
+                            Tokenize({.text = embedder_->Prepare(query.text), .truncate = true},
+                                     std::min(embedder_->max_tokens(), max_length())));
+    if (Column(own, &PlacedToken::id) != Column(tokens, &PlacedToken::id))
+      prepared.inputs.push_back(InputsFor(own));
+    prepared.postprocess = [embedder = *embedder_](Outputs outputs) {
+      Prediction prediction = ExtractFeatures(outputs);
+      prediction.features.emplace(kSentenceEmbedding,
+                                  embedder.Embed(outputs.back().at("last_hidden_state")));
+      return prediction;
+    };
+    return absl::OkStatus();
   }
 
   // Rewrites BERT's "[MASK]" and RoBERTa's "<mask>" as the model's own mask token, so that either
@@ -152,13 +174,23 @@ class TextTask {
 
   TaskModel model_;
   Tokenizer tokenizer_;
+  std::optional<SentenceEmbedder> embedder_;
 };
 
 }  // namespace
 
 absl::StatusOr<Preprocessor> LoadTextTask(const TaskModel& model) {
   NPUKIT_ASSIGN_OR_RETURN(Tokenizer tokenizer, Tokenizer::Load(model.folder));
-  return TextTask(model, std::move(tokenizer));
+  std::optional<SentenceEmbedder> embedder;
+  if (model.options.output == DecoderOutput::kHiddenStates) {
+    const Json& config = model.config.json();
+    const int64_t width = config[config.contains("dim")       ? "dim"
+                                 : config.contains("d_model") ? "d_model"
+                                                              : "hidden_size"]
+                              .as_int();
+    NPUKIT_ASSIGN_OR_RETURN(embedder, SentenceEmbedder::Load(model.folder, width));
+  }
+  return TextTask(model, std::move(tokenizer), std::move(embedder));
 }
 
 }  // namespace npukit::tasks

@@ -37,7 +37,10 @@ npukit_library(
         "//sdk/base:markup",
     ],
     visibility = ["//:simulator_users"],
-    deps = [":profiler"],
+    deps = [
+        ":page_parts",
+        ":profiler",
+    ],
 )
 
 npukit_library(
@@ -90,4 +93,10 @@ npukit_test(
         ":test_device",
         "//sdk/base:testing",
     ],
+)
+
+npukit_library(
+    name = "page_parts",
+    visibility = ["//:simulator_users"],
+    deps = ["//sdk/base:markup"],
 )

@@ -10,38 +10,12 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "sdk/base/markup.h"
+#include "simulator/report/page_parts.h"
 #include "simulator/report/profile.h"
 #include "simulator/report/scatter_plot.h"
 
 namespace npukit::sim {
 namespace {
-
-constexpr std::string_view kHead = R"(<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>npukit profile</title>
-<style>
-body{font:15px/1.45 system-ui,sans-serif;color:#1f2328;background:#fff;max-width:1000px;margin:2em auto;padding:0 1em}
-h2{margin:1.6em 0 .3em;border-bottom:1px solid #d0d7de}h3{margin:1em 0 .3em;font-size:1em}
-p{color:#57606a;margin:.3em 0}summary{cursor:pointer;margin:.6em 0}div{overflow-x:auto}
-table{border-collapse:collapse;width:100%;font-size:13px;font-variant-numeric:tabular-nums}
-th,td{padding:3px 8px;text-align:right;white-space:nowrap;border-bottom:1px solid #eaeef2}
-td:first-child,th:first-child,td:last-child,th:last-child{text-align:left}
-</style>
-<h1>npukit profile</h1>
-)";
-
-std::string Table(const std::vector<std::vector<std::string>>& cells,
-                  std::string_view first_tag = "th") {
-  std::string html = "<div><table>";
-  std::string_view tag = first_tag;
-  for (const std::vector<std::string>& row : cells) {
-    html += "<tr>";
-    for (const std::string& cell : row) absl::StrAppend(&html, "<", tag, ">", EscapeMarkup(cell));
-    html += "\n";
-    tag = "td";
-  }
-  return html + "</table></div>\n";
-}
 
 std::string Roofline(const Profiler& profiler) {
   const Spec& spec = profiler.counters().spec;
@@ -202,11 +176,11 @@ std::string Timelines(const Spec& spec, const ProgramRecord& record) {
 
 std::string ProfilePage(const Profiler& profiler) {
   const Spec& spec = profiler.counters().spec;
-  std::string html = absl::StrCat(kHead, Table(SummaryCells(profiler.counters()), "td"),
-                                  "<h2>Roofline</h2><p>The line is the chip's peak. A point's size "
-                                  "shows its share of its graph's time.</p>",
-                                  Roofline(profiler), "<h2>All graphs</h2>",
-                                  Table(TableCells("op", TotalRows(profiler))));
+  std::string html = absl::StrCat(
+      PageHead("npukit profile"), Table(SummaryCells(profiler.counters()), "td"),
+      "<h2>Roofline</h2><p>The line is the chip's peak. A point's size "
+      "shows its share of its graph's time.</p>",
+      Roofline(profiler), "<h2>All graphs</h2>", Table(TableCells("op", TotalRows(profiler))));
   for (const ProgramRecord& record : profiler.programs()) {
     absl::StrAppend(&html, "<h2>", EscapeMarkup(record.program->name), "</h2><p>",
                     DescribeExecutions(spec, record),

@@ -52,6 +52,7 @@ npukit_library(
     deps = [
         ":busiest_chip",
         ":event_loop",
+        ":execution_samples",
         ":hazards",
         ":timeline",
         "//sdk/base:status",
@@ -115,5 +116,14 @@ npukit_test(
         ":fabric",
         "//sdk/base:testing",
         "//simulator/spec:presets",
+    ],
+)
+
+npukit_library(
+    name = "execution_samples",
+    deps = [
+        ":timeline",
+        "//simulator/isa:address",
+        "//simulator/isa:program",
     ],
 )

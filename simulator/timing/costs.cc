@@ -103,16 +103,16 @@ double ConversionCycles(const Spec& spec, NarrowTypes::Type type, int64_t elemen
 
 }  // namespace
 
-Work& Work::operator+=(const Work& other) {
-  matrix_flops += other.matrix_flops;
-  vector_ops += other.vector_ops;
-  matrix_cycles += other.matrix_cycles;
-  vector_cycles += other.vector_cycles;
-  scratchpad_bytes += other.scratchpad_bytes;
-  shared_bytes += other.shared_bytes;
-  dram_bytes += other.dram_bytes;
-  link_bytes += other.link_bytes;
-  link_cycles += other.link_cycles;
+Work& Work::Add(const Work& other, double weight) {
+  matrix_flops += weight * other.matrix_flops;
+  vector_ops += weight * other.vector_ops;
+  matrix_cycles += weight * other.matrix_cycles;
+  vector_cycles += weight * other.vector_cycles;
+  scratchpad_bytes += weight * other.scratchpad_bytes;
+  shared_bytes += weight * other.shared_bytes;
+  dram_bytes += weight * other.dram_bytes;
+  link_bytes += weight * other.link_bytes;
+  link_cycles += weight * other.link_cycles;
   return *this;
 }
 

@@ -31,7 +31,8 @@ struct Work {
   double link_bytes = 0;
   double link_cycles = 0;
 
-  Work& operator+=(const Work& other);
+  Work& operator+=(const Work& other) { return Add(other, 1); }
+  Work& Add(const Work& other, double weight);
 };
 
 double BytesPerCycle(const Spec& spec, Channel channel);

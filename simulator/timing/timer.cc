@@ -9,7 +9,8 @@
 
 namespace npukit::sim {
 
-Timer::Timer(const Spec& spec, const Program& program) : spec_(spec), program_(program) {
+Timer::Timer(const Spec& spec, const Program& program)
+    : spec_(spec), program_(program), samples_(program) {
   for (const Kernel& kernel : program.kernels) {
     const auto reads_memory = [](const Instruction& each) { return each.op >= ScalarOp::kNextKey; };
     if (std::ranges::any_of(kernel.code, reads_memory)) dynamic_kernels_.push_back(&kernel);
@@ -36,6 +37,15 @@ absl::Status Timer::Time(const AddressMap& memory) {
   if (key_ == cached_key_) return absl::OkStatus();
   NPUKIT_RETURN_IF_ERROR(Simulate(memory));
   cached_key_.swap(key_);
+  return absl::OkStatus();
+}
+
+absl::Status Timer::TimeOrPredict(const AddressMap& memory) {
+  const ExecutionSamples::Size size = samples_.SizeOf(memory);
+  is_predicted_ = samples_.Predict(size, predicted_.kernels);
+  if (is_predicted_) return absl::OkStatus();
+  NPUKIT_RETURN_IF_ERROR(Time(memory));
+  samples_.Add(size, timeline_.kernels);
   return absl::OkStatus();
 }
 

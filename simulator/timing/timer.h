@@ -9,6 +9,7 @@
 #include "simulator/isa/program.h"
 #include "simulator/isa/sequencer.h"
 #include "simulator/spec/spec.h"
+#include "simulator/timing/execution_samples.h"
 #include "simulator/timing/timeline.h"
 
 namespace npukit::sim {
@@ -22,10 +23,13 @@ class Timer {
 
   absl::Status Time(const AddressMap& memory);
 
+  // May predict a long execution from earlier ones. Its timeline then has kernels and no commands.
+  absl::Status TimeOrPredict(const AddressMap& memory);
+
   // Never reuses a timeline, and also checks for hazards.
   absl::Status TimeAndCheck(const AddressMap& memory);
 
-  const Timeline& timeline() const { return timeline_; }
+  const Timeline& timeline() const { return is_predicted_ ? predicted_ : timeline_; }
 
  private:
   absl::Status Simulate(const AddressMap& memory);
@@ -43,6 +47,10 @@ class Timer {
   std::vector<int64_t> key_;
 
   Timeline timeline_;
+
+  ExecutionSamples samples_;
+  Timeline predicted_;
+  bool is_predicted_ = false;
 };
 
 }  // namespace npukit::sim

@@ -6,6 +6,7 @@ npukit_library(
     name = "estimate",
     deps = [
         ":memory_report",
+        ":timing_only",
         "//models/compile:sizing",
         "//models/pipeline:example_inputs",
         "//models/pipeline:model",
@@ -229,5 +230,14 @@ npukit_test(
         "//models/families:architecture",
         "//sdk/base:testing",
         "//simulator:plugin",
+    ],
+)
+
+npukit_library(
+    name = "timing_only",
+    srcs = [],
+    deps = [
+        "//sdk/compiler:module",
+        "//sdk/device",
     ],
 )

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "sdk/base/file.h"
@@ -31,16 +31,15 @@ Json ValueOf(std::string_view cell) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Settings>> ReadCsvTable(const std::string& path) {
-  NPUKIT_ASSIGN_OR_RETURN(std::string text, ReadTextFile(path, kMaxTableBytes));
-  absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
+absl::Status ForEachCsvRow(std::string_view text, std::string_view source,
+                           absl::FunctionRef<absl::Status(const Settings&)> visit) {
   const size_t first = text.find_first_of(",;\t");
   const char separator = first == std::string::npos ? ',' : text[first];
   std::vector<std::string_view> headings;
-  std::vector<Settings> rows;
   int number = 0;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    const std::string place = absl::StrCat(path, ", line ", ++number);
+  for (const std::string_view line :
+       absl::StrSplit(text, absl::StrContains(text, '\n') ? '\n' : '\r')) {
+    const std::string place = absl::StrCat(source, ", line ", ++number);
     const std::vector<std::string_view> cells = Cells(line, separator);
     if (std::ranges::all_of(cells, &std::string_view::empty)) continue;
     if (headings.empty()) {
@@ -53,8 +52,18 @@ absl::StatusOr<std::vector<Settings>> ReadCsvTable(const std::string& path) {
     }
     Json row;
     for (size_t i = 0; i < cells.size(); ++i) row.Set(headings[i], ValueOf(cells[i]));
-    rows.emplace_back(row, place);
+    NPUKIT_RETURN_IF_ERROR(visit(Settings(std::move(row), place)));
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Settings>> ReadCsvTable(const std::string& path) {
+  NPUKIT_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kMaxTableBytes));
+  std::vector<Settings> rows;
+  NPUKIT_RETURN_IF_ERROR(ForEachCsvRow(text, path, [&](const Settings& row) {
+    rows.push_back(row);
+    return absl::OkStatus();
+  }));
   if (rows.empty()) return InvalidArgument(path, " has no rows under a line of headings");
   return rows;
 }

@@ -11,22 +11,10 @@
 #include "sdk/base/settings.h"
 #include "sdk/base/status.h"
 #include "sdk/ir/builder.h"
+#include "tools/analysis/timing_only.h"
 
 namespace npukit {
 namespace {
-
-Plugin TimingOnly(Plugin plugin) {
-  plugin.options.settings["timing_only"] = "1";
-  return plugin;
-}
-
-// A device that only times reads no floats. Spans and tables stay, and what the host itself reads.
-void DropValues(Module& module) {
-  for (auto& [name, weight] : module.weights) {
-    if (weight.type.dtype != DType::kI32 && !name.starts_with(kHostWeightPrefix))
-      weight.load = nullptr;
-  }
-}
 
 // A sample of one token and one image shows what the model takes. The lengths are checked against
 // that first, so that a huge workload is refused before its inputs are allocated.
@@ -77,7 +65,9 @@ absl::StatusOr<Estimate> EstimateGeneration(Package package, const Workload& wor
   DropValues(package.decoder);
   if (package.encoder.has_value()) DropValues(*package.encoder);
   if (package.program.has_value()) DropValues(*package.program);
-  NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, TimingOnly(device), encoder));
+  Plugin main = TimingOnly(device);
+  main.options.settings.emplace("sampling", "1");
+  NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, main, encoder));
   const int64_t capacity = model.device().info().memory_bytes;
   if (model.is_one_pass()) {
     NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs,

@@ -1,4 +1,5 @@
-// Timing without values: no weight is read or allocated, and the cycles are those of a real run.
+// Timing without values: no weight is read or allocated. The cycles are those of a real run, but
+// for long contexts, which are sampled: see simulator/timing/execution_samples.h.
 #ifndef NPUKIT_TOOLS_ANALYSIS_ESTIMATE_H_
 #define NPUKIT_TOOLS_ANALYSIS_ESTIMATE_H_
 

@@ -146,6 +146,7 @@ npukit_library(
     visibility = ["//:tools"],
     deps = [
         ":command",
+        ":output_files",
         ":workload_flags",
         "//sdk/base:atomic_file",
         "//sdk/base:status",
@@ -228,6 +229,7 @@ npukit_library(
     name = "prompt_flags",
     deps = [
         ":command",
+        "//models/pipeline:conversation",
         "//models/pipeline:prompt",
         "//models/tasks:prediction",
         "//sdk/base:file",
@@ -338,7 +340,107 @@ npukit_library(
     name = "prediction_report",
     deps = [
         "//models/tasks:prediction",
+        "//models/tasks:sentence_embedding",
         "//models/text:unicode",
         "//sdk/base:json",
     ],
+)
+
+npukit_library(
+    name = "output_files",
+    deps = [
+        "//sdk/base:atomic_file",
+        "//sdk/base:status",
+    ],
+)
+
+npukit_library(
+    name = "serving_flags",
+    deps = [
+        ":command",
+        "//models/hub:progress_bar",
+        "//models/pipeline:source",
+        "//sdk/base:status",
+        "//sdk/serving:policy",
+    ],
+)
+
+npukit_library(
+    name = "traffic_flags",
+    deps = [
+        ":command",
+        ":model_flags",
+        ":serving_flags",
+        "//sdk/base:status",
+        "//tools/analysis:estimate",
+        "//tools/analysis/traffic:design",
+        "//tools/analysis/traffic:simulation",
+        "//tools/analysis/traffic:trace",
+    ],
+)
+
+npukit_library(
+    name = "traffic",
+    hdrs = [],
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":output_files",
+        ":traffic_flags",
+        "//sdk/base:status",
+        "//tools/analysis/traffic:design",
+        "//tools/analysis/traffic:metrics",
+        "//tools/analysis/traffic:report",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "size",
+    hdrs = [],
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":output_files",
+        ":traffic_flags",
+        "//sdk/base:status",
+        "//simulator/report:scatter_plot",
+        "//tools/analysis/traffic:search",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "chat",
+    hdrs = [],
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":generation_flags",
+        ":model_flags",
+        ":usage_report",
+        "//models/pipeline",
+        "//sdk/base:status",
+    ],
+    alwayslink = True,
+)
+
+npukit_library(
+    name = "serve",
+    hdrs = [],
+    visibility = ["//:tools"],
+    deps = [
+        ":command",
+        ":model_flags",
+        ":serving_flags",
+        "//models/speech:transcriber",
+        "//models/tasks:predictor",
+        "//sdk/base:status",
+        "//tools/server:embedding_service",
+        "//tools/server:http_server",
+        "//tools/server:service",
+        "//tools/server:speech_service",
+        "//tools/server:text_service",
+    ],
+    alwayslink = True,
 )

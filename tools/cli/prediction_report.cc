@@ -4,6 +4,7 @@
 #include <span>
 
 #include "absl/strings/str_format.h"
+#include "models/tasks/sentence_embedding.h"
 #include "models/text/unicode.h"
 
 namespace npukit {
@@ -82,6 +83,9 @@ std::string PredictionText(const Prediction& prediction) {
     for (const Excerpt& entity : *prediction.entities)
       text += Line(entity.score, entity.kind + "  " + entity.text);
     if (text.empty()) text = "no entities\n";
+  } else if (const auto embedding = prediction.features.find(tasks::kSentenceEmbedding);
+             embedding != prediction.features.end()) {
+    text = FeatureLine(embedding->first, embedding->second);
   } else if (!prediction.features.empty()) {
     for (const auto& [name, tensor] : prediction.features) text += FeatureLine(name, tensor);
   } else {

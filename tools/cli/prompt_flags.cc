@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "models/pipeline/conversation.h"
 #include "sdk/base/file.h"
 #include "sdk/base/status.h"
 
@@ -37,6 +38,8 @@ void PromptFlags::Declare(Flags& flags) {
   flags.Add("--pan-and-scan", &pan_and_scan_, "Gemma3: also show crops of a wide or tall image");
   flags.Add("--chat", &chat_, "Send the prompt as a user's turn, through the chat template");
   flags.Add("--system", &system_, "With --chat: the system prompt");
+  flags.Add("--messages", &messages_,
+            "A JSON file of a conversation, and perhaps tools, as OpenAI's API has them");
   flags.Add("--adapter", &adapters_,
             "The LoRA adapter's name: once, or once for each prompt (\"\" is the base model)");
 }
@@ -45,6 +48,15 @@ absl::StatusOr<std::vector<Prompt>> PromptFlags::Prompts() const {
   if (empty()) return InvalidArgument("this model takes text: give it --prompt or --prompt-file");
   if (has_context() || truncate_) return OnlyForEncoders();
   NPUKIT_ASSIGN_OR_RETURN(const std::vector<std::string> texts, WithFiles(texts_, files_));
+  if (!messages_.empty()) {
+    if (!texts.empty() || !images_.empty() || !system_.empty() || adapters_.size() > 1)
+      return InvalidArgument(
+          "--messages is the whole prompt, so it takes no --prompt, --image or --system");
+    NPUKIT_ASSIGN_OR_RETURN(Prompt prompt, LoadConversation(messages_));
+    prompt.pan_and_scan = pan_and_scan_;
+    if (!adapters_.empty()) prompt.adapter = adapters_[0];
+    return std::vector{prompt};
+  }
   if (texts.size() > 1 && !images_.empty()) return InvalidArgument("--image takes a single prompt");
   if (pan_and_scan_ && images_.empty()) return InvalidArgument("--pan-and-scan needs --image");
   if (adapters_.size() > 1 && adapters_.size() != texts.size()) {
@@ -64,10 +76,10 @@ absl::StatusOr<std::vector<Prompt>> PromptFlags::Prompts() const {
 
 absl::StatusOr<Prompt> PromptFlags::PlainPrompt(std::string_view other_flag) const {
   if (texts_.size() + files_.size() > 1 || !images_.empty() || pan_and_scan_ || chat_ ||
-      !system_.empty() || adapters_.size() > 1) {
-    return InvalidArgument(
-        other_flag,
-        " takes one prompt at most, one --adapter at most, and no --image, --chat or --system");
+      !system_.empty() || !messages_.empty() || adapters_.size() > 1) {
+    return InvalidArgument(other_flag,
+                           " takes one prompt at most, one --adapter at most, and no --image, "
+                           "--chat, --messages or --system");
   }
   if (has_context() || truncate_) return OnlyForEncoders();
   if (empty()) return Prompt{.adapter = adapters_.empty() ? "" : adapters_[0]};
@@ -77,8 +89,9 @@ absl::StatusOr<Prompt> PromptFlags::PlainPrompt(std::string_view other_flag) con
 
 absl::StatusOr<std::vector<Query>> PromptFlags::Queries(Medium medium,
                                                         const std::string& audio) const {
-  if (chat_ || !system_.empty() || !adapters_.empty())
-    return InvalidArgument("--chat, --system and --adapter are for models that generate");
+  if (chat_ || !system_.empty() || !adapters_.empty() || !messages_.empty())
+    return InvalidArgument(
+        "--messages, --chat, --system and --adapter are for models that generate");
   if (pan_and_scan_) return InvalidArgument("--pan-and-scan is for Gemma3");
   // In the order of Medium.
   const std::array<const char*, 3> wanted = {

@@ -17,7 +17,7 @@ class PromptFlags {
  public:
   void Declare(Flags& flags);
 
-  bool empty() const { return texts_.empty() && files_.empty(); }
+  bool empty() const { return texts_.empty() && files_.empty() && messages_.empty(); }
   bool has_context() const { return !contexts_.empty() || !context_files_.empty(); }
   bool has_images() const { return !images_.empty(); }
 
@@ -39,6 +39,7 @@ class PromptFlags {
   std::vector<std::string> context_files_;
   std::vector<std::string> images_;
   std::vector<std::string> adapters_;
+  std::string messages_;
   std::string system_;
   bool chat_ = false;
   bool pan_and_scan_ = false;

@@ -2,13 +2,10 @@
 
 #include <filesystem>
 #include <iostream>
-#include <memory>
-#include <utility>
-#include <vector>
 
-#include "sdk/base/atomic_file.h"
 #include "sdk/base/status.h"
 #include "tools/cli/command.h"
+#include "tools/cli/output_files.h"
 #include "tools/cli/workload_flags.h"
 
 namespace npukit {
@@ -36,22 +33,13 @@ class SweepCommand final : public Command {
       plot_ = std::filesystem::path(output_).replace_extension("svg");
     if (!plot_.empty() && plot_ == output_)
       return InvalidArgument("the CSV and the plot are both ", plot_);
-    for (const std::string& path : {output_, plot_}) {
-      if (!path.empty()) NPUKIT_RETURN_IF_ERROR(AtomicFile::Create(path).status());
-    }
+    NPUKIT_RETURN_IF_ERROR(CheckOutputs({output_, plot_}));
     NPUKIT_ASSIGN_OR_RETURN(options_.base, workload_.Open());
     options_.threads = workload_.threads();
     NPUKIT_ASSIGN_OR_RETURN(const SweepResult result, Sweep(options_, [&](const Design& design) {
                               return workload_.Run(design);
                             }));
-    // Both are written before either takes its place.
-    std::vector<std::unique_ptr<AtomicFile>> files;
-    for (const auto& [path, text] : {std::pair{plot_, result.ToSvg()}, {output_, result.ToCsv()}}) {
-      if (path.empty()) continue;
-      NPUKIT_ASSIGN_OR_RETURN(files.emplace_back(), AtomicFile::Create(path));
-      NPUKIT_RETURN_IF_ERROR(files.back()->Append(text));
-    }
-    for (const auto& file : files) NPUKIT_RETURN_IF_ERROR(file->Commit());
+    NPUKIT_RETURN_IF_ERROR(WriteOutputs({{plot_, result.ToSvg()}, {output_, result.ToCsv()}}));
     if (json_) {
       PrintJson(Json::Object({{"points", Json::Array(result.rows)}}));
     } else if (output_.empty()) {

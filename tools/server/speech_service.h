@@ -1,0 +1,14 @@
+// /v1/audio/transcriptions.
+#ifndef NPUKIT_TOOLS_SERVER_SPEECH_SERVICE_H_
+#define NPUKIT_TOOLS_SERVER_SPEECH_SERVICE_H_
+
+#include "absl/status/statusor.h"
+#include "tools/server/service.h"
+
+namespace npukit::server {
+
+absl::StatusOr<Service> OpenSpeechService(const ServiceOptions& options);
+
+}  // namespace npukit::server
+
+#endif  // NPUKIT_TOOLS_SERVER_SPEECH_SERVICE_H_

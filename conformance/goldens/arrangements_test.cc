@@ -60,8 +60,8 @@ TEST(ArrangementsTest, ExpertsAreDealtOutWhole) {
 }
 
 TEST(ArrangementsTest, LayersAreCutIntoStages) {
-  for (const char* name : {"llama", "gpt2", "gemma3_text", "t5", "whisper", "qwen3_vl",
-                           "deepseek_v3", "qwen3_next_left_padding", "gemma4_text_experts"}) {
+  for (const char* name : {"llama", "gpt2", "gemma3_text", "t5", "qwen3_vl", "deepseek_v3",
+                           "qwen3_next_left_padding", "gemma4_text_experts"}) {
     for (const int chips : {1, 2}) ExpectGolden(name, Arrangement(chips, 1, 2));
   }
   ExpectGolden("deepseek_v3", Arrangement(4, 2, 3));

@@ -154,7 +154,10 @@ absl::Status Exercise(std::string_view input) {
       const TensorMap inputs,
       ExampleInputs(package, {.tokens = 5, .images = package.model_type == "gemma3" ? 1 : 0}));
   if (input.size() % 2 == 0 || package.options.output != DecoderOutput::kLogits) {
-    return model.Forward(inputs, {.prefill_tokens = 4}).status();
+    return model
+        .Forward(inputs, package.model_type == "gemma3" ? ForwardOptions()
+                                                        : ForwardOptions{.prefill_tokens = 4})
+        .status();
   }
   GenerationOptions options;
   options.max_new_tokens = 2;

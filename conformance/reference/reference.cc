@@ -1,7 +1,9 @@
 // The reference device: an interpreter over the float64 kernels. With the setting `round=1` it
-// rounds each result to its declared type; otherwise only outputs, states and 8-bit floats are
-// rounded. With `numerics`, it also errs as a device that declares those may.
+// rounds each result to its declared type; otherwise only outputs, states, 8-bit floats and a cast
+// that is cast again are rounded. With `numerics`, it also errs as a device that declares those
+// may.
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -112,6 +114,12 @@ class Interpreter : public BackendExecutable {
   absl::Status Run(ValueId id, Operands in, int chip, std::vector<Replicas>& values) const {
     const Node& node = graph_.nodes[id];
     const Kernel kernel = KernelOf(node.op);
+    // A cast there and back has no other purpose than to round.
+    std::array<at::Tensor, 1> rounded;
+    if (node.op == Op::kCast && graph_.nodes[node.operands[0]].op == Op::kCast) {
+      rounded[0] = Rounded(in[0], graph_.type(node.operands[0]).dtype);
+      in = rounded;
+    }
     NPUKIT_ASSIGN_OR_RETURN(const Results results,
                             options_.numerics
                                 ? EvaluateAsDeclared(graph_, node, in, *options_.numerics, kernel)

@@ -100,10 +100,18 @@ TEST(ReferenceTest, ComputesEachOp) {
 TEST(ReferenceTest, RoundsIntermediatesOnlyWhenAsked) {
   const std::string body = R"(%a = input() "a" : f32[1]
     %b = cast(%a) : bf16[1]
-    %y = cast(%b) : f32[1])";
+    %c = reshape(%b) {shape=[1]} : bf16[1]
+    %y = cast(%c) : f32[1])";
   ExpectValues(Compute(body, {{257}}), {257});
   ExpectValues(Compute(body, {{257}}, {.settings = {{"round", "1"}}}), {256});
   EXPECT_ERROR(Compute(body, {{257}}, {.settings = {{"rond", "1"}}}), "no setting rond");
+}
+
+TEST(ReferenceTest, ACastThereAndBackRounds) {
+  const std::string body = R"(%a = input() "a" : f32[1]
+    %b = cast(%a) : bf16[1]
+    %y = cast(%b) : f32[1])";
+  ExpectValues(Compute(body, {{257}}), {256});
 }
 
 // With 9 bits, 1025 is a tie that goes to 1024. The difference itself needs no rounding.

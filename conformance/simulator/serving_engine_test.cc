@@ -232,8 +232,7 @@ TEST(ServingEngineTest, AnyTokenBudgetWorks) {
 }
 
 TEST(ServingEngineTest, RejectedTokensDoNotSpoilAWindow) {
-  Serve({.config = ConfigOf("gemma2"),
-         .options = R"({"sliding_window": 4})",
+  Serve({.config = ConfigOf("gemma2", R"({"sliding_window": 4})"),
          .proposer = Proposer::kOtherModel});
 }
 

@@ -29,7 +29,7 @@ ValueId Experts::Mix(StackContext& context, ValueId x, ValueId routed) const {
   const StackOptions& options = context.options();
   const int64_t tokens = options.rows * options.tokens;
   context.Label("experts.router");
-  const Router::Choice choice = router.Build(net, net.Reshape(routed, {tokens, gate.inputs}));
+  const Router::Choice choice = router.Build(net, routed);
   const ValueId live = context.Shared(std::string(signature::kLive), [&] {
     return net.Reshape(net.Indices(signature::kLive, {options.rows, options.tokens}), {tokens});
   });

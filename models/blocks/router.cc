@@ -56,7 +56,10 @@ Router::Choice ChooseBySoftmax(Network& net, ValueId scores, const Router& route
 }  // namespace
 
 Router::Choice Router::Build(Network& net, ValueId x) const {
-  const ValueId all = net.Pin(net.Project(x, scores, WeightRole::kRouter));
+  // The rows stay apart until here, since each may have an adapter of its own.
+  const ValueId by_row = net.Pin(net.Project(x, scores, WeightRole::kRouter));
+  const ValueId all =
+      net.Reshape(by_row, {net.type(by_row).elements() / scores.outputs, scores.outputs});
   auto [experts, weights] =
       sigmoid ? ChooseBySigmoid(net, all, *this) : ChooseBySoftmax(net, all, *this);
   if (!expert_scales.empty()) {

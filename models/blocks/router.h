@@ -15,7 +15,7 @@ struct Router {
     ValueId weights;  // [tokens,choices]
   };
 
-  // `x` is [tokens,hidden].
+  // `x` is [rows,tokens,hidden]. A choice has one axis for the tokens of all rows.
   Choice Build(Network& net, ValueId x) const;
 
   // It has an output for each expert.

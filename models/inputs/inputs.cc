@@ -82,6 +82,8 @@ absl::StatusOr<std::vector<int32_t>> ReadIntegers(const TensorMap& inputs, std::
   for (const double value : exact.values<double>()) {
     if (value != std::floor(value))
       return InvalidArgument("`", name, "` holds ", value, "; it must hold whole numbers");
+    if (std::abs(value) > INT32_MAX)
+      return InvalidArgument("`", name, "` holds ", value, ", which is past 32 bits");
   }
   std::vector<int32_t> values = tensor.ToInts();
   for (size_t i = 0; std::ssize(values) < NumElements(shape); ++i)

@@ -46,8 +46,15 @@ TEST(ShardingPlanTest, ChipsShareAKvHeadWhereThereAreFewer) {
   EXPECT_EQ(plan.splits.at(kKeys), (Split{2, 2}));
 }
 
-TEST(ShardingPlanTest, SplitsNothingThatDoesNotDivideOrIsNeededWhole) {
-  EXPECT_TRUE(PlanSharding(Attention(4), 8).splits.empty());
+TEST(ShardingPlanTest, SharesOutHeadsThatDoNotDivide) {
+  for (const int chips : {3, 8}) {
+    const ShardingPlan plan = PlanSharding(Attention(4), chips);
+    EXPECT_THAT(plan.reductions, ElementsAre(kOutput));
+    EXPECT_TRUE(plan.splits.contains(kQueries));
+  }
+}
+
+TEST(ShardingPlanTest, SplitsNothingThatIsNeededWhole) {
   EXPECT_TRUE(PlanSharding(Attention(4, R"(output "heads" = %a)"), 2).splits.empty());
 }
 

@@ -59,6 +59,7 @@ npukit_library(
     name = "loaded_module",
     visibility = ["//:sdk_users"],
     deps = [
+        ":execution_hook",
         ":staged_device",
         ":stages",
         "//sdk/base:byte_size",
@@ -272,4 +273,9 @@ npukit_library(
         "//sdk/tensor",
         "//sdk/tensor:layout",
     ],
+)
+
+npukit_library(
+    name = "execution_hook",
+    visibility = ["//:sdk_users"],
 )

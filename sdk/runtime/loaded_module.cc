@@ -7,6 +7,7 @@
 #include "sdk/base/byte_size.h"
 #include "sdk/base/status.h"
 #include "sdk/compiler/legalization.h"
+#include "sdk/runtime/execution_hook.h"
 #include "sdk/runtime/staged_device.h"
 #include "sdk/runtime/stages.h"
 
@@ -123,6 +124,7 @@ const LoadedModule::Signature* LoadedModule::inputs(std::string_view graph) cons
 absl::Status LoadedModule::Execute(std::string_view graph, const TensorMap& inputs) const {
   const auto found = graphs_.find(graph);
   if (found == graphs_.end()) return InvalidArgument("the model has no graph ", graph);
+  NPUKIT_RETURN_IF_ERROR(ExecutionHook::Call());
   const BoundGraph& bound = found->second;
   for (const auto& [name, type] : bound.inputs) {
     const auto given = inputs.find(name);

@@ -1,6 +1,7 @@
 #include "sdk/runtime/stages.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <string>
@@ -50,6 +51,22 @@ absl::StatusOr<std::vector<Span>> SpansOfStates(const Graph& graph, int64_t stag
   return spans;
 }
 
+// Lookups in a table that the chips share out, such as T5's position bias. They differ from chip to
+// chip, so each stage does them again.
+std::vector<bool> FindRepeated(const Graph& graph) {
+  const std::vector<bool> replicated = FindReplicated(graph);
+  std::vector<bool> repeated(graph.nodes.size());
+  const auto is_at_hand = [&](ValueId id) {
+    return replicated[id] || repeated[id] || graph.nodes[id].op == Op::kWeight;
+  };
+  for (ValueId id = 0; id < std::ssize(graph.nodes); ++id) {
+    const Node& node = graph.nodes[id];
+    repeated[id] = (node.op == Op::kGather || node.op == Op::kTranspose) && !replicated[id] &&
+                   std::ranges::all_of(node.operands, is_at_hand);
+  }
+  return repeated;
+}
+
 // For each node, what would be passed on if a stage began with it. A value that differs from chip
 // to chip cannot be, and counts as `kUnsendable`.
 constexpr int64_t kUnsendable = int64_t{1} << 42;
@@ -61,10 +78,11 @@ std::vector<int64_t> BytesAcross(const Graph& graph) {
     }
   }
   const std::vector<bool> replicated = FindReplicated(graph);
+  const std::vector<bool> repeated = FindRepeated(graph);
   std::vector<int64_t> bytes(graph.nodes.size() + 1);
   for (ValueId id = 0; id < std::ssize(graph.nodes); ++id) {
     const Node& node = graph.nodes[id];
-    if (node.is_parameter() || last_reader[id] == kNoValue) continue;
+    if (node.is_parameter() || repeated[id] || last_reader[id] == kNoValue) continue;
     const int64_t size = replicated[id] ? std::min(node.type.bytes(), kUnsendable) : kUnsendable;
     bytes[id + 1] += size;
     bytes[last_reader[id] + 1] -= size;
@@ -110,10 +128,14 @@ absl::StatusOr<std::vector<Graph>> CutIntoStages(const Graph& graph, int64_t sta
     parts[stage].nodes.push_back(node);
     return places[stage][id] = std::ssize(parts[stage].nodes) - 1;
   };
-  const auto fetch = [&](int64_t stage, ValueId id) {
+  const std::vector<bool> repeated = FindRepeated(graph);
+  const std::function<ValueId(int64_t, ValueId)> fetch = [&](int64_t stage, ValueId id) {
     if (places[stage].contains(id)) return places[stage][id];
-    const Node& node = graph.nodes[id];
-    if (node.is_parameter()) return add(stage, id, node);
+    Node node = graph.nodes[id];
+    if (node.is_parameter() || repeated[id]) {
+      for (ValueId& operand : node.operands) operand = fetch(stage, operand);
+      return add(stage, id, node);
+    }
     const Output passed{absl::StrCat("passed.", id), places[stage_of(id)].at(id)};
     std::vector<Output>& outputs = parts[stage_of(id)].outputs;
     if (std::ranges::count(outputs, passed) == 0) outputs.push_back(passed);

@@ -1,6 +1,7 @@
 #include "sdk/tensor/minifloat.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -34,12 +35,15 @@ Minifloat::Minifloat(int exponent_bits, int mantissa_bits, Specials specials)
 uint8_t Minifloat::Encode(double value) const {
   if (std::isnan(value)) return nan_code_;
   const double magnitude = std::abs(value);
-  // Codes without their sign are in the order of their values.
-  const float* const first = values_.data();
-  int code = std::lower_bound(first, first + largest_code_, magnitude) - first;
-  if (code > 0) {
-    const double middle = (double{values_[code - 1]} + values_[code]) / 2;
-    if (magnitude < middle || (magnitude == middle && code % 2 == 1)) --code;
+  // Codes without their sign are in the order of their values. The search has no branch to miss.
+  int code = 0;
+  for (int step = std::bit_floor<unsigned>(largest_code_); step > 0; step /= 2) {
+    const int next = std::min(code + step, largest_code_);
+    code += (next - code) * static_cast<int>(values_[next] <= magnitude);
+  }
+  if (code < largest_code_) {
+    const double middle = (double{values_[code]} + values_[code + 1]) / 2;
+    code += static_cast<int>(code % 2 == 1 ? magnitude >= middle : magnitude > middle);
   }
   return std::signbit(value) ? code | sign_bit_ : code;
 }

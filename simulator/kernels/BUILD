@@ -101,6 +101,7 @@ npukit_test(
     name = "gemm_test",
     deps = [
         ":gemm",
+        "//sdk/quant:quantized_type",
         "@conda//:highway",
     ],
 )

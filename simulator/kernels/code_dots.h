@@ -7,13 +7,10 @@
 
 namespace npukit::sim {
 
-// Whether a product has integer codes, and each of its groups is made of whole runs of
-// kCodeRunBytes.
-inline constexpr int64_t kCodeRunBytes = 32;
-bool HasWholeCodeRuns(const Gemm& gemm);
-
-// Multiply for such a product. It unpacks the codes in registers, once for each row of a.
-void MultiplyCodes(const Gemm& gemm, int64_t begin, int64_t end);
+// Multiply for a product of codes, which it unpacks in registers, once for each row of a. Gives
+// false, and does nothing, if it has no loop for the format or the depth is not whole runs of
+// codes.
+bool MultiplyCodes(const Gemm& gemm, int64_t begin, int64_t end);
 
 }  // namespace npukit::sim
 

@@ -93,7 +93,7 @@ void MultiplyDistinctRows(const Gemm& gemm, int64_t begin, int64_t end) {
 }
 
 void MultiplyColumns(const Gemm& gemm, int64_t begin, int64_t end) {
-  if (gemm.m <= kFewRows && HasWholeCodeRuns(gemm)) return MultiplyCodes(gemm, begin, end);
+  if (gemm.m <= kFewRows && MultiplyCodes(gemm, begin, end)) return;
   if (gemm.transposed && gemm.m <= kFewRows) return MultiplyFewRows(gemm, begin, end);
   if (!gemm.transposed && gemm.m <= 3 && gemm.n % kColumnStep == 0)
     return SumFewRows(gemm, begin, end);

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "hwy/targets.h"
+#include "sdk/quant/quantized_type.h"
 
 namespace npukit::sim {
 namespace {
@@ -44,6 +45,8 @@ struct Case {
   int64_t group = 1;
   bool zero_points = false;
   int64_t repeated_rows = 0;
+  const float* code_values = nullptr;
+  int64_t block_rows = 1;
 };
 
 // The operands are small multiples of powers of two, so no sum rounds, in any order.
@@ -55,9 +58,20 @@ void ExpectExact(const Case& c) {
   for (int64_t i = (c.m - c.repeated_rows) * c.k; i < c.m * c.k; ++i)
     a.values[i] = a.values[i - c.k];
   a.Encode();
-  const Operand b = c.bits != 0    ? Operand(random, DType::kU8, c.n, c.k * c.bits / 8, 0, 256, 1)
-                    : c.transposed ? Operand(random, c.dtype, c.n, c.k, -15, 16, 0.5f)
-                                   : Operand(random, c.dtype, c.k, c.n, -15, 16, 0.5f);
+  Operand b = c.bits != 0    ? Operand(random, DType::kU8, c.n, c.k * c.bits / 8, 0, 256, 1)
+              : c.transposed ? Operand(random, c.dtype, c.n, c.k, -15, 16, 0.5f)
+                             : Operand(random, c.dtype, c.k, c.n, -15, 16, 0.5f);
+  if (c.code_values != nullptr && c.bits == 8) {
+    // From 1 to 15, with either sign.
+    const auto is_plain = [&](float code) {
+      const float size = std::abs(c.code_values[static_cast<int>(code)]);
+      return size >= 1 && size < 16;
+    };
+    for (float& code : b.values) {
+      while (!is_plain(code)) code = random() % 256;
+    }
+    b.Encode();
+  }
   const int64_t groups = c.bits != 0 ? c.k / c.group : 1;
   const Operand scales(random, c.dtype, c.n, groups, 1, 4, 0.5f);
   const Operand zeros(random, DType::kU8, c.n, groups, 0, 16, 1);
@@ -65,7 +79,8 @@ void ExpectExact(const Case& c) {
     if (c.bits == 0) return b.values[c.transposed ? j * c.k + k : k * c.n + j];
     const auto byte = static_cast<int>(b.values[(j * c.k + k) * c.bits / 8]);
     const int code = c.bits == 8 ? byte : (byte >> (k % 2 * 4)) & 15;
-    const int64_t at = j * groups + k / c.group;
+    const int64_t at = j / c.block_rows * groups + k / c.group;
+    if (c.code_values != nullptr) return c.code_values[code] * scales.values[at];
     return (code - (c.zero_points ? zeros.values[at] : 1 << (c.bits - 1))) * scales.values[at];
   };
   const Operand before(random, DType::kF32, c.m, c.n, -9, 9, 1);
@@ -90,7 +105,9 @@ void ExpectExact(const Case& c) {
                     .bits = c.bits,
                     .group = c.group,
                     .scales = scales.view,
-                    .zero_points = c.zero_points ? zeros.view : MatrixView{}};
+                    .zero_points = c.zero_points ? zeros.view : MatrixView{},
+                    .code_values = c.code_values,
+                    .block_rows = c.block_rows};
     const int64_t cut = c.n > kColumnStep ? kColumnStep : c.n;
     Multiply(gemm, 0, cut);
     if (cut < c.n) Multiply(gemm, cut, c.n);
@@ -115,7 +132,7 @@ TEST(GemmTest, MultipliesFloatsOfEveryShape) {
 TEST(GemmTest, MultipliesCodes) {
   for (const int bits : {4, 8}) {
     for (const int64_t m : {1, 4, 9}) {
-      for (const int64_t group : {16, 32, 64, 192}) {
+      for (const int64_t group : {8, 16, 24, 32, 64, 96, 192}) {
         for (const bool flag : {false, true}) {
           ExpectExact({.m = m,
                        .n = 39,
@@ -127,6 +144,49 @@ TEST(GemmTest, MultipliesCodes) {
         }
       }
     }
+  }
+}
+
+TEST(GemmTest, MultipliesCodesOfFloats) {
+  for (const ElementFormat& format : ElementFormats()) {
+    if (!format.floating) continue;
+    for (const int64_t m : {1, 4, 9}) {
+      for (const auto& [group, block_rows] : {std::pair{16, 1}, {32, 1}, {128, 5}, {384, 1}}) {
+        ExpectExact({.m = m,
+                     .n = 39,
+                     .k = 384,
+                     .bits = format.bits,
+                     .group = group,
+                     .code_values = format.floating->values().data(),
+                     .block_rows = block_rows});
+      }
+    }
+  }
+}
+
+TEST(GemmTest, ReadsEveryCodeOfE4m3) {
+  const auto& values = FindElementFormat("e4m3", 8)->floating->values();
+  std::vector<std::byte> codes(256 * 64);
+  for (int code = 0; code < 256; ++code)
+    codes[code * 64 + code % 64] = static_cast<std::byte>(code);
+  std::vector<float> ones(9 * 256, 1);
+  const MatrixView one{reinterpret_cast<std::byte*>(ones.data()), DType::kF32, 4};
+  for (const int64_t m : {1, 9}) {
+    std::vector<float> sums(m * 256);
+    Multiply({.m = m,
+              .n = 256,
+              .k = 64,
+              .a = one,
+              .b = {codes.data(), DType::kU8, 64},
+              .c = {reinterpret_cast<std::byte*>(sums.data()), DType::kF32, 256 * 4},
+              .transposed = true,
+              .bits = 8,
+              .group = 64,
+              .scales = one,
+              .code_values = values.data()},
+             0, 256);
+    for (int code = 0; code < 256; ++code)
+      EXPECT_TRUE(code % 128 == 127 ? std::isnan(sums[code]) : sums[code] == values[code]) << code;
   }
 }
 

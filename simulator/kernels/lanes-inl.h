@@ -6,6 +6,7 @@
 #define NPUKIT_SIMULATOR_KERNELS_LANES_INL_H_
 #endif
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -41,6 +42,50 @@ HWY_INLINE hn::Vec<Tag> LoadFloats(const T* source, Tag tag = {}) {
     ConvertElements(DType::kF16, source, DType::kF32, wide, hn::MaxLanes(Tag()));
     return hn::LoadU(tag, wide);
   }
+}
+
+// Where f16 converts in lanes, so does E4M3: its fields are those of an f16 this many times
+// smaller.
+inline constexpr float kE4m3Factor = 256;
+
+// Two vectors of such smaller values.
+HWY_INLINE hn::Vec2<Floats> LoadE4m3(const std::byte* source) {
+  const hn::Repartition<int16_t, Floats> shorts;
+  const hn::Repartition<hwy::float16_t, Floats> halves;
+  const auto codes =
+      hn::LoadU(hn::Rebind<int8_t, decltype(shorts)>(), reinterpret_cast<const int8_t*>(source));
+  const auto fields =
+      hn::AndNot(hn::Set(shorts, 0x4000), hn::ShiftLeft<7>(hn::PromoteTo(shorts, codes)));
+  // Only a NaN carries into the exponent's top bit.
+  const auto both = hn::BitCast(
+      halves, hn::OrAnd(fields, hn::Add(fields, hn::Set(shorts, 0x80)), hn::Set(shorts, 0x4000)));
+  return hn::Create2(kFloats, hn::PromoteLowerTo(kFloats, both), hn::PromoteUpperTo(kFloats, both));
+}
+
+// Writes `scale` times the value of each code that fills a pair of vectors, and gives their number.
+HWY_INLINE int64_t WidenE4m3(const std::byte* source, float scale, float* target, int64_t count) {
+  int64_t i = 0;
+  for (; kConvertsInLanes<hwy::float16_t> && i + 2 * kLanes <= count; i += 2 * kLanes) {
+    const hn::Vec2<Floats> both = LoadE4m3(source + i);
+    const auto scaled = [&](Vector x) HWY_ATTR {
+      return hn::Mul(hn::Mul(x, Splat(kE4m3Factor)), Splat(scale));
+    };
+    hn::StoreU(scaled(hn::Get2<0>(both)), kFloats, target + i);
+    hn::StoreU(scaled(hn::Get2<1>(both)), kFloats, target + i + kLanes);
+  }
+  return i;
+}
+
+// Twice an E2M1 value is a whole number, and with this added it fits an unsigned byte.
+inline constexpr int kE2m1ZeroPoint = 12;
+
+// Turns each byte, which holds one code, into that number.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> E2m1AsIntegers(Tag bytes, hn::Vec<Tag> codes) {
+  return hn::TableLookupBytes(
+      hn::Dup128VecFromValues(hn::CappedTag<uint8_t, std::max<size_t>(hn::MaxLanes(Tag()), 16)>(),
+                              12, 13, 14, 15, 16, 18, 20, 24, 12, 11, 10, 9, 8, 6, 4, 0),
+      codes);
 }
 
 // The lanes from `count` on are zero.

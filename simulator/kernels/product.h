@@ -25,6 +25,12 @@ struct MatrixView {
 
 // c[m,n] = a[m,k] x b, where c is f32.
 struct Gemm {
+  bool has_e2m1() const { return code_values != nullptr && bits == 4 && code_values[7] == 6; }
+  bool has_e4m3() const { return code_values != nullptr && bits == 8 && code_values[126] == 448; }
+  int64_t ScaleRow(int64_t row) const {
+    return block_rows == 1 ? row : (first_row + row) / block_rows;
+  }
+
   int64_t m = 0;
   int64_t n = 0;
   int64_t k = 0;
@@ -36,7 +42,7 @@ struct Gemm {
 
   // If `bits` is not 0, b holds transposed codes, and code i of a row is in group
   // (origin + i) / group of that row's scales and zero points. The latter may be absent.
-  // The rows of the scales have no padding.
+  // The rows of neither have padding.
   int bits = 0;
   int64_t group = 1;
   int64_t origin = 0;

@@ -1,8 +1,11 @@
 #include "simulator/kernels/rows.h"
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <initializer_list>
 #include <limits>
+#include <numeric>
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -101,6 +104,32 @@ void WidenRow(DType dtype, const std::byte* source, float* target, int64_t count
   WithElementType(dtype, [&]<typename T>(T*) HWY_ATTR {
     Map(target, count, [](Vector x) HWY_ATTR { return x; }, reinterpret_cast<const T*>(source));
   });
+}
+
+std::array<float, 256> ValuesOf(DType float8) {
+  std::array<uint8_t, 256> codes;
+  std::iota(codes.begin(), codes.end(), 0);
+  std::array<float, 256> values;
+  ConvertElements(float8, codes.data(), DType::kF32, values.data(), std::ssize(values));
+  return values;
+}
+
+void WidenBytes(DType dtype, const std::byte* source, float* target, int64_t count) {
+  const auto* const codes = reinterpret_cast<const uint8_t*>(source);
+  int64_t i = dtype == DType::kF8E4M3 ? WidenE4m3(source, 1, target, count) : 0;
+  if (dtype == DType::kU8) {
+    for (; i + kLanes <= count; i += kLanes) {
+      const auto ints = hn::PromoteTo(hn::RebindToSigned<Floats>(),
+                                      hn::LoadU(hn::Rebind<uint8_t, Floats>(), codes + i));
+      hn::StoreU(hn::ConvertTo(kFloats, ints), kFloats, target + i);
+    }
+    std::copy(codes + i, codes + count, target + i);
+    return;
+  }
+  static const std::array kValues = {ValuesOf(DType::kF8E4M3), ValuesOf(DType::kF8E5M2),
+                                     ValuesOf(DType::kF8E8M0)};
+  const auto& values = kValues.at(static_cast<int>(dtype) - static_cast<int>(DType::kF8E4M3));
+  for (; i < count; ++i) target[i] = values[codes[i]];
 }
 
 void NarrowRow(const float* source, DType dtype, std::byte* target, int64_t count) {
@@ -212,6 +241,7 @@ HWY_AFTER_NAMESPACE();
 namespace npukit::sim {
 
 HWY_EXPORT(WidenRow);
+HWY_EXPORT(WidenBytes);
 HWY_EXPORT(NarrowRow);
 HWY_EXPORT(CombineRows);
 HWY_EXPORT(ActivateRow);
@@ -228,6 +258,8 @@ static bool HasLanes(DType dtype) {
 }
 
 void Widen(DType dtype, const std::byte* source, float* target, int64_t count) {
+  if (dtype == DType::kU8 || IsFloat8(dtype))
+    return HWY_DYNAMIC_DISPATCH(WidenBytes)(dtype, source, target, count);
   if (!HasLanes(dtype)) return ConvertElements(dtype, source, DType::kF32, target, count);
   HWY_DYNAMIC_DISPATCH(WidenRow)(dtype, source, target, count);
 }

@@ -66,5 +66,27 @@ TEST(EstimateTest, RefusesWorkPastTheLongestSequence) {
                "`max_seq_len`");
 }
 
+TEST(EstimateTest, SamplesOfALongContextGiveItsCyclesWithinHalfAPercent) {
+  for (const std::string type : {"llama", "gemma2", "qwen3_moe"}) {
+    const Json config = Json::Object(
+        {{"model_type", type}, {"num_hidden_layers", 2}, {"max_position_embeddings", 32768}});
+    const Workload workload{.prompt_tokens = 20000, .new_tokens = 200};
+    ASSERT_OK_AND_ASSIGN(const Package package,
+                         CompileModel(Checkpoint::Shapes(config), {}, workload.sizing()));
+    for (const char* preset : {"atom", "tpu-v6e"}) {
+      SCOPED_TRACE(type + " on " + preset);
+      Plugin device = SimulatorPlugin(preset);
+      ASSERT_OK_AND_ASSIGN(const Estimate sampled, EstimateGeneration(package, workload, device));
+      device.options.settings["sampling"] = "0";
+      ASSERT_OK_AND_ASSIGN(const Estimate full, EstimateGeneration(package, workload, device));
+      for (const auto phase : {&GenerationUsage::prefill, &GenerationUsage::decode}) {
+        EXPECT_NEAR(
+            (sampled.usage.*phase).counter("cycles") / (full.usage.*phase).counter("cycles"), 1,
+            0.005);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace npukit

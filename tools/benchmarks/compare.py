@@ -1,11 +1,12 @@
-"""Measures the host's limits, npukit, PyTorch eager and llama.cpp in turn, and prints the ratios.
+"""Measures the host's limits, npukit and its peers in turn, and prints the ratios.
 
-tools/oracle -m tools.benchmarks.compare [--rounds N] [--only decoders|encoders|footprint]
+tools/oracle -m tools.benchmarks.compare [--rounds N] [--only decoders|grid|encoders|footprint]
 """
 
 import argparse
 import copy
 import json
+import re
 import statistics
 import subprocess
 import tempfile
@@ -13,10 +14,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub
 import torch
 import transformers
 
 from tools.benchmarks import footprint, peers
+from tools.benchmarks.cpu_runtimes import CpuRuntimes
 
 DECODERS = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 
@@ -52,9 +55,9 @@ Rates = dict[str, float]
 
 
 def npukit(model: str, phase: str) -> Rates:
-    """Runs the benchmarks whose names start with `phase`."""
+    """Runs the benchmarks whose names match `phase`."""
     program = "bazel-bin/tools/benchmarks/generation_benchmark"
-    command = [program, "--benchmark_format=json", f"--benchmark_filter=^{phase}", model]
+    command = [program, "--benchmark_format=json", f"--benchmark_filter=^({phase})/", model]
     rates = {}
     for run in json.loads(subprocess.check_output(command))["benchmarks"]:
         if "error_message" in run:
@@ -70,16 +73,16 @@ def median(rounds: list[Rates], key: str) -> float:
     return statistics.median(rates[key] for rates in rounds)
 
 
-def compare(rounds: list[Rates], ours: str, prefix: str, unit: float = 1) -> None:
-    """Prints a rate against the best of those whose names start with `prefix`.
+def compare(rounds: list[Rates], ours: str, pattern: str, unit: float = 1) -> None:
+    """Prints a rate against the best of those whose names match `pattern` from their start.
 
     The host's speed drifts, so the ratio is taken within each round.
     """
-    names = [key for key in rounds[0] if key.startswith(prefix)]
+    names = [key for key in rounds[0] if re.match(pattern, key)]
     peer = max(names, key=partial(median, rounds))
     ratios = sorted(rates[ours] / rates[peer] for rates in rounds)
     print(
-        f"  {ours:13} {median(rounds, ours) / unit:7.1f}  {statistics.median(ratios):5.2f}x"
+        f"  {ours:22} {median(rounds, ours) / unit:7.1f}  {statistics.median(ratios):5.2f}x"
         f" ({ratios[0]:.2f} to {ratios[-1]:.2f})  {peer} ({median(rounds, peer) / unit:.1f})",
         flush=True,
     )
@@ -92,10 +95,19 @@ def report_decoder(name: str, count: int, scratch: Path) -> None:
     for kind, path in files.items():
         peers.write_gguf(models["fp32"], path, kind)
 
+    checkpoint = huggingface_hub.snapshot_download(
+        name, allow_patterns=["*.json", "*.txt", "model.safetensors"]
+    )
+    runtimes = CpuRuntimes(checkpoint, scratch / Path(name).name)
+    flops = peers.prefill_flops_per_token(models["fp32"])
+
     def measure() -> Rates:
         rates = {f"PyTorch prefill, {k}": peers.pytorch_prefill(models[k]) for k in MATRIX_TYPES}
-        rates |= npukit(name, "prefill") | peers.host_limits() | npukit(name, "decode")
-        rates["our bf16 decode"] = rates["decode"]
+        rates |= npukit(name, "prefill.*") | peers.host_limits() | npukit(name, "decode")
+        rates |= runtimes.rates(
+            peers.PROMPT_TOKENS, peers.DECODE_CONTEXT, peers.DECODE_STEPS, peers.ARITHMETIC_PASSES
+        )
+        rates["prefill flops"] = rates["prefill"] * flops
         rates |= {f"PyTorch decode, {k}": peers.pytorch_decode(v) for k, v in models.items()}
         return rates | {
             f"llama.cpp decode, {k}": peers.llama_cpp_decode(v) for k, v in files.items()
@@ -104,12 +116,29 @@ def report_decoder(name: str, count: int, scratch: Path) -> None:
     rounds = [measure() for _ in range(count)]
     print(f"{name}, in tokens/s, GB/s and GFLOP/s")
     compare(rounds, "decode bytes", "bandwidth", unit=1e9)
-    compare(rounds, "decode", "PyTorch decode")
-    compare(rounds, "decode", "llama.cpp decode")
-    compare(rounds, "decode_w4a16", "our bf16 decode")
-    compare(rounds, "prefill", "PyTorch prefill")
+    for peer in ("OpenVINO", "CTranslate2", "PyTorch", "llama.cpp"):
+        compare(rounds, "decode", f"{peer} decode")
+    compare(rounds, "prefill flops", "sgemm$", unit=1e9)
+    for peer in ("OpenVINO", "CTranslate2", "PyTorch"):
+        compare(rounds, "prefill", f"{peer} prefill")
     compare(rounds, "prefill", "prefill_one_thread")
     compare(rounds, "sgemm", "sgemm_one_thread", unit=1e9)
+
+
+def report_grid(name: str, count: int) -> None:
+    """Formats, group sizes, contexts and batches, against plain decode."""
+    flops = 2 * transformers.AutoModelForCausalLM.from_pretrained(name).num_parameters()
+
+    def measure() -> Rates:
+        rates = npukit(name, "decode.*") | peers.host_limits()
+        by_bytes = rates["decode_batch_16"] * rates["bandwidth"] / rates["decode_batch_16 bytes"]
+        return rates | {"bound at batch 16": min(by_bytes, rates["sgemm"] / flops)}
+
+    rounds = [measure() for _ in range(count)]
+    print(f"{name}, in tokens/s of all rows")
+    for variant in filter(re.compile(r"decode_\w+$").match, rounds[0]):
+        compare(rounds, variant, "decode$")
+    compare(rounds, "decode_batch_16", "bound")
 
 
 def report_encoder(title: str, model: str, encoder: Any, inputs: Any, count: int) -> None:
@@ -147,7 +176,7 @@ def report_encoders(rounds: int, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="each figure is the median of these")
-    parser.add_argument("--only", choices=["decoders", "encoders", "footprint"])
+    parser.add_argument("--only", choices=["decoders", "grid", "encoders", "footprint"])
     arguments = parser.parse_args()
     subprocess.run(["tools/bazel", "build", "//tools:npukit", "//tools/benchmarks:all"], check=True)
     torch.set_num_threads(peers.THREADS)
@@ -157,6 +186,8 @@ def main() -> None:
         if arguments.only in (None, "decoders"):
             for name in DECODERS:
                 report_decoder(name, arguments.rounds, scratch)
+        if arguments.only in (None, "grid"):
+            report_grid(DECODERS[1], arguments.rounds)
         if arguments.only in (None, "encoders"):
             report_encoders(arguments.rounds, scratch)
         if arguments.only in (None, "footprint"):

@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "benchmark/benchmark.h"
 #include "models/compile/compile.h"
 #include "models/hub/hub.h"
@@ -35,6 +36,9 @@ struct Workload {
   int threads = 0;
   int64_t prompt_tokens = kPromptTokens;
   int64_t decode_steps = 0;
+  int64_t group_size = 0;
+  int64_t batch_size = 1;
+  KvPrecision kv_precision = KvPrecision::kAuto;
 };
 
 absl::StatusOr<Checkpoint> OpenOrSeed(const std::string& name) {
@@ -76,12 +80,17 @@ absl::Status Measure(benchmark::State& state, const Checkpoint& checkpoint,
   device.options.host_threads = workload.threads;
   NPUKIT_ASSIGN_OR_RETURN(
       const Package package,
-      CompileModel(checkpoint, {.decoder = {.quantization = workload.quantization}}));
+      CompileModel(checkpoint, {.decoder = {.quantization = workload.quantization,
+                                            .quantization_group_size = workload.group_size,
+                                            .quantization_method = QuantizationMethod::kAbsmax},
+                                .batch_size = workload.batch_size,
+                                .kv_precision = workload.kv_precision}));
   NPUKIT_ASSIGN_OR_RETURN(Model model, Model::Load(package, device));
   const bool sees = model.encoder() != nullptr && model.encoder()->input_name() == "pixel_values";
-  NPUKIT_ASSIGN_OR_RETURN(
-      const TensorMap inputs,
-      ExampleInputs(package, {.tokens = workload.prompt_tokens, .images = sees}));
+  NPUKIT_ASSIGN_OR_RETURN(const TensorMap inputs,
+                          ExampleInputs(package, {.batch_size = workload.batch_size,
+                                                  .tokens = workload.prompt_tokens,
+                                                  .images = sees}));
   // The first pass faults the weights and the caches in.
   NPUKIT_RETURN_IF_ERROR(Time(model, inputs, workload.decode_steps).status());
   for ([[maybe_unused]] auto iteration : state) {
@@ -102,16 +111,17 @@ absl::Status Measure(benchmark::State& state, const Checkpoint& checkpoint,
     return absl::OkStatus();
   }
   state.counters["tokens_per_second"] =
-      rate(steps > 0 ? steps : static_cast<double>(workload.prompt_tokens));
+      rate(steps > 0 ? steps * static_cast<double>(workload.batch_size)
+                     : static_cast<double>(workload.prompt_tokens));
   if (steps > 0)
-    state.counters["weight_bytes_per_second"] =
-        rate(steps * StreamedBytes(*package.decoder.FindGraph(signature::Decode(1))));
+    state.counters["weight_bytes_per_second"] = rate(
+        steps * StreamedBytes(*package.decoder.FindGraph(signature::Decode(workload.batch_size))));
   return absl::OkStatus();
 }
 
 absl::Status RunAll(const std::string& name) {
   NPUKIT_ASSIGN_OR_RETURN(const Checkpoint checkpoint, OpenOrSeed(name));
-  const auto add = [&](const char* title, const Workload& workload) {
+  const auto add = [&](const std::string& title, const Workload& workload) {
     benchmark::RegisterBenchmark(title,
                                  [&checkpoint, workload](benchmark::State& state) {
                                    const absl::Status status = Measure(state, checkpoint, workload);
@@ -128,9 +138,29 @@ absl::Status RunAll(const std::string& name) {
     add("prefill", {});
     add("prefill_one_thread", {.threads = 1});
     add("decode", {.prompt_tokens = kDecodeContext, .decode_steps = kDecodeSteps});
-    add("decode_w4a16", {.quantization = Quantization::kW4A16,
-                         .prompt_tokens = kDecodeContext,
-                         .decode_steps = kDecodeSteps});
+    const auto add_decode = [&](const std::string& variant, Workload workload) {
+      workload.decode_steps = kDecodeSteps;
+      add("decode_" + variant, workload);
+    };
+    using enum Quantization;
+    for (const auto& [title, format] : {std::pair{"w8a16", kW8A16},
+                                        {"w8a8", kW8A8},
+                                        {"fp8", kFp8},
+                                        {"w4a16", kW4A16},
+                                        {"mxfp4", kMxfp4},
+                                        {"nvfp4", kNvfp4},
+                                        {"w4a4", kW4A4}})
+      add_decode(title, {.quantization = format, .prompt_tokens = kDecodeContext});
+    for (const int64_t group : {32, 64, 96})
+      add_decode(absl::StrCat("w4a16_group_", group),
+                 {.quantization = kW4A16, .prompt_tokens = kDecodeContext, .group_size = group});
+    add_decode("kv_fp8", {.prompt_tokens = kDecodeContext, .kv_precision = KvPrecision::kFp8});
+    add_decode("context_960", {.prompt_tokens = 960});
+    for (const int64_t rows : {2, 4, 8, 16}) {
+      add_decode(absl::StrCat("batch_", rows), {.prompt_tokens = 32, .batch_size = rows});
+      add_decode(absl::StrCat("batch_", rows, "_w4a16"),
+                 {.quantization = kW4A16, .prompt_tokens = 32, .batch_size = rows});
+    }
   }
   benchmark::RegisterBenchmark("compile_graphs",
                                [&checkpoint](benchmark::State& state) {

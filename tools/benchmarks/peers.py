@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 import timeit
@@ -63,6 +64,17 @@ def pytorch_prefill(model: Any) -> float:
     """Tokens per second. As npukit does, it computes the logits of the last position only."""
     ids = torch.randint(model.config.vocab_size, (1, PROMPT_TOKENS))
     return PROMPT_TOKENS / seconds_of(lambda: model(ids, logits_to_keep=1))
+
+
+def prefill_flops_per_token(model: Any) -> float:
+    """Of the layers' matrices and of causal attention. The head runs for one token only."""
+    weights = sum(
+        p.numel()
+        for name, p in model.named_parameters()
+        if p.dim() == 2 and re.search(r"\.\d+\.", name)
+    )
+    attention = model.config.num_hidden_layers * model.config.hidden_size * PROMPT_TOKENS
+    return float(2 * (weights + attention))
 
 
 def pytorch_decode(model: Any) -> float:

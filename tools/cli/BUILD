@@ -136,6 +136,7 @@ npukit_library(
         ":usage_report",
         ":workload_flags",
         "//sdk/base:status",
+        "//sdk/runtime:execution_hook",
         "//tools/analysis:expert_report",
     ],
     alwayslink = True,
@@ -193,6 +194,7 @@ npukit_library(
 npukit_library(
     name = "device_flags",
     implementation_deps = ["//sdk/base:suggestion"],
+    visibility = ["//tools/python:__pkg__"],
     deps = [
         ":command",
         "//sdk/base:file",

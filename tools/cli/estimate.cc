@@ -1,6 +1,8 @@
+#include <chrono>
 #include <iostream>
 
 #include "sdk/base/status.h"
+#include "sdk/runtime/execution_hook.h"
 #include "tools/analysis/expert_report.h"
 #include "tools/cli/command.h"
 #include "tools/cli/report_flags.h"
@@ -21,6 +23,14 @@ class EstimateCommand final : public Command {
   absl::StatusOr<Outcome> Run() override {
     NPUKIT_ASSIGN_OR_RETURN(Design design, workload_.Open());
     NPUKIT_RETURN_IF_ERROR(reports_.Prepare(design.device));
+    using Clock = std::chrono::steady_clock;
+    const ExecutionHook progress([runs = int64_t{0}, last = Clock::now()]() mutable {
+      ++runs;
+      if (Clock::now() - last < std::chrono::seconds(5)) return absl::OkStatus();
+      last = Clock::now();
+      std::cerr << runs << " chunks and steps have been timed\n";
+      return absl::OkStatus();
+    });
     NPUKIT_ASSIGN_OR_RETURN(const Estimate estimate, workload_.Run(design));
     const auto& [usage, device, is_single_execution, memory] = estimate;
     const Json experts = ExpertLoadOf(device);

@@ -2,6 +2,8 @@ load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//tools:version.bzl", "VERSION")
 load(":archive.bzl", "archive")
 
+exports_files(["pack.sh"])
+
 # The public API. tools/lint checks that these are the libraries with public visibility, and those
 # whose headers say "Public API".
 PUBLIC_LIBRARIES = [
@@ -82,6 +84,7 @@ archive(
         "//simulator/spec:spec.proto": "share/npukit",
         "//tools/examples:installed": "share/npukit/examples",
     },
+    output = "npukit-%s-linux-x86_64.tar.gz" % VERSION,
     public_libraries = PUBLIC_LIBRARIES,
     version = VERSION,
 )

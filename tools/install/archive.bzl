@@ -1,12 +1,11 @@
-"""The rule behind //tools/install:archive. pack.sh does the work."""
+"""The rule behind //tools/install:archive and //tools/python:wheel. pack.sh does the work."""
 
 # Debian's rules_cc predates the file that newer Bazel loads this from.
 _CcInfo = CcInfo  # buildifier: disable=native-cc-info,name-conventions
 
 def _archive(ctx):
-    root = "npukit-%s-linux-x86_64" % ctx.attr.version
-    archive = ctx.actions.declare_file(root + ".tar.gz")
-    inputs = []
+    archive = ctx.actions.declare_file(ctx.attr.output)
+    inputs = list(ctx.files.finisher)
     lines = []
     for kind, placed in [("binary", ctx.attr.binaries), ("file", ctx.attr.files)]:
         for target, folder in placed.items():
@@ -27,7 +26,7 @@ def _archive(ctx):
             ctx.attr.version,
             ctx.file._patchelf.path,
             ctx.label.workspace_root or ".",
-        ],
+        ] + [file.path for file in ctx.files.finisher],
         executable = ctx.file._pack,
         # It reads the build environment, and its result is too large to be worth a cache's room.
         execution_requirements = {"local": "1", "no-cache": "1"},
@@ -51,6 +50,11 @@ archive = rule(
             allow_files = True,
             doc = "The folder of each other file. NAME.in becomes NAME, with @VERSION@ filled in.",
         ),
+        "finisher": attr.label_list(
+            allow_files = True,
+            doc = "A command that packs the folder in the place of tar, and without what C++ needs.",
+        ),
+        "output": attr.string(),
         "public_libraries": attr.label_list(
             doc = "Their headers are installed, with those that they include.",
             providers = [_CcInfo],

@@ -102,13 +102,17 @@ add_notices() {
 }
 
 while read -r kind source destination; do "add_$kind" "$source" "$destination"; done <"$manifest"
-cp -r "$prefix/include/absl" "$root/include/npukit"
 # MKL opens its kernels for the processor that it finds.
 for kernels in "$prefix"/lib/libmkl_{,vml_}{def,mc3,avx2,avx512}.so.? "$prefix"/lib/libmkl_vml_cmpt.so.?; do
   add_library "${kernels##*/}"
 done
-add_linker_script
 add_notices
+if (($# > 5)); then
+  "${@:6}" "$root" "$archive" "$patchelf"
+  exit
+fi
+cp -r "$prefix/include/absl" "$root/include/npukit"
+add_linker_script
 
 tar --create --directory="$work" --sort=name --mtime=2000-01-01 --owner=0 --group=0 --numeric-owner \
   --mode=u+w,go-w,a+rX "${root##*/}" | gzip -1 --no-name >"$archive"

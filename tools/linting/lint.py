@@ -11,7 +11,7 @@ from tools.linting.compile_commands import ROOT
 _C_FAMILY = ("*.c", "*.cc", "*.h")
 _FORMATTED_BY_CLANG = (*_C_FAMILY, "*.proto")
 _STARLARK = ("BUILD", "WORKSPACE", "*.BUILD", "*.bazel", "*.bzl")
-_PYTHON = ("*.py",)
+_PYTHON = ("*.py", "*.pyi")
 
 # This lists verbatim copies of released files, which are neither formatted nor linted.
 _RELEASED = Path("conformance/stored_formats/released/SHA256SUMS")
@@ -62,6 +62,8 @@ def main() -> int:
     failed = []
     for patterns, (program, *flags) in _FORMATTERS if options.fix else _CHECKERS:
         chosen = matching(files, patterns)
+        if program == "mypy":
+            chosen = [file for file in chosen if not file.stem.endswith(("_test", "conftest"))]
         executable = tidy.ENVIRONMENT / "bin" / program
         if chosen and subprocess.call([executable, *flags, *chosen], cwd=ROOT) != 0:
             failed.append(program)

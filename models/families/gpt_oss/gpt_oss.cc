@@ -59,7 +59,7 @@ const ArchitectureRegistration kRegistration({
     .example_config = R"({"model_type": "gpt_oss", "vocab_size": 320, "hidden_size": 64,
         "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4,
         "num_key_value_heads": 2, "head_dim": 16, "sliding_window": 12, "num_local_experts": 8,
-        "num_experts_per_tok": 3})",
+        "num_experts_per_tok": 3, "max_position_embeddings": 512})",
 });
 
 }  // namespace

@@ -71,9 +71,11 @@ class KernelTimes {
     NPUKIT_ASSIGN_OR_RETURN(const std::vector<Settings> rows,
                             ReadCsvTable(JoinPath(folder, "attention.csv")));
     for (const Settings& row : rows) {
-      attention_.Add({row.Int("prefill_chunk"), row.Int("kv_prefill"), row.Int("n_decode"),
-                      row.Int("kv_decode")},
-                     row.Float("time_us"));
+      const Table<4>::Point point = {row.Int("prefill_chunk"), row.Int("kv_prefill"),
+                                     row.Int("n_decode"), row.Int("kv_decode")};
+      // Some files add a second grid, which does not mesh with that of the powers of two.
+      if (std::ranges::all_of(point, [](int64_t x) { return (x & (x - 1)) == 0; }))
+        attention_.Add(point, row.Float("time_us"));
       NPUKIT_RETURN_IF_ERROR(row.status());
     }
     return absl::OkStatus();

@@ -125,14 +125,17 @@ absl::StatusOr<Cost> StepCosts::OfRows(const GraphRun& run, int64_t chunk_tokens
 }
 
 absl::StatusOr<Cost> StepCosts::OfChunk(const GraphRun& run, int64_t rows) {
-  const std::array<int64_t, 3> sizes = {1, (run.chunk_tokens + 1) / 2, run.chunk_tokens};
+  // The first few tokens bring in most of the experts.
+  std::vector<int64_t> sizes;
+  for (int64_t size = 1; size < run.chunk_tokens / 2; size *= size < 16 ? 4 : 2)
+    sizes.push_back(size);
+  if (run.chunk_tokens > 1) sizes.push_back(run.chunk_tokens / 2);
+  sizes.push_back(run.chunk_tokens);
   // The last start is that of a chunk that ends with the cache.
   Bracket starts = Locate(lengths_, run.chunk.start);
   if (const int64_t last = capacity_ - run.chunk.tokens; starts.high > last && last > starts.low)
     starts.share = static_cast<double>(run.chunk.start - starts.low) / (last - starts.low);
-  const std::array point = {
-      starts,
-      Locate(std::span(sizes).last(std::min<int64_t>(run.chunk_tokens, 3)), run.chunk.tokens)};
+  const std::array point = {starts, Locate(sizes, run.chunk.tokens)};
   return Interpolate<Cost>(point,
                            [&](const auto& at) { return At(run, {rows, 0, 1, at[0], at[1]}); });
 }

@@ -139,8 +139,7 @@ class TileExecutable : public BackendExecutable {
       m.expert_load.Count(routing, m.memory);
     }
     if (m.settings.timing_only) m.executor.Run(grouping_, m.memory);
-    NPUKIT_RETURN_IF_ERROR(Time());
-    if (!m.settings.timing_only && !values_first) m.executor.Run(values_, m.memory);
+    NPUKIT_RETURN_IF_ERROR(m.settings.timing_only || values_first ? Time() : TimeAndCompute());
     m.profiler.Record(program_, timer_.timeline());
     m.counters.AddExecution(timer_.timeline(), MeanWork(*program_, m.memory, timer_.timeline()));
     return absl::OkStatus();
@@ -154,6 +153,20 @@ class TileExecutable : public BackendExecutable {
     if (settings.hazard_check) return timer_.TimeAndCheck(machine_.memory);
     return settings.sampling && !settings.trace ? timer_.TimeOrPredict(machine_.memory)
                                                 : timer_.Time(machine_.memory);
+  }
+
+  // A program that the timing refuses should not first take long over its values, so the two
+  // overlap only once it has been timed.
+  absl::Status TimeAndCompute() {
+    if (!has_been_timed_ || machine_.settings.hazard_check) {
+      NPUKIT_RETURN_IF_ERROR(Time());
+      has_been_timed_ = true;
+      machine_.executor.Run(values_, machine_.memory);
+      return absl::OkStatus();
+    }
+    absl::Status status;
+    machine_.executor.RunBeside(values_, machine_.memory, [&] { status = Time(); });
+    return status;
   }
 
   void Bind(std::span<BackendBuffer* const> parameters, std::span<BackendBuffer* const> outputs) {
@@ -183,6 +196,7 @@ class TileExecutable : public BackendExecutable {
   ExecutionPlan values_;
   ExecutionPlan grouping_;
   Timer timer_;
+  bool has_been_timed_ = false;
   std::vector<DType> buffer_types_;
 };
 

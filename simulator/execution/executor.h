@@ -42,6 +42,12 @@ class Executor {
   // Runs one kernel after another to its end on every core of every chip.
   void Run(const ExecutionPlan& plan, const AddressMap& memory);
 
+  // The same, while one of the threads first does `aside`.
+  void RunBeside(const ExecutionPlan& plan, const AddressMap& memory,
+                 absl::FunctionRef<void()> aside) {
+    pool_.Overlap([&] { Run(plan, memory); }, aside);
+  }
+
  private:
   // No tile outlives its kernel, so each host thread has one of these for all the cores it plays.
   struct alignas(64) Core {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "hwy/cache_control.h"
 
 namespace npukit::sim {
@@ -102,6 +103,21 @@ void ThreadPool::Share(int64_t count, Body body, int thread) {
   if (job.exception) std::rethrow_exception(job.exception);
 }
 
+void ThreadPool::Overlap(absl::FunctionRef<void()> main, absl::FunctionRef<void()> aside) {
+  const auto body = [&](int64_t, int) { aside(); };
+  Job job{body, 1};
+  aside_.Fill(job, 0, 1);
+  WakeWorkers();
+  {
+    const absl::Cleanup join = [&] {
+      aside_.RunOne(0, /*owned=*/true);
+      SpinThenYield([&] { return job.unfinished == 0; }, 0);
+    };
+    main();
+  }
+  if (job.exception) std::rethrow_exception(job.exception);
+}
+
 bool ThreadPool::Spin(absl::FunctionRef<bool()> ready, int thread) {
   if (ready()) return true;
   const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
@@ -139,6 +155,7 @@ void ThreadPool::WakeWorkers() {
 
 void ThreadPool::WorkerLoop(int thread) {
   for (uint32_t seen = generation_; !stopping_; seen = generation_) {
+    aside_.RunOne(thread, /*owned=*/true);
     DrainQueues(thread);
     ++idle_;
     if (!Spin([&] { return generation_ != seen; }, thread)) generation_.wait(seen);

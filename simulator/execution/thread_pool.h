@@ -42,6 +42,10 @@ class ThreadPool {
   // The same from inside a body of ParallelFor, with the help of threads that have run out of work.
   void Share(int64_t count, Body body, int thread);
 
+  // Runs `aside` on another thread, if one is free, while this one runs `main`. That thread's share
+  // of a ParallelFor in `main` goes to the others until it is back.
+  void Overlap(absl::FunctionRef<void()> main, absl::FunctionRef<void()> aside);
+
  private:
   struct alignas(64) Job {
     Body body;
@@ -78,6 +82,7 @@ class ThreadPool {
   void WakeWorkers();
   void WorkerLoop(int thread);
 
+  WorkQueue aside_;
   std::function<void(int)> on_idle_;
   std::vector<Worker> workers_;
 

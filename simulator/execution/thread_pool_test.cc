@@ -54,5 +54,19 @@ TEST(ThreadPoolTest, RethrowsAndGoesOnWorking) {
   EXPECT_EQ(sum, 45);
 }
 
+TEST(ThreadPoolTest, AParallelForDoesNotWaitForAThreadThatWorksAside) {
+  for (const int threads : {1, 2, 4}) {
+    ThreadPool pool(threads);
+    std::atomic<int64_t> sum = 0;
+    int64_t seen = 0;
+    pool.Overlap([&] { pool.ParallelFor(10, [&](int64_t index, int) { sum += index; }); },
+                 [&] {
+                   while ((seen = sum) < 45) std::this_thread::yield();
+                 });
+    EXPECT_EQ(seen, 45);
+    EXPECT_THROW(pool.Overlap([] {}, [] { throw std::length_error("aside"); }), std::length_error);
+  }
+}
+
 }  // namespace
 }  // namespace npukit::sim

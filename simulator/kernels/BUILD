@@ -84,6 +84,7 @@ npukit_library(
         "operands-inl.h",
         "panels-inl.h",
         "strips-inl.h",
+        "weight_strips-inl.h",
     ],
     deps = [
         ":code_dots",

@@ -196,15 +196,24 @@ HWY_NOINLINE void DotCodes(const Gemm& gemm, int64_t begin, int64_t end) {
   const int64_t groups = gemm.scales.pitch / SizeOf(gemm.scales.dtype);
   const int64_t first_row = gemm.ScaleRow(begin);
   const int64_t count = (gemm.ScaleRow(end - 1) + 1 - first_row) * groups;
+  const int64_t scale_bytes = count * SizeOf(gemm.scales.dtype);
+  Prefetch(gemm.scales.Row(first_row), scale_bytes);
+  if (kHasZeroPoints) Prefetch(gemm.zero_points.Row(first_row), count);
   streams.Prefetch(gemm.b);
   float* const x = Workspace(2 * gemm.k + 2 * count + 4);
   float* const scales = x + 2 * gemm.k;
-  Widen(gemm.scales.dtype, gemm.scales.Row(first_row), scales, count);
-  if (kHasZeroPoints) Widen(DType::kU8, gemm.zero_points.Row(first_row), scales + count, count);
   const std::span<Segment> segments = Cut<kCodes, kSplitsRuns>(gemm);
   for (int64_t row = 0; row < gemm.m; ++row) {
     PrepareRow<kCodes>(gemm, row, kHasZeroPoints ? 1 : F::kZeroPoint, x, segments);
+    if (row == 0) Widen(gemm.scales.dtype, gemm.scales.Row(first_row), scales, count);
+    if (row == 0 && kHasZeroPoints)
+      Widen(DType::kU8, gemm.zero_points.Row(first_row), scales + count, count);
     for (int64_t step = 0; step < streams.steps(); ++step) {
+      // A core's next tile usually starts with the rows after this one's.
+      if (const int64_t next = end + step * kStreams; groups > 2 && gemm.block_rows == 1) {
+        Prefetch(gemm.scales.Row(next), kStreams * gemm.scales.pitch);
+        if (kHasZeroPoints) Prefetch(gemm.zero_points.Row(next), kStreams * groups);
+      }
       const std::byte* codes[kStreams];
       const float* factors[kStreams];
       Vector totals[kStreams];

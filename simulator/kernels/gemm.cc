@@ -17,6 +17,7 @@
 #include "simulator/kernels/operands-inl.h"
 #include "simulator/kernels/panels-inl.h"
 #include "simulator/kernels/strips-inl.h"
+#include "simulator/kernels/weight_strips-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -87,7 +88,10 @@ void MultiplyDistinctRows(const Gemm& gemm, int64_t begin, int64_t end) {
          std::memcmp(gemm.a.Row(distinct.m - 2), gemm.a.Row(gemm.m - 1), bytes) == 0) {
     --distinct.m;
   }
-  MultiplyPacked<kWord>(distinct, begin, end);
+  // The two round otherwise, so the choice depends on no value and on no division of the columns.
+  const bool lays_out_a = gemm.transposed && gemm.n % kWeightRows == 0 && gemm.m < gemm.n &&
+                          gemm.m <= kMostLaidOutRows && (kWord == Word::kTwoBF16 || gemm.bits != 0);
+  (lays_out_a ? MultiplyWeightStrips<kWord> : MultiplyPacked<kWord>)(distinct, begin, end);
   for (int64_t row = distinct.m; row < gemm.m; ++row)
     std::copy_n(gemm.c.Floats(distinct.m - 1) + begin, end - begin, gemm.c.Floats(row) + begin);
 }
@@ -99,7 +103,10 @@ void MultiplyColumns(const Gemm& gemm, int64_t begin, int64_t end) {
     return SumFewRows(gemm, begin, end);
   if constexpr (HWY_NATIVE_DOT_BF16 && HWY_ARCH_X86) {
     // Pairs move as floats, and so must be aligned as those are.
-    const bool aligned = (reinterpret_cast<uintptr_t>(gemm.b.data) | gemm.b.pitch) % 4 == 0;
+    const bool aligned = (reinterpret_cast<uintptr_t>(gemm.a.data) | gemm.a.pitch |
+                          reinterpret_cast<uintptr_t>(gemm.b.data) | gemm.b.pitch) %
+                             4 ==
+                         0;
     if (gemm.a.dtype == DType::kBF16 && gemm.b.dtype == DType::kBF16 && gemm.transposed &&
         gemm.k % 2 == 0 && aligned) {
       return MultiplyDistinctRows<Word::kTwoBF16>(gemm, begin, end);

@@ -126,6 +126,10 @@ TEST(GemmTest, MultipliesFloatsOfEveryShape) {
       }
     }
   }
+  for (const int64_t m : {7, 16, 17, 40, 64}) {
+    for (const int bits : {0, 4, 8})
+      ExpectExact({.m = m, .n = 104, .k = 1600, .accumulate = m == 17, .bits = bits, .group = 32});
+  }
   ExpectExact({.m = 200, .n = 33, .k = 530});
 }
 

@@ -41,15 +41,15 @@ HWY_INLINE hn::Vec<Tag> JoinQuads(Tag tag, int first, Load load) {
 // Panels are filled and multiplied in pairs of vectors.
 inline int64_t PaddedColumns(int64_t columns) { return hwy::RoundUpTo(columns, 2 * kLanes); }
 
-// panel[k][j] = b[j][k]. Columns past the last repeat it.
-template <typename T>
+// panel[k][j] = b[j][k]. Columns past the last repeat it, up to a multiple of kPadding.
+template <typename T, int64_t kWidth = kPanelColumns, int64_t kPadding = 2 * kLanes>
 HWY_NOINLINE void Transpose(const MatrixView& b, int64_t columns, int64_t depth, float* panel) {
   // Two bf16 move as one lane, and come apart with a shift and a mask.
   constexpr int kPerLane = std::is_same_v<T, hwy::bfloat16_t> ? 2 : 1;
   const hn::Full128<float> quad;
   const hn::Repartition<uint64_t, Floats> pairs;
   const hn::RebindToUnsigned<Floats> words;
-  for (int64_t j = 0; j < PaddedColumns(columns); j += kLanes) {
+  for (int64_t j = 0; j < static_cast<int64_t>(hwy::RoundUpTo(columns, kPadding)); j += kLanes) {
     const T* rows[kLanes];
     for (int i = 0; i < kLanes; ++i)
       rows[i] = reinterpret_cast<const T*>(b.Row(std::min(j + i, columns - 1)));
@@ -59,11 +59,11 @@ HWY_NOINLINE void Transpose(const MatrixView& b, int64_t columns, int64_t depth,
         const auto both = hn::BitCast(words, lanes);
         hn::Store(hn::BitCast(kFloats, hn::ShiftLeft<16>(both)), kFloats, target);
         hn::Store(hn::BitCast(kFloats, hn::And(both, hn::Set(words, 0xFFFF0000))), kFloats,
-                  target + kPanelColumns);
+                  target + kWidth);
       } else {
         hn::Store(hn::BitCast(kFloats, lanes), kFloats, target);
       }
-      target += kPerLane * kPanelColumns;
+      target += kPerLane * kWidth;
     };
     const auto store_two = [&](Vector left, Vector right) HWY_ATTR {
       store(hn::InterleaveLower(pairs, hn::BitCast(pairs, left), hn::BitCast(pairs, right)));
@@ -82,7 +82,7 @@ HWY_NOINLINE void Transpose(const MatrixView& b, int64_t columns, int64_t depth,
       store_two(hn::InterleaveLower(kFloats, r0, r1), hn::InterleaveLower(kFloats, r2, r3));
       store_two(hn::InterleaveUpper(kFloats, r0, r1), hn::InterleaveUpper(kFloats, r2, r3));
     }
-    for (; k < depth; ++k, target += kPanelColumns) {
+    for (; k < depth; ++k, target += kWidth) {
       for (int i = 0; i < kLanes; ++i) target[i] = hn::GetLane(LoadFirstFloats(rows[i] + k, 1));
     }
   }

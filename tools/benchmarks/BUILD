@@ -12,5 +12,6 @@ cc_binary(
         "//sdk/runtime:signature",
         "//simulator:plugin",
         "@conda//:benchmark",
+        "@conda//:highway",
     ],
 )

@@ -6,6 +6,7 @@ tools/oracle -m tools.benchmarks.compare [--rounds N] [--only decoders|grid|enco
 import argparse
 import copy
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -49,7 +50,8 @@ CLIP: dict[str, Any] = {
 TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 # Without 16-bit matrix instructions, PyTorch's 16-bit prefill takes minutes and cannot win.
-MATRIX_TYPES = ["fp32", "bf16"] if "_bf16" in Path("/proc/cpuinfo").read_text() else ["fp32"]
+HAS_BF16 = "_bf16" in Path("/proc/cpuinfo").read_text() and "NPUKIT_BENCHMARK_AVX2" not in os.environ
+MATRIX_TYPES = ["fp32", "bf16"] if HAS_BF16 else ["fp32"]
 
 Rates = dict[str, float]
 

@@ -2,8 +2,11 @@
 // seeded weights.
 //
 //   generation_benchmark [--benchmark_...] [MODEL]
+//
+// NPUKIT_BENCHMARK_AVX2=1 keeps the kernels to AVX2.
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <iostream>
 #include <limits>
 #include <map>
@@ -12,6 +15,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "benchmark/benchmark.h"
+#include "hwy/targets.h"
 #include "models/compile/compile.h"
 #include "models/hub/hub.h"
 #include "models/pipeline/example_inputs.h"
@@ -178,6 +182,7 @@ absl::Status RunAll(const std::string& name) {
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
+  if (std::getenv("NPUKIT_BENCHMARK_AVX2") != nullptr) hwy::DisableTargets(HWY_AVX2 - 1);
   const absl::Status status = npukit::RunAll(argc > 1 ? argv[1] : "openai-community/gpt2");
   if (!status.ok()) std::cerr << status.message() << '\n';
   return status.ok() ? 0 : 2;

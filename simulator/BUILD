@@ -35,6 +35,7 @@ npukit_library(
         "//simulator/report:profiler",
         "//simulator/report:trace",
         "//simulator/spec:presets",
+        "//simulator/timing:busiest_chip",
         "//simulator/timing:performance_counters",
         "//simulator/timing:timer",
     ],

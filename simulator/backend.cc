@@ -27,6 +27,7 @@
 #include "simulator/report/profiler.h"
 #include "simulator/report/trace.h"
 #include "simulator/spec/presets.h"
+#include "simulator/timing/busiest_chip.h"
 #include "simulator/timing/performance_counters.h"
 #include "simulator/timing/timer.h"
 
@@ -138,7 +139,15 @@ class TileExecutable : public BackendExecutable {
         m.expert_load.Draw(routing, m.memory, program_->chips);
       m.expert_load.Count(routing, m.memory);
     }
-    if (m.settings.timing_only) m.executor.Run(grouping_, m.memory);
+    if (m.settings.timing_only) {
+      // Only the table of the chip that is timed is read.
+      m.executor.RunOn(grouping_, m.memory, [&](const Kernel& kernel) {
+        return kernel.routing < 0
+                   ? -1
+                   : FindBusiestChip(program_->routings[kernel.routing], program_->chips, m.memory)
+                         .chip;
+      });
+    }
     NPUKIT_RETURN_IF_ERROR(m.settings.timing_only || values_first ? Time() : TimeAndCompute());
     m.profiler.Record(program_, timer_.timeline());
     m.counters.AddExecution(timer_.timeline(), MeanWork(*program_, m.memory, timer_.timeline()));

@@ -86,6 +86,18 @@ void Executor::Run(const ExecutionPlan& plan, const AddressMap& memory) {
   }
 }
 
+void Executor::RunOn(const ExecutionPlan& plan, const AddressMap& memory,
+                     absl::FunctionRef<int(const Kernel&)> chip_of) {
+  for (const ExecutionPlan::Step& step : plan.steps) {
+    const Kernel& kernel = *step.kernel;
+    const int chip = chip_of(kernel);
+    pool_.ParallelFor(kernel.cores * (chip < 0 ? plan.chips : 1), [&](int64_t index, int thread) {
+      RunCore(kernel, memory, plan.chips, int64_t{std::max(chip, 0)} * kernel.cores + index,
+              thread);
+    });
+  }
+}
+
 void Executor::RunCore(const Kernel& kernel, const AddressMap& memory, int chips, int64_t index,
                        int thread) {
   const int chip = index / kernel.cores;

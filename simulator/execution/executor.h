@@ -42,7 +42,11 @@ class Executor {
   // Runs one kernel after another to its end on every core of every chip.
   void Run(const ExecutionPlan& plan, const AddressMap& memory);
 
-  // The same, while one of the threads first does `aside`.
+  // Runs each kernel on the chip that `chip_of` names, or on all if that is negative.
+  void RunOn(const ExecutionPlan& plan, const AddressMap& memory,
+             absl::FunctionRef<int(const Kernel&)> chip_of);
+
+  // As Run, while one of the threads first does `aside`.
   void RunBeside(const ExecutionPlan& plan, const AddressMap& memory,
                  absl::FunctionRef<void()> aside) {
     pool_.Overlap([&] { Run(plan, memory); }, aside);

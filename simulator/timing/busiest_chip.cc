@@ -25,25 +25,27 @@ std::pair<int64_t, int64_t> LoadOf(const Routing& routing, const AddressMap& mem
 
 }  // namespace
 
-BusiestChips::BusiestChips(const Program& program, const AddressMap& memory) {
-  for (const Routing& routing : program.routings) {
-    BusiestChip& busiest = by_routing_.emplace_back();
-    if (!routing.local.present()) continue;
-    std::pair<int64_t, int64_t> most;
-    double experts = 0;
-    double choices = 0;
-    for (int chip = 0; chip < program.chips; ++chip) {
-      const std::pair<int64_t, int64_t> load = LoadOf(routing, memory, chip);
-      experts += load.first;
-      choices += load.second;
-      if (load <= most) continue;
-      most = load;
-      busiest.chip = chip;
-    }
-    if (most.first == 0) continue;
-    busiest.mean_experts = experts / program.chips / most.first;
-    busiest.mean_choices = choices / program.chips / most.second;
+BusiestChip FindBusiestChip(const Routing& routing, int chips, const AddressMap& memory) {
+  BusiestChip busiest;
+  if (!routing.local.present()) return busiest;
+  std::pair<int64_t, int64_t> most;
+  double experts = 0;
+  double choices = 0;
+  for (int chip = 0; chip < chips; ++chip) {
+    const std::pair<int64_t, int64_t> load = LoadOf(routing, memory, chip);
+    experts += load.first;
+    choices += load.second;
+    if (load <= most) continue;
+    most = load;
+    busiest.chip = chip;
   }
+  if (most.first == 0) return busiest;
+  return {busiest.chip, experts / chips / most.first, choices / chips / most.second};
+}
+
+BusiestChips::BusiestChips(const Program& program, const AddressMap& memory) {
+  for (const Routing& routing : program.routings)
+    by_routing_.push_back(FindBusiestChip(routing, program.chips, memory));
 }
 
 }  // namespace npukit::sim

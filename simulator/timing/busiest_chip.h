@@ -18,9 +18,11 @@ struct BusiestChip {
   double mean_choices = 1;
 };
 
+// That with the most experts in use, and then the most choices.
+BusiestChip FindBusiestChip(const Routing& routing, int chips, const AddressMap& memory);
+
 class BusiestChips {
  public:
-  // For each routing, that is the chip with the most experts in use, and then the most choices.
   BusiestChips(const Program& program, const AddressMap& memory);
 
   // The first chip, for a kernel that is the same on all.

@@ -50,7 +50,7 @@ Comparison Timed(const Settings& row, std::string suite, std::string name, bool 
 }
 
 Predictor OfGraph(const absl::StatusOr<Graph>& graph, const TensorMap& indices = {}) {
-  return [=](const Plugin& device) -> absl::StatusOr<Prediction> {
+  return [=](const Plugin& device) -> absl::StatusOr<PredictedTime> {
     NPUKIT_RETURN_IF_ERROR(graph.status());
     return PredictGraph(*graph, device, indices);
   };
@@ -117,8 +117,8 @@ MeasuredRow ReadV6eRaggedProduct(const Settings& row) {
 }
 
 MeasuredRow ReadV6eFeedForward(const Settings& row) {
-  const FeedForward kind =
-      Says(row, "kind", "ffn_gated", "ffn_erf") ? FeedForward::kGated : FeedForward::kGelu;
+  const FeedForwardShape kind = Says(row, "kind", "ffn_gated", "ffn_erf") ? FeedForwardShape::kGated
+                                                                          : FeedForwardShape::kGelu;
   const Shape sizes = {row.Size("tokens"), row.Size("hidden"), row.Size("inner")};
   return {Timed(row, "TPU v6e feed-forward",
                 absl::StrCat(row.String("kind"), " ", absl::StrJoin(sizes, "x")),
@@ -258,11 +258,11 @@ MeasuredRow ReadScaleSimProduct(const Settings& row) {
            .unit = "cycles",
            .measured = Positive(row, "compute_cycles"),
            .held_out = true},
-          [=](const Plugin&) -> absl::StatusOr<Prediction> {
+          [=](const Plugin&) -> absl::StatusOr<PredictedTime> {
             Plugin device = SimulatorPlugin();
             device.options.settings["spec.matrix.dataflow"] =
                 drains ? "OUTPUT_STATIONARY" : "WEIGHT_STATIONARY";
-            NPUKIT_ASSIGN_OR_RETURN(Prediction prediction, ideal(device));
+            NPUKIT_ASSIGN_OR_RETURN(PredictedTime prediction, ideal(device));
             const double drain = drains ? static_cast<double>(folds) * rows : 0;
             prediction.seconds *= 1 - drain / prediction.cycles;
             prediction.cycles -= drain;

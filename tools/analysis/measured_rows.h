@@ -18,7 +18,7 @@ struct MeasuredRow {
   Comparison comparison;
 
   // Times the row's work on the file's chip. Empty if npukit cannot express that work.
-  std::function<absl::StatusOr<Prediction>(Plugin device)> predict;
+  std::function<absl::StatusOr<PredictedTime>(Plugin device)> predict;
 };
 
 // Each records a bad cell in the row's status. The columns are in docs/timing.md.

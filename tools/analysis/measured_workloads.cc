@@ -136,11 +136,11 @@ absl::StatusOr<Graph> MeasuredGraph(std::string_view name) {
   return Unsupported("there is no graph for ", name);
 }
 
-absl::StatusOr<Graph> FeedForwardGraph(FeedForward kind, int64_t tokens, int64_t hidden,
+absl::StatusOr<Graph> FeedForwardGraph(FeedForwardShape kind, int64_t tokens, int64_t hidden,
                                        int64_t inner) {
   Bf16Builder b("feed_forward");
   const ValueId x = b.X({tokens, hidden});
-  if (kind == FeedForward::kGelu)
+  if (kind == FeedForwardShape::kGelu)
     return b.Return(b.Linear(b.Linear(x, inner, kNoValue, "gelu"), hidden));
   const ValueId gated =
       b.Apply(Op::kGated, {b.Project(x, inner), b.Project(x, inner)}, {{"activation", "silu"}});

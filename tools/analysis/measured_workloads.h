@@ -21,8 +21,8 @@ Json MeasuredModelConfig(std::string_view name);
 absl::StatusOr<Graph> MeasuredGraph(std::string_view name);
 
 // The next are bf16 graphs too. The feed-forward is gated by SiLU, or else has GELU and biases.
-enum class FeedForward : uint8_t { kGated, kGelu };
-absl::StatusOr<Graph> FeedForwardGraph(FeedForward kind, int64_t tokens, int64_t hidden,
+enum class FeedForwardShape : uint8_t { kGated, kGelu };
+absl::StatusOr<Graph> FeedForwardGraph(FeedForwardShape kind, int64_t tokens, int64_t hidden,
                                        int64_t inner);
 
 // `op` is kAdd, kLayerNorm or kSoftmax.

@@ -11,7 +11,7 @@ namespace npukit {
 
 namespace {
 
-Prediction PredictionOf(const Usage& usage, double dram_bytes) {
+PredictedTime PredictionOf(const Usage& usage, double dram_bytes) {
   const double seconds = usage.counter("seconds");
   return {usage.counter("cycles"), seconds,
           seconds * usage.counter("matrix_flops") / usage.counter("peak_matrix_flops"),
@@ -19,12 +19,12 @@ Prediction PredictionOf(const Usage& usage, double dram_bytes) {
 }
 
 // `own` times a decoder of one layer, plus `added` times what a second layer adds.
-absl::StatusOr<Prediction> Extrapolate(ModelWork work, const Plugin& device, double own,
-                                       double added) {
-  Prediction sum;
+absl::StatusOr<PredictedTime> Extrapolate(ModelWork work, const Plugin& device, double own,
+                                          double added) {
+  PredictedTime sum;
   for (const auto& [layers, weight] : {std::pair(1, own - added), std::pair(2, added)}) {
     work.options.decoder.num_hidden_layers = layers;
-    NPUKIT_ASSIGN_OR_RETURN(const Prediction part, PredictModel(work, device));
+    NPUKIT_ASSIGN_OR_RETURN(const PredictedTime part, PredictModel(work, device));
     sum.cycles += weight * part.cycles;
     sum.seconds += weight * part.seconds;
     sum.matrix_seconds += weight * part.matrix_seconds;
@@ -35,8 +35,8 @@ absl::StatusOr<Prediction> Extrapolate(ModelWork work, const Plugin& device, dou
 
 }  // namespace
 
-absl::StatusOr<Prediction> PredictGraph(const Graph& graph, const Plugin& device,
-                                        const TensorMap& indices) {
+absl::StatusOr<PredictedTime> PredictGraph(const Graph& graph, const Plugin& device,
+                                           const TensorMap& indices) {
   NPUKIT_ASSIGN_OR_RETURN(const Estimate estimate, EstimateGraph(graph, device, indices));
   double bytes = 0;
   for (const ValueId id : graph.Parameters()) bytes += graph.type(id).bytes();
@@ -44,7 +44,7 @@ absl::StatusOr<Prediction> PredictGraph(const Graph& graph, const Plugin& device
   return PredictionOf(estimate.usage.prefill, bytes);
 }
 
-absl::StatusOr<Prediction> PredictModel(const ModelWork& work, const Plugin& device) {
+absl::StatusOr<PredictedTime> PredictModel(const ModelWork& work, const Plugin& device) {
   NPUKIT_RETURN_IF_ERROR(work.workload.Validate());
   NPUKIT_ASSIGN_OR_RETURN(Package package, CompileModel(Checkpoint::Shapes(work.config),
                                                         work.options, work.workload.sizing()));
@@ -57,11 +57,11 @@ absl::StatusOr<Prediction> PredictModel(const ModelWork& work, const Plugin& dev
   return PredictionOf(usage, usage.counter("dram_bytes"));
 }
 
-absl::StatusOr<Prediction> PredictLayer(const ModelWork& work, const Plugin& device) {
+absl::StatusOr<PredictedTime> PredictLayer(const ModelWork& work, const Plugin& device) {
   return Extrapolate(work, device, 0, 1);
 }
 
-absl::StatusOr<Prediction> PredictDecoder(const ModelWork& work, const Plugin& device) {
+absl::StatusOr<PredictedTime> PredictDecoder(const ModelWork& work, const Plugin& device) {
   return Extrapolate(work, device, 1, work.config["num_hidden_layers"].as_int() - 1);
 }
 

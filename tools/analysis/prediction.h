@@ -12,7 +12,7 @@
 
 namespace npukit {
 
-struct Prediction {
+struct PredictedTime {
   double cycles = 0;
   double seconds = 0;
 
@@ -22,8 +22,8 @@ struct Prediction {
 };
 
 // The traffic is the least possible: each parameter and each output once.
-absl::StatusOr<Prediction> PredictGraph(const Graph& graph, const Plugin& device,
-                                        const TensorMap& indices = {});
+absl::StatusOr<PredictedTime> PredictGraph(const Graph& graph, const Plugin& device,
+                                           const TensorMap& indices = {});
 
 // A model, by its config.json, and what it is asked to do.
 struct ModelWork {
@@ -36,13 +36,13 @@ struct ModelWork {
   bool decode = false;
 };
 
-absl::StatusOr<Prediction> PredictModel(const ModelWork& work, const Plugin& device);
+absl::StatusOr<PredictedTime> PredictModel(const ModelWork& work, const Plugin& device);
 
 // What a second layer adds to a decoder of one.
-absl::StatusOr<Prediction> PredictLayer(const ModelWork& work, const Plugin& device);
+absl::StatusOr<PredictedTime> PredictLayer(const ModelWork& work, const Plugin& device);
 
 // A decoder's layers are alike, so this times two and scales up, which keeps a fit cheap.
-absl::StatusOr<Prediction> PredictDecoder(const ModelWork& work, const Plugin& device);
+absl::StatusOr<PredictedTime> PredictDecoder(const ModelWork& work, const Plugin& device);
 
 }  // namespace npukit
 

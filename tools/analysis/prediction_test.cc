@@ -12,7 +12,7 @@
 namespace npukit {
 namespace {
 
-absl::StatusOr<Prediction> Attention(const AttentionShape& shape, const Plugin& device) {
+absl::StatusOr<PredictedTime> Attention(const AttentionShape& shape, const Plugin& device) {
   TensorMap indices;
   const Graph graph = AttentionGraph(shape, indices).value();
   return PredictGraph(graph, device, indices);
@@ -34,15 +34,15 @@ TEST(PredictionTest, CyclesAreThoseThatWereValidated) {
   };
   const struct {
     std::string_view name;
-    absl::StatusOr<Prediction> prediction;
+    absl::StatusOr<PredictedTime> prediction;
     int64_t cycles;
   } pins[] = {
       {"tiny product", graph("gemm_3x20x50", "tpu-v6e"), 1902},
       {"staged product", graph("gemm_300x2000x3000", "tpu-v6e"), 28028},
       {"streamed product", graph("gemm_2000x6000x20000", "tpu-v6e"), 1081106},
       {"norm", graph("layernorm_700x5000", "tpu-v6e"), 32332},
-      {"feed-forward", PredictGraph(*FeedForwardGraph(FeedForward::kGated, 600, 1536, 4096), v6e),
-       100182},
+      {"feed-forward",
+       PredictGraph(*FeedForwardGraph(FeedForwardShape::kGated, 600, 1536, 4096), v6e), 100182},
       {"scores on chip", Attention({2, 16, 16, 200, 200, 64}, v6e), 10126},
       {"spilled scores", Attention({20, 16, 16, 400, 400, 64}, v6e), 708166},
       {"paged attention", Attention({2, 16, 4, 150, 3000, 128, true}, v6e), 118201},
@@ -67,7 +67,7 @@ TEST(PredictionTest, TwoLayersAndOneStepStandForAWholeGeneration) {
       MeasuredModelConfig("qwen3_4b"), {}, {.prompt_tokens = 20, .new_tokens = 200}, true};
   work.config.Set("num_hidden_layers", 6);
   work.config.Set("vocab_size", 1000);
-  ASSERT_OK_AND_ASSIGN(const Prediction quick, PredictDecoder(work, SimulatorPlugin()));
+  ASSERT_OK_AND_ASSIGN(const PredictedTime quick, PredictDecoder(work, SimulatorPlugin()));
   ASSERT_OK_AND_ASSIGN(const Package package,
                        CompileModel(Checkpoint::Shapes(work.config), {}, work.workload.sizing()));
   ASSERT_OK_AND_ASSIGN(const Estimate whole,

@@ -80,7 +80,7 @@ absl::Status Compare(const File& file, const std::vector<Settings>& table,
       result.skipped.push_back(found.name);
       continue;
     }
-    NPUKIT_ASSIGN_OR_RETURN(const Prediction time, WithContext(predict(device), found.name));
+    NPUKIT_ASSIGN_OR_RETURN(const PredictedTime time, WithContext(predict(device), found.name));
     const double units = found.unit == "cycles" ? time.cycles / time.seconds
                          : found.unit == "ms"   ? 1e3
                                                 : 1e6;

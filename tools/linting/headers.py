@@ -1,4 +1,5 @@
-"""Checks the public headers: that the docs list them all, and that none hides a system header."""
+"""Checks that the docs list every public header, that none hides a system header, and that no two
+headers define one type."""
 
 import re
 import subprocess
@@ -10,6 +11,9 @@ from tools.linting.compile_commands import ROOT
 _INDEX = Path("docs/headers.md")
 _INDEX_ROW = re.compile(r"^\| `([^`]+\.h)` \|", re.MULTILINE)
 _INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
+_DEFINITION = re.compile(
+    r"^(?:namespace (\S+)|(?:struct|class) (\w+)(?: final)?(?: : .*)?) \{", re.MULTILINE
+)
 _COMPILER = "bin/x86_64-conda-linux-gnu-g++"
 
 
@@ -74,10 +78,21 @@ def _shadows(headers: list[Path], public: set[Path]) -> Iterator[str]:
                 yield f"{folder / name} hides the system's <{name}> under -I {folder}; rename it"
 
 
+def _clashes(headers: list[Path]) -> Iterator[str]:
+    """The linker would take one type's inline functions for the other's, and say nothing."""
+    owners: dict[tuple[str, str], Path] = {}
+    for header in headers:
+        namespace = ""
+        for opened, name in _DEFINITION.findall(read(header)):
+            namespace = opened or namespace
+            if name and (owner := owners.setdefault((namespace, name), header)) != header:
+                yield f"{header} and {owner} both define {namespace}::{name}; rename one"
+
+
 def check(headers: list[Path]) -> bool:
     """`headers` is every header of the checkout."""
     public = set(filter(is_public, headers))
-    findings = [*_index_gaps(public), *_shadows(headers, public)]
+    findings = [*_index_gaps(public), *_shadows(headers, public), *_clashes(headers)]
     for finding in findings:
         print(finding)
     return not findings

@@ -21,7 +21,7 @@ PRESETS = Path(__file__).resolve().parents[2] / "simulator/spec/presets"
 FITTED = re.compile(r" *(\w+): (\S+)  # fitted, (\S+) to (\S+):")
 ROUNDS = 6
 
-Vector = NDArray[np.float64]
+type Vector = NDArray[np.float64]
 
 
 @dataclasses.dataclass

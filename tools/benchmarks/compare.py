@@ -1,6 +1,6 @@
 """Measures the host's limits, npukit and its peers in turn, and prints the ratios.
 
-tools/oracle -m tools.benchmarks.compare [--rounds N] [--only decoders|grid|encoders|footprint]
+tools/oracle -m tools.benchmarks.compare [--rounds N] [--only PART]
 """
 
 import argparse
@@ -23,6 +23,7 @@ from tools.benchmarks import footprint, peers
 from tools.benchmarks.cpu_runtimes import CpuRuntimes
 
 DECODERS = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+EXPERTS = "ibm-granite/granite-3.1-1b-a400m-instruct"
 
 # Six layers of LlavaNext's CLIP ViT-L/14 at 336 pixels, before a decoder too small to matter.
 CLIP: dict[str, Any] = {
@@ -50,7 +51,9 @@ CLIP: dict[str, Any] = {
 TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 # Without 16-bit matrix instructions, PyTorch's 16-bit prefill takes minutes and cannot win.
-HAS_BF16 = "_bf16" in Path("/proc/cpuinfo").read_text() and "NPUKIT_BENCHMARK_AVX2" not in os.environ
+HAS_BF16 = (
+    "_bf16" in Path("/proc/cpuinfo").read_text() and "NPUKIT_BENCHMARK_AVX2" not in os.environ
+)
 MATRIX_TYPES = ["fp32", "bf16"] if HAS_BF16 else ["fp32"]
 
 Rates = dict[str, float]
@@ -143,6 +146,18 @@ def report_grid(name: str, count: int) -> None:
     compare(rounds, "decode_batch_16", "bound")
 
 
+def report_experts(name: str, count: int) -> None:
+    load = transformers.AutoModelForCausalLM.from_pretrained
+    models = {key: load(name, dtype=dtype) for key, dtype in TYPES.items()}
+
+    def measure() -> Rates:
+        rates = {f"PyTorch decode, {k}": peers.pytorch_decode(v) for k, v in models.items()}
+        return rates | npukit(name, "decode")
+
+    print(f"{name}, in tokens/s")
+    compare([measure() for _ in range(count)], "decode", "PyTorch")
+
+
 def report_encoder(title: str, model: str, encoder: Any, inputs: Any, count: int) -> None:
     passes = {
         f"PyTorch, {key}": partial(copy.deepcopy(encoder).to(TYPES[key]), inputs.to(TYPES[key]))
@@ -178,7 +193,7 @@ def report_encoders(rounds: int, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="each figure is the median of these")
-    parser.add_argument("--only", choices=["decoders", "grid", "encoders", "footprint"])
+    parser.add_argument("--only", choices=["decoders", "grid", "experts", "encoders", "footprint"])
     arguments = parser.parse_args()
     subprocess.run(["tools/bazel", "build", "//tools:npukit", "//tools/benchmarks:all"], check=True)
     torch.set_num_threads(peers.THREADS)
@@ -190,6 +205,8 @@ def main() -> None:
                 report_decoder(name, arguments.rounds, scratch)
         if arguments.only in (None, "grid"):
             report_grid(DECODERS[1], arguments.rounds)
+        if arguments.only in (None, "experts"):
+            report_experts(EXPERTS, arguments.rounds)
         if arguments.only in (None, "encoders"):
             report_encoders(arguments.rounds, scratch)
         if arguments.only in (None, "footprint"):

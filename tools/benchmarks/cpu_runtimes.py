@@ -37,7 +37,7 @@ class CpuRuntimes:
 
     def rates(self, *sizes: int) -> dict[str, float]:
         """Tokens per second, for the sizes that `_measure` takes."""
-        rates = {}
+        rates: dict[str, float] = {}
         for name in _RUNTIMES:
             prefill, decode = json.loads(self._run("python", __file__, name, self._home, *sizes))
             rates |= {f"{name} prefill": prefill, f"{name} decode": decode}

@@ -36,7 +36,8 @@ def llama():
 
 @pytest.mark.parametrize("imports", ["torch, numpy, npukit._core", "npukit._core, numpy, torch"])
 def test_either_order_of_imports(imports):
-    code = f"import {imports}; npukit.NPUModelForCausalLM.from_pretrained('{DATA}/llama')(torch.tensor([[3]]))"
+    model = f"npukit.NPUModelForCausalLM.from_pretrained('{DATA}/llama')"
+    code = f"import {imports}; {model}(torch.tensor([[3]]))"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

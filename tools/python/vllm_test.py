@@ -20,7 +20,8 @@ def client():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     # 24 blocks of 16 tokens do not hold all of a test's requests at once.
-    flags = "--dtype=float32 --block-size=16 --max-model-len=256 --max-num-batched-tokens=48 --max-num-seqs=4 --num-gpu-blocks-override=24"
+    flags = "--dtype=float32 --block-size=16 --max-model-len=256"
+    flags += " --max-num-batched-tokens=48 --max-num-seqs=4 --num-gpu-blocks-override=24"
     command = ["vllm", "serve", CHAT, "--host=127.0.0.1", f"--port={port}", *flags.split()]
     quiet = {"VLLM_NO_USAGE_STATS": "1", "VLLM_HOST_IP": "127.0.0.1", "VLLM_PLUGINS": "npukit"}
     with subprocess.Popen(command, env=os.environ | quiet) as server:

@@ -70,7 +70,7 @@ def test_soak(serve, tmp_path):
         warm = resident_bytes(server.process)
     growth = resident_bytes(server.process) / warm
     print(
-        f"{sum(each.result() for each in clients)} requests; memory {growth:.3f} of that at half time"
+        f"{sum(each.result() for each in clients)} requests; memory {growth:.3f}x since half time"
     )
     assert growth < 1.05
     while server.metric("requests_running") + server.metric("requests_waiting"):

@@ -85,9 +85,8 @@ class ExportedForward:
         key = str(pytree.tree_map(_describe, arguments))
         leaves, spec = pytree.tree_flatten(arguments)
         tensors = tensors_of({f"x_{i}": x for i, x in enumerate(filter(torch.is_tensor, leaves))})
-        program = self._programs[key] = self._programs.pop(key, None) or self._compile(
-            key, leaves, spec, tensors
-        )
+        known = self._programs.pop(key, None)
+        program = self._programs[key] = known or self._compile(key, leaves, spec, tensors)
         outputs = program.runtime.forward(tensors)
         results = (outputs[f"output_{i}"] for i in range(len(outputs)))
         return pytree.tree_unflatten(

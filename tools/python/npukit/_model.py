@@ -78,7 +78,8 @@ class NPUPreTrainedModel(torch.nn.Module):
         }
         if kwargs:
             raise TypeError(
-                f"from_pretrained takes no `{next(iter(kwargs))}`; compile options go in `npu_config`"
+                f"from_pretrained takes no `{next(iter(kwargs))}`; "
+                "compile options go in `npu_config`"
             )
         folder = download(name, subfolder, **hub)
         if any(folder.glob("*.safetensors")):
@@ -154,7 +155,8 @@ class NPUPreTrainedModel(torch.nn.Module):
         moved = function(torch.zeros(1))
         if (moved.device, moved.dtype) != (self.device, self.dtype):
             raise ValueError(
-                f"the model cannot move to {moved.device} as {moved.dtype}; set `device` and `precision` in `npu_config`"
+                f"the model cannot move to {moved.device} as {moved.dtype}; "
+                "set `device` and `precision` in `npu_config`"
             )
         return self
 

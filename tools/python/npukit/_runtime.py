@@ -27,7 +27,8 @@ def open_runtime(path: str | os.PathLike[str], npu_config: NPUConfig) -> _core.R
     device = os.fspath(device)
     if device == "reference":
         raise ValueError(
-            "npu_config: `device` cannot be the reference, whose libtorch would clash with torch's; use npukit.check"
+            "npu_config: `device` cannot be the reference, "
+            "whose libtorch would clash with torch's; use npukit.check"
         )
     if device == "sim" or device.startswith("sim:"):
         settings = {"profile": 1, **settings}

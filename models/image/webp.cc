@@ -23,7 +23,7 @@ std::string ChunkOf(const WebPDemuxer* file, const char* name) {
 
 // As in Pillow, a still picture is read as an animation of one frame.
 absl::StatusOr<StoredImage> DecodeWebp(std::string_view bytes) {
-  const absl::Status corrupt = InvalidArgument("the WebP image is corrupt or truncated");
+  absl::Status corrupt = InvalidArgument("the WebP image is corrupt or truncated");
   const WebPData data{reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()};
   int width = 0;
   int height = 0;

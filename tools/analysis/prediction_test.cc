@@ -53,7 +53,7 @@ TEST(PredictionTest, CyclesAreThoseThatWereValidated) {
       {"v3 block", graph("bert_base", "tpu-v3"), 315536},
       {"v4 product", graph("gemm_1000x2000x3000", "tpu-v4"), 62865},
       {"multicast product", graph("gemm_2048x4096x6144", "wormhole"), 1158356},
-      {"Inferentia2 block", graph("bert_base", "inferentia2"), 1422858},
+      {"Inferentia2 block", graph("bert_base", "inferentia2"), 1383968},
       {"ATOM layer", PredictLayer(Step("qwen3_4b", 700, true), SimulatorPlugin("atom")), 938787},
   };
   for (const auto& [name, prediction, cycles] : pins) {

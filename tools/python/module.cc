@@ -34,8 +34,9 @@ void Raise(const absl::Status& status) {
   if (absl::IsNotFound(status)) type = PyExc_FileNotFoundError;
   if (absl::IsInternal(status) || absl::IsUnknown(status) || absl::IsAborted(status))
     type = PyExc_RuntimeError;
-  const nb::object text = nb::steal(
-      PyUnicode_DecodeUTF8(status.message().data(), std::ssize(status.message()), "replace"));
+  const std::string message(status.message());
+  const nb::object text =
+      nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));
   PyErr_SetObject(type, text.ptr());
   throw nb::python_error();
 }

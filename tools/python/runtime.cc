@@ -253,7 +253,7 @@ absl::StatusOr<Tensor> Runtime::Extend(Batch& batch, const Tensor& ids, bool all
         NPUKIT_RETURN_IF_ERROR(FeedRow(row.sequence, {.ids = row.later}, false).status());
     }
   }
-  NPUKIT_ASSIGN_OR_RETURN(const Tensor logits, Feed(batch, tokens, all_logits));
+  NPUKIT_ASSIGN_OR_RETURN(Tensor logits, Feed(batch, tokens, all_logits));
   for (int64_t i = 0; i < batch.rows(); ++i)
     batch.rows_[i].later.insert(batch.rows_[i].later.end(), tokens[i].ids.begin(),
                                 tokens[i].ids.end());

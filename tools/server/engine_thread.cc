@@ -34,7 +34,7 @@ absl::StatusOr<std::shared_ptr<Mailbox>> EngineThread::Submit(
     accepted = tasks_.emplace_back([&] { return Accept(make, mailbox); }).get_future();
   }
   has_tasks_.notify_one();
-  const absl::Status status = accepted.get();
+  absl::Status status = accepted.get();
   if (status.ok()) return mailbox;
   return status;
 }

@@ -110,8 +110,8 @@ class HttpServer {
 
   absl::Status Run(const std::function<void(int port)>& on_ready) {
     int port = options_.port;
-    if (port == 0 ? (port = server_.bind_to_any_port(options_.host)) < 0
-                  : !server_.bind_to_port(options_.host, port))
+    if (port == 0) port = server_.bind_to_any_port(options_.host);
+    if (port < 0 || (options_.port != 0 && !server_.bind_to_port(options_.host, port)))
       return InvalidArgument("cannot listen on ", options_.host, ", port ", options_.port,
                              "; is it in use, or not this machine's?");
     const std::jthread listener([&] { server_.listen_after_bind(); });

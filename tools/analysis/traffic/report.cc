@@ -127,10 +127,11 @@ std::string Summary(const Json& metrics) {
 
 std::string Page(std::string_view title, const Json& metrics, const Trace& trace,
                  const Result& result) {
-  std::string html =
-      absl::StrCat(sim::PageHead(title), R"(<p style="white-space:pre-line">)",
-                   EscapeMarkup(Totals(metrics)), "</p>", sim::Table(LatencyCells(metrics)),
-                   "<h2>Latency distributions</h2><p>Each ends at percentile 99.5.</p>");
+  std::string html = absl::StrCat(
+      sim::PageHead(title), "<style>td:last-child,th:last-child{text-align:right}</style>",
+      R"(<p style="white-space:pre-line">)", EscapeMarkup(Totals(metrics)), "</p>",
+      sim::Table(LatencyCells(metrics)),
+      "<h2>Latency distributions</h2><p>Each ends at percentile 99.5.</p>");
   const std::vector<Distribution> latencies = Latencies(trace, result);
   for (size_t i = 0; i < latencies.size(); ++i) {
     Points points;

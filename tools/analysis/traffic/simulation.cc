@@ -110,7 +110,8 @@ class Simulation {
   void MoveClock(double time) {
     std::vector<Load>& loads = result_.load;
     double& span = result_.seconds_per_load;
-    for (; time >= span * kMostLoads; span *= 2) {
+    while (time >= span * kMostLoads) {
+      span *= 2;
       std::vector<Load> joined((loads.size() + 1) / 2);
       for (size_t i = 0; i < loads.size(); ++i) Accumulate(loads[i], 1, joined[i / 2]);
       loads = std::move(joined);
@@ -172,7 +173,9 @@ class Simulation {
   absl::Status Resume(int64_t index) {
     Replica& replica = replicas_[index];
     Scheduler& scheduler = replica.scheduler;
-    if (replica.step == nullptr && !(replica.step = &scheduler.Plan())->empty()) {
+    const bool was_idle = replica.step == nullptr;
+    if (was_idle) replica.step = &scheduler.Plan();
+    if (was_idle && !replica.step->empty()) {
       NPUKIT_ASSIGN_OR_RETURN(const Cost cost, server_.cost(*replica.step));
       events_.emplace(now_ + cost.seconds, index, -1);
       result_.joules += cost.joules;

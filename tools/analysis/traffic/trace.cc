@@ -37,14 +37,22 @@ constexpr auto kFormats = std::to_array<Columns>({
     {"arrival_time", "input_toks", "output_toks", 1},
 });
 
+// The row's own spelling of a name, which may differ in case.
+std::string KeyIn(const Settings& row, std::string_view name) {
+  for (const std::string& key : row.json().keys()) {
+    if (absl::EqualsIgnoreCase(key, name)) return key;
+  }
+  return std::string(name);
+}
+
 class TraceReader {
  public:
   absl::Status Add(const Settings& row) {
     if (std::ssize(trace_) == kMaxRequests)
       return InvalidArgument("a trace may have at most ", kMaxRequests, " requests");
     if (columns_ == nullptr) {
-      const auto found =
-          std::ranges::find_if(kFormats, [&](const Columns& each) { return row.Has(each.prompt); });
+      const auto found = std::ranges::find_if(
+          kFormats, [&](const Columns& each) { return row.Has(KeyIn(row, each.prompt)); });
       if (found == kFormats.end()) {
         row.Reject("ContextTokens",
                    "a trace needs Azure's TIMESTAMP, ContextTokens and GeneratedTokens, Vidur's "
@@ -53,10 +61,13 @@ class TraceReader {
         return row.status();
       }
       columns_ = &*found;
+      time_ = KeyIn(row, found->time);
+      prompt_ = KeyIn(row, found->prompt);
+      output_ = KeyIn(row, found->output);
     }
     // Even a request that got no text had one token chosen, which ended it.
-    trace_.push_back({Seconds(row), Count(row, columns_->prompt, 1),
-                      std::max<int64_t>(Count(row, columns_->output, 0), 1), row.Ints("hash_ids")});
+    trace_.push_back({Seconds(row), Count(row, prompt_, 1),
+                      std::max<int64_t>(Count(row, output_, 0), 1), row.Ints("hash_ids")});
     return row.status();
   }
 
@@ -79,12 +90,11 @@ class TraceReader {
   }
 
   double Seconds(const Settings& row) {
-    const Json& given = row.json()[columns_->time];
-    const double seconds = given.is_string()
-                               ? SinceFirstDate(given.as_string())
-                               : row.Float(columns_->time) * columns_->seconds_per_unit;
+    const Json& given = row.json()[time_];
+    const double seconds = given.is_string() ? SinceFirstDate(given.as_string())
+                                             : row.Float(time_) * columns_->seconds_per_unit;
     if (std::abs(seconds) <= kMaxSeconds) return seconds;
-    row.Reject(columns_->time,
+    row.Reject(time_,
                "it must be a time such as 2023-11-16 18:15:46.68, or a number below 4e9 seconds");
     return 0;
   }
@@ -102,6 +112,9 @@ class TraceReader {
   }
 
   const Columns* columns_ = nullptr;
+  std::string time_;
+  std::string prompt_;
+  std::string output_;
   std::optional<absl::Time> first_date_;
   Trace trace_;
 };

@@ -14,6 +14,7 @@ TEST(TraceTest, ReadsEachFormatUnsortedWithBlankLines) {
   for (const char* text :
        {"TIMESTAMP,ContextTokens,GeneratedTokens\r\n2024-01-01 00:00:00.2500000,7,2\r\n\r\n"
         "2023-12-31 23:59:59.75+00:00,5,0\r\n",
+        "Arrived_At,NUM_PREFILL_TOKENS,Num_Decode_Tokens\n3.5,7,2\n3,5,1",
         "arrived_at,num_prefill_tokens,num_decode_tokens\n3.5,7.0,2\n3,5,1",
         "\n{\"timestamp\": 600, \"input_length\": 7, \"output_length\": 2}\n\n"
         "{\"timestamp\": 100, \"input_length\": 5, \"output_length\": 1, \"hash_ids\": []}\n"}) {

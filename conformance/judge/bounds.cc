@@ -206,7 +206,8 @@ class Deriver {
       return kind == "none" ? given : top / element.largest();
     };
     // A power of two follows from a magnitude's exponent, with no division if there is no `scale`.
-    const double play = kind == "e8m0" && given == 1 ? 0 : 8 * kStep;
+    // A scale that is not rounded to a narrow type has no ties of its own.
+    const double play = kind == "e4m3" || (kind == "e8m0" && given != 1) ? 8 * kStep : 0;
     std::array<double, 2> scales = {};
     bool finite = true;
     return Each([&](size_t i) {
@@ -230,7 +231,7 @@ class Deriver {
           most = std::max(most, outcome);
         }
       }
-      return most - least + 8 * kStep * y_[i];
+      return most - least + 8 * kStep * std::max(std::abs(least), std::abs(most));
     });
   }
 

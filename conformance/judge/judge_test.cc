@@ -64,6 +64,21 @@ TEST(OpJudgeTest, BoundsASumByItsTermsAndTheirNumber) {
   EXPECT_THAT(judgement.failure, HasSubstr("[0] is 0.2"));
 }
 
+// Half of the largest magnitude is 63.5 steps.
+TEST(OpJudgeTest, LetsAQuantizerRoundATieEitherWay) {
+  for (int units = 128; units < 256; ++units) {
+    const float top = static_cast<float>(units) / 32;
+    const OpProblem problem{Op::kFakeQuantize,
+                            {{Vector({top, top / 2})}, {}},
+                            {{"element", "int8"}, {"row_scale", "f32"}}};
+    for (const float steps : {61, 63, 64, 66}) {
+      EXPECT_EQ(JudgeOp(Reference(), problem, Y(Vector({top, top / 127 * steps})))->passed(),
+                steps == 63 || steps == 64)
+          << top << " " << steps;
+    }
+  }
+}
+
 Rules Declaring(std::string_view numerics) { return {.numerics = *Numerics::Parse(numerics)}; }
 
 double BoundOfADot(const std::vector<float>& x, const std::vector<float>& w, const Rules& rules) {

@@ -14,16 +14,16 @@ import transformers
 from npukit import NPUModelForCausalLM
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-PROMPT = "The tide"
+# Greedy decoding does not end it within TOKENS.
+PROMPT = "1, 2, 3, 4, 5,"
 TOKENS = 128
 ROUNDS = 5
 
 
 def command_line_seconds() -> float:
-    lengths = [f"--{end}-new-tokens={TOKENS}" for end in ("min", "max")]
     program = str(Path(sys.executable).with_name("npukit"))
     report = subprocess.check_output(
-        [program, "run", MODEL, f"--prompt={PROMPT}", "--json", *lengths]
+        [program, "run", MODEL, f"--prompt={PROMPT}", "--json", f"--max-new-tokens={TOKENS}"]
     )
     return float(json.loads(report)["host"]["decode_seconds_per_token"])
 
@@ -34,7 +34,8 @@ def main() -> None:
 
     def seconds(tokens: int) -> float:
         start = time.perf_counter()
-        model.generate(**inputs, min_new_tokens=tokens, max_new_tokens=tokens)
+        ids = model.generate(**inputs, max_new_tokens=tokens)
+        assert ids.shape[1] == inputs.input_ids.shape[1] + tokens
         return time.perf_counter() - start
 
     seconds(2)

@@ -79,6 +79,11 @@ class GraphDrawer {
         const int64_t axis = std::ssize(shape_) - 1;
         Output(Take(second, Take(first, x, true, axis), true, axis));
       }
+      if (first == second && first == Step::kTranspose && shape_.size() == 3) {
+        // Drawn ones often commute, and then the order in which they are joined does not show.
+        const ValueId rotated = Apply(Op::kTranspose, {x}, {{"perm", Shape{1, 2, 0}}});
+        Output(Apply(Op::kTranspose, {rotated}, {{"perm", Shape{0, 2, 1}}}));
+      }
       if (first == Step::kResidualLinear && shape_.size() == 2) {
         // As a hidden state that is returned, it has one reader and must outlive it.
         const ValueId returned = Take(first, x, false);

@@ -60,6 +60,7 @@ TEST(TestDevicesTest, FaultsOfDeploymentFail) {
       {"rope_table_drifts_by_recurrence", "abi/reuse/positions"},
       {"all_gather_joins_a_second_board_in_ring_order", "size/all_gather/chips"},
       {"planner_frees_values_with_distant_readers", "size/graph"},
+      {"transposes_compose_backwards", "drawn/graph"},
       {"never_lost", "abi/device_loss"},
       {"no_memory_in_use", "abi/memory_in_use"},
   };

@@ -6,6 +6,7 @@ pack_wheel.py FOLDER WHEEL PATCHELF
 import base64
 import hashlib
 import shutil
+import struct
 import subprocess
 import sys
 import zipfile
@@ -13,6 +14,25 @@ from pathlib import Path
 
 # A process must have one unwinder, so this keeps its name and yields to the system's.
 _SHARED = "libgcc_s.so.1"
+
+
+def weaken_unique_symbols(library: Path) -> None:
+    """The loader keeps one STB_GNU_UNIQUE symbol for a whole process, whatever library it is in.
+
+    Two copies of libstdc++ would so share the ids of their locales' facets, and mix those up.
+    """
+    dynamic_symbols, unique, weak = 11, 10, 2
+    elf = bytearray(library.read_bytes())
+    (headers,) = struct.unpack_from("<Q", elf, 0x28)
+    header_size, count = struct.unpack_from("<HH", elf, 0x3A)
+    for header in range(headers, headers + count * header_size, header_size):
+        kind, start, size, entry_size = struct.unpack_from("<4xI16xQQ16xQ", elf, header)
+        if kind != dynamic_symbols:
+            continue
+        for info in range(start + 4, start + size, entry_size):
+            if elf[info] >> 4 == unique:
+                elf[info] = weak << 4 | elf[info] & 15
+    library.write_bytes(elf)
 
 
 class Isolator:
@@ -32,6 +52,7 @@ class Isolator:
         return subprocess.check_output([self.patchelf, *arguments], text=True)
 
     def isolate(self, library: Path, search_path: str) -> None:
+        weaken_unique_symbols(library)
         changes = []
         for name in self.patch("--print-needed", library).split():
             if not (self.bundled / name).exists():

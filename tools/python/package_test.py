@@ -34,6 +34,13 @@ def llama():
     return both("ForCausalLM", "llama")
 
 
+def test_private_libraries_share_no_symbol_with_the_process():
+    libraries = list(Path(npukit.__file__).parent.glob("lib/private/*"))
+    symbols = subprocess.check_output(["readelf", "--dyn-syms", "--wide", *libraries], text=True)
+    assert " WEAK " in symbols
+    assert " UNIQUE " not in symbols
+
+
 @pytest.mark.parametrize("imports", ["torch, numpy, npukit._core", "npukit._core, numpy, torch"])
 def test_either_order_of_imports(imports):
     model = f"npukit.NPUModelForCausalLM.from_pretrained('{DATA}/llama')"

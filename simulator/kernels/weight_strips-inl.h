@@ -29,6 +29,7 @@ inline constexpr int64_t kMostLaidOutRows = 64;
 // The rows of a that are laid out side by side, and the depth that keeps all in the L2 cache.
 inline constexpr int64_t kSideBySide = 2 * kLanes;
 inline constexpr int64_t kWeightDepth = 1536;
+inline constexpr int64_t kWidePitch = kWeightDepth + 16;
 
 // Writes the sums of kWeightRows rows of weights with kVectors vectors of rows of a. Meanwhile it
 // fetches as many rows of `next`.
@@ -38,7 +39,7 @@ HWY_NOINLINE void MultiplyWeightStrip(const MatrixView& weights, const float* pa
   Vector sums[kWeightRows * kVectors];
   HWY_UNROLL(16)
   for (int i = 0; i < kWeightRows * kVectors; ++i) sums[i] = Splat(0);
-  const int64_t pitch = kWord == Word::kFloat ? (kWeightDepth + 16) * sizeof(float) : weights.pitch;
+  const int64_t pitch = kWord == Word::kFloat ? kWidePitch * sizeof(float) : weights.pitch;
   const std::byte* row = weights.data;
   const auto step = [&]() HWY_ATTR __attribute__((always_inline)) {
     HWY_UNROLL(16)
@@ -68,11 +69,11 @@ HWY_NOINLINE void MultiplyWeightStrip(const MatrixView& weights, const float* pa
     hn::Store(sums[i], kFloats, target + i / kVectors * kMostLaidOutRows + i % kVectors * kLanes);
 }
 
-// The columns from `begin` to `end` must be a multiple of kWeightRows.
+// The columns from `begin` to `end` must be a multiple of kWeightRows. With words of one float, b
+// must hold codes.
 template <Word kWord>
 void MultiplyWeightStrips(const Gemm& gemm, int64_t begin, int64_t end) {
   constexpr int64_t kPerWord = kWord == Word::kFloat ? 1 : 2;
-  constexpr int64_t kWidePitch = kWeightDepth + 16;
   constexpr int64_t kSums = kPanelColumns * kMostLaidOutRows;
   float* const sums =
       Workspace(2 * kSums + kWeightRows * kWidePitch + kMostLaidOutRows * kWeightDepth);
@@ -99,8 +100,6 @@ void MultiplyWeightStrips(const Gemm& gemm, int64_t begin, int64_t end) {
         MatrixView weights{reinterpret_cast<std::byte*>(wide)};
         if (kWord == Word::kTwoBF16) {
           weights = gemm.b.From(column + j, k);
-        } else if (gemm.bits == 0) {
-          WidenBlock(gemm.b.From(column + j, k), kWeightRows, depth, wide, kWidePitch);
         } else {
           for (int i = 0; i < kWeightRows; ++i)
             Dequantize(gemm, column + j + i, k, depth, wide + i * kWidePitch);
